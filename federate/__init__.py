@@ -1,0 +1,1 @@
+"""A federated RDF entity-resolution server."""

@@ -1,0 +1,1 @@
+"""federation.toml as typed values."""

@@ -1,0 +1,26 @@
+"""The base of every table in federation.toml."""
+
+from typing import Annotated, Any
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic_core import PydanticCustomError
+
+from federate.errors import suggestion
+
+Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+class Strict(BaseModel):
+    model_config = ConfigDict(strict=True, frozen=True, extra="forbid", defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_unknown_keys(cls, table: Any) -> Any:
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in table if isinstance(table, dict) else ():
+            if key not in known:
+                remedy = suggestion(key, known) or f" The keys here are {', '.join(known)}."
+                raise PydanticCustomError(
+                    "unknown_key", "unknown key '{key}'.{remedy}", {"key": key, "remedy": remedy}
+                )
+        return table

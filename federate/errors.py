@@ -1,0 +1,47 @@
+"""The one exception family. The CLI and the HTTP edge translate it, and nothing else does."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class FederateError(Exception):
+    """A fault that the user can mend. The message names the file, the place and the remedy."""
+
+    exit_code = 1
+    http_status = 500
+
+
+class ConfigError(FederateError):
+    """federation.toml, a mapping or the call itself is wrong."""
+
+    exit_code = 2
+    http_status = 400
+
+
+class DataError(FederateError):
+    """A source or a LinkSet cannot be read as it stands."""
+
+
+class QueryError(FederateError):
+    """A SPARQL query is malformed, or asks for something that is refused."""
+
+    exit_code = 2
+    http_status = 400
+
+
+class NotFoundError(FederateError):
+    http_status = 404
+
+
+class LimitError(FederateError):
+    """A stated limit was reached. The message names it."""
+
+    def __init__(self, message: str, http_status: int = 503) -> None:
+        super().__init__(message)
+        self.http_status = http_status
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, with a leading space, or nothing."""
+    nearest = get_close_matches(word, list(known), n=1)
+    return f" Did you mean '{nearest[0]}'?" if nearest else ""

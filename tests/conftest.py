@@ -1,0 +1,21 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("quick")
+
+ROOT = Path(__file__).parent.parent
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of public data sets and conformance suites."""
+    folder = Path(os.environ.get("FEDERATE_SHARED", ROOT.parent / "shared"))
+    if not folder.is_dir():
+        pytest.skip("the public data sets are absent: point FEDERATE_SHARED at them")
+    return folder
