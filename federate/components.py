@@ -22,9 +22,6 @@ def components(a: Ids, b: Ids) -> tuple[Ids, Ids]:
     sets = UnionFind()
     for pair in zip(star[left[bridges]].tolist(), star[right[bridges]].tolist(), strict=True):
         sets.union(*pair)
-    # A star's centre may itself point further, so it is a link like any other.
-    for centre in np.unique(star[star[star] != star]).tolist():
-        sets.union(centre, int(star[centre]))
     smallest = np.arange(len(ids))
     for members in sets.to_sets():
         smallest[list(members)] = min(members)
