@@ -1,0 +1,108 @@
+"""Checks that run before Oxigraph's parsers, which some inputs would crash or stall."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+from xml.parsers import expat
+
+from federate.sources.files import File, count_line_ends
+
+MAX_DEPTH = 128
+MAX_ENTITY_BYTES = 4096
+MAX_TRIPLE_TERM_MARKS = 1000
+NO_TRIPLE_TERMS = (
+    "RDF-star (a statement used as a term) is not supported. "
+    "Describe the statement with a resource of its own."
+)
+_TOO_DEEP = f"the nesting passes the limit of {MAX_DEPTH} levels. Flatten it, or convert it to Turtle."
+
+_Members = tuple[tuple[str, Any], ...]  # a JSON object, with any repeated keys
+
+
+def limit_triple_terms(file: File, blocks: Iterable[bytes]) -> Iterator[bytes]:
+    """Triple terms are refused once parsed, but a deep nest of them overflows the stack before that."""
+    marks = 0
+    for block in blocks:
+        marks += block.count(b"<<(")
+        if marks > MAX_TRIPLE_TERM_MARKS:
+            raise file.error(f"`<<(` occurs more than {MAX_TRIPLE_TERM_MARKS} times. {NO_TRIPLE_TERMS}")
+        yield block
+
+
+def check_xml(file: File, data: bytes) -> None:
+    """Also checks that the XML is whole, as Oxigraph takes a file that is cut short."""
+    _check_entities(file, data)
+    parser = expat.ParserCreate("utf-8")
+    depth = 0
+
+    def enter(_name: str, _attributes: object) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > MAX_DEPTH:
+            raise file.error(_TOO_DEEP, parser.CurrentLineNumber)
+
+    def leave(_name: str) -> None:
+        nonlocal depth
+        depth -= 1
+
+    parser.StartElementHandler, parser.EndElementHandler = enter, leave
+    try:
+        parser.Parse(data, True)
+    except expat.ExpatError as error:
+        problem = f"not valid XML: {expat.ErrorString(error.code)}."
+        raise file.error(problem, error.lineno, error.offset + 1) from None
+
+
+def _check_entities(file: File, data: bytes) -> None:
+    # Oxigraph expands every declaration, even one that is unused or in a comment, so expat cannot tell.
+    sizes: dict[str, int] = {}
+    for declaration in re.finditer(rb"<\s*!ENTITY([^<]*)", data):
+        name, _, value = " ".join(declaration[1].decode().strip().removeprefix("%").split()).partition(" ")
+        size = len(declaration[1].strip()) + sum(
+            sizes.get(used, 0) for used in re.findall("&([^&;]*);", value)
+        )
+        if size > MAX_ENTITY_BYTES:
+            raise file.error(
+                f"an XML entity expands past the limit of {MAX_ENTITY_BYTES} bytes. Write its text in place.",
+                1 + count_line_ends(data[: declaration.start()]),
+            )
+        sizes[name] = max(size, sizes.get(name, 0))
+
+
+def check_json(file: File, data: bytes) -> None:
+    try:
+        level = [json.loads(data.decode(), object_pairs_hook=tuple, parse_int=float)]
+    except json.JSONDecodeError as error:
+        raise file.error(f"not valid JSON: {error.msg}.", error.lineno, error.colno) from None
+    except RecursionError:
+        raise file.error(_TOO_DEEP) from None
+    for _ in range(MAX_DEPTH):
+        members = [member for value in level if isinstance(value, tuple) for member in value]
+        for context in (value for key, value in members if key == "@context"):
+            for definitions in context if isinstance(context, list) else [context]:
+                if isinstance(definitions, tuple):
+                    _check_context(file, definitions)
+        items = [item for value in level if isinstance(value, list) for item in value]
+        level = [value for value in (*items, *(v for _, v in members)) if isinstance(value, list | tuple)]
+        if not level:
+            return
+    raise file.error(_TOO_DEEP)
+
+
+def _check_context(file: File, definitions: _Members) -> None:
+    """Oxigraph recurses once for each term that is defined through another."""
+    uses: dict[str, set[str]] = {}
+    for term, definition in definitions:
+        values = [value for _, value in definition] if isinstance(definition, tuple) else [definition]
+        texts = [text for text in (term, *values) if isinstance(text, str)]
+        uses.setdefault(term, set()).update({*texts, *(text.partition(":")[0] for text in texts)} - {term})
+    terms = set(uses)
+    for _ in range(MAX_DEPTH):
+        terms = {used for term in terms for used in uses[term] if used in uses and not used.startswith("@")}
+        if not terms:
+            return
+    raise file.error(
+        f"@context defines terms through each other in a circle, or past the limit of {MAX_DEPTH} steps. "
+        "Define them with full IRIs."
+    )

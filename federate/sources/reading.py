@@ -1,0 +1,73 @@
+"""Choosing the reader for each of a source's files."""
+
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from federate.config.sources import Source
+from federate.errors import ConfigError, suggestion
+from federate.sources.files import File, find_files
+from federate.sources.graphs import SYNTAXES, read_graph
+from federate.sources.parts import Part
+from federate.sources.tables import USUAL_DELIMITERS, read_table
+
+
+@dataclass(frozen=True)
+class _Request:
+    source: Source
+    wanted: Collection[str]
+    base: str
+    scope: str
+
+
+def _table(file: File, format: str, request: _Request) -> Part:
+    source = request.source
+    return read_table(
+        file,
+        request.wanted,
+        format=format,
+        encoding=source.encoding,
+        delimiter=source.delimiter,
+        header=source.header,
+    )
+
+
+def _graph(file: File, format: str, request: _Request) -> Part:
+    encoding = request.source.encoding
+    return read_graph(file, base=request.base, scope=request.scope, format=format, encoding=encoding)
+
+
+READERS: dict[str, Callable[[File, str, _Request], Part]] = {
+    **dict.fromkeys(USUAL_DELIMITERS, _table),
+    **dict.fromkeys(SYNTAXES, _graph),
+}
+
+
+def read_source(
+    source: Source,
+    folder: Path,
+    wanted: Collection[str],
+    redact: Callable[[str], str] = str,
+    *,
+    scope: str,
+    base: str,
+) -> Iterator[Part]:
+    """One part for each of the source's files. Reading a part's batches may raise DataError too.
+
+    `wanted` holds the variables that the mapping reads. `redact` hides secrets in a path. `scope`
+    keeps this source's blank nodes apart from others', and relative IRIs resolve against `base`.
+    """
+    request = _Request(source, wanted, base, scope)
+    known = ", ".join(READERS)
+    if source.format and source.format not in READERS:
+        remedy = suggestion(source.format, READERS) or f" The formats are {known}."
+        raise ConfigError(f"sources.{scope}: unknown format '{redact(source.format)}'.{remedy}")
+    for file in find_files(source.path, folder, redact):
+        format = source.format or file.extension
+        if format not in READERS:
+            with file.open():  # a folder is better reported as one
+                raise ConfigError(
+                    f"{file.label}: the extension is not one that can be read ({known}). "
+                    "Convert the file, or set the source's `format` if it holds one of these."
+                )
+        yield READERS[format](file, format, request)
