@@ -71,7 +71,7 @@ def _described(text: str, type: str) -> str:
 
 def _table_links(file: File, prefixes: Mapping[str, str]) -> Iterator[pa.RecordBatch]:
     table = read_table(file, COLUMNS, header=True)
-    names = [name.casefold() for name in table.columns]
+    names = [name.casefold() for name in table.headers]
     if names and (missing := [name for name in COLUMNS if name not in names]):
         raise file.error(f"there is no column '{missing[0]}'. Start the file with the header a,b,verdict.")
     for batch in table.batches:

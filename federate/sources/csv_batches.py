@@ -12,44 +12,46 @@ from pyarrow import csv
 from federate.errors import DataError
 from federate.sources.csv_layout import Layout
 from federate.sources.csv_rows import QuoteError, Row, split_rows
-from federate.sources.files import ENCODING_REMEDY, Block, File, count_line_ends
+from federate.sources.files import File
+from federate.sources.text import ENCODING_REMEDY, Block, count_line_ends
 
-MAX_QUOTED_BYTES = 64 << 20
+MAX_ROW_BYTES = 64 << 20
 _LINE_END = r"\r\n?|\n"
 
 
 def read_batches(file: File, blocks: Iterator[Block], layout: Layout) -> Iterator[pa.RecordBatch]:
-    names = [f"c{position}" for position in range(len(layout.columns))]
-    for block in blocks:
-        batch = None
-        while batch is None:
-            try:
-                batch = _parse(file, block, layout, names)
-            except QuoteError as error:
-                may_grow = error.may_close_later and len(block.data) < MAX_QUOTED_BYTES
-                following = next(blocks, None) if may_grow else None
-                if following is None:
-                    raise file.error(
-                        'a cell opens with a quote (") that does not close at the end of the cell. '
-                        'Close it, and write each quote inside a quoted cell twice ("").',
-                        error.line,
-                    ) from None
-                block = Block(block.data + following.data, block.line)
+    names = [f"c{position}" for position in range(len(layout.headers))]
+    block = next(blocks, None)
+    while block:
+        refuse_binary(file, block)
+        following = next(blocks, None)
+        try:
+            batch = _parse(file, block, layout, names)
+        except QuoteError as error:
+            whole_rows, open_row = _split_at(block, error.row_line)
+            if not (following and error.may_close_later) or len(open_row.data) > MAX_ROW_BYTES:
+                raise file.error(
+                    'a cell opens with a quote (") that does not close at the end of the cell. '
+                    'Close it, and write each quote inside a quoted cell twice ("").',
+                    error.line,
+                ) from None
+            batch = _parse(file, whole_rows, layout, names)
+            following = Block(open_row.data + following.data, open_row.line)
         if len(batch := _without_blank_rows(batch)):
             yield batch
+        block = following
 
 
 def refuse_binary(file: File, block: Block) -> None:
     if (position := block.data.find(b"\0")) >= 0:
         raise file.error(
-            "a NUL byte shows that this is binary data, or UTF-16 without a byte-order mark. "
-            + ENCODING_REMEDY,
+            "this line holds a NUL character. Remove it if it is padding. Otherwise the file is binary, "
+            f"or UTF-16 without a byte-order mark. {ENCODING_REMEDY}",
             block.line + count_line_ends(block.data[:position]),
         )
 
 
 def _parse(file: File, block: Block, layout: Layout, names: list[str]) -> pa.RecordBatch:
-    refuse_binary(file, block)
     block = _below_header(block, layout)
     batch = _parse_in_bulk(block, layout.delimiter, names)
     return _parse_by_row(file, block, layout.delimiter, names) if batch is None else batch
@@ -60,10 +62,13 @@ def _below_header(block: Block, layout: Layout) -> Block:
         return block
     rows = split_rows(block.data.decode(), layout.delimiter, block.line)
     line = next((row.line for row in rows if row.line > layout.header_line), None)
-    if line is None:
-        return Block(b"", block.line)
-    ends = re.finditer(_LINE_END.encode(), block.data)
-    return Block(block.data[next(islice(ends, line - block.line - 1, None)).end() :], line)
+    return _split_at(block, line)[1] if line else Block(b"", block.line)
+
+
+def _split_at(block: Block, line: int) -> tuple[Block, Block]:
+    ends = islice(re.finditer(_LINE_END.encode(), block.data), line - block.line)
+    offset = max((end.end() for end in ends), default=0)
+    return Block(block.data[:offset], block.line), Block(block.data[offset:], line)
 
 
 def _parse_in_bulk(block: Block, delimiter: str, names: list[str]) -> pa.RecordBatch | None:

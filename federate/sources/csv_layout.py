@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
-from federate.sources.columns import column_names, positional_name, variable_name
+from federate.sources.columns import positional_name, variable_name
 from federate.sources.csv_rows import QuoteError, Row, split_rows
 from federate.sources.files import File
 
@@ -20,7 +20,7 @@ _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?:\r\n?|\n|\Z)', re.IGNORECA
 @dataclass(frozen=True)
 class Layout:
     delimiter: str
-    columns: list[str]
+    headers: list[str]
     header_line: int  # the data is in the rows that start after this line
     notes: list[str]
 
@@ -58,14 +58,14 @@ def find_layout(
         return Layout(best.delimiter, [], skipped_lines, [])
     if header is False:
         width = max(len(row.cells) for row in best.rows)
-        return Layout(best.delimiter, column_names([""] * width), skipped_lines, [])
+        return Layout(best.delimiter, [""] * width, skipped_lines, [])
     if header is None:
         _refuse_doubtful_header(file, best, variables)
     notes = [
         f"{file.label}, line {row.line}: passed over a row above the header: {_shown(row, best.delimiter)}"
         for row in best.titles
     ]
-    return Layout(best.delimiter, column_names(best.rows[0].cells), best.rows[0].line, notes)
+    return Layout(best.delimiter, [cell.strip() for cell in best.rows[0].cells], best.rows[0].line, notes)
 
 
 def _read(top: str, delimiter: str, line: int, variables: set[str], has_header: bool) -> _Reading:

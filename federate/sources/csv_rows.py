@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from federate.sources.files import count_line_ends
+from federate.sources.text import count_line_ends
 
 _QUOTED = r'"((?:[^"]++|"")*+)"'
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
@@ -26,8 +26,9 @@ class Row(NamedTuple):
 class QuoteError(Exception):
     """A cell opens with a quote, and no quote closes it."""
 
-    def __init__(self, line: int, may_close_later: bool) -> None:
+    def __init__(self, line: int, row_line: int, may_close_later: bool) -> None:
         self.line = line
+        self.row_line = row_line
         self.may_close_later = may_close_later
 
 
@@ -46,7 +47,8 @@ def split_rows(text: str, delimiter: str, line: int) -> Iterator[Row]:
             while True:
                 match = cell_pattern.match(text, position)
                 if not match:
-                    raise QuoteError(line, not re.match(_QUOTED, text[text.index('"', position) :]))
+                    opened = text[text.index('"', position) :]
+                    raise QuoteError(line, row.line, may_close_later=not re.match(_QUOTED, opened))
                 quoted, bare, end = match.groups()
                 row.cells.append(bare if quoted is None else quoted.replace('""', '"'))
                 if quoted and ("\n" in quoted or "\r" in quoted):

@@ -1,4 +1,4 @@
-"""Finding a source's files, and opening them as text."""
+"""Finding files and opening them."""
 
 import glob
 import gzip
@@ -11,17 +11,7 @@ from pathlib import Path
 
 from federate.errors import DataError
 
-BLOCK_CHARACTERS = 1 << 22
-SAMPLE_BYTES = 1 << 16
 GZIP_SIGNATURE = b"\x1f\x8b"
-BINARY_SIGNATURES = {
-    b"PK\x03\x04": "a zip archive or an Excel workbook",
-    b"\xd0\xcf\x11\xe0": "an Excel 97-2003 workbook",
-    b"PAR1\x15": "a Parquet file",
-    b"SQLite format 3\0": "a SQLite database",
-    b"%PDF-": "a PDF document",
-}
-ENCODING_REMEDY = "Save it as UTF-8 text, or set the source's `encoding`."
 
 
 @dataclass(frozen=True)
@@ -52,17 +42,10 @@ class File:
             raise self.error(f"cannot read the file: {error.strerror}.") from None
 
 
-@dataclass(frozen=True)
-class Block:
-    """Whole lines of a file, in UTF-8."""
-
-    data: bytes
-    line: int  # the number of the first
-
-
 def find_files(patterns: Iterable[str], folder: Path, redact: Callable[[str], str]) -> list[File]:
     """Each file that the paths and globs name, once."""
     files: dict[Path, File] = {}
+    labels: set[str] = set()
     for pattern in patterns:
         # The first glob is the name taken literally. Path.glob would refuse an absolute pattern.
         names = glob.glob(glob.escape(pattern), root_dir=folder) or sorted(  # noqa: PTH207
@@ -74,13 +57,20 @@ def find_files(patterns: Iterable[str], folder: Path, redact: Callable[[str], st
             raise DataError(
                 f"{redact(pattern)}: no such file. Check `path`, which is relative to federation.toml."
             )
-        for position, name in enumerate(names, 1):
-            label = redact(name)
-            if name != pattern and label == name and redact(pattern) != pattern:
-                # The secret held the wildcard, so `redact` cannot recognise it in the file's name.
-                label = f"{redact(pattern)} (file {position})"
+        for name in names:
+            label = _label(name, pattern, redact)
+            if label in labels:
+                label += f" (file {len(files) + 1})"
+            labels.add(label)
             files.setdefault(folder / name, File(folder / name, label))
     return list(files.values())
+
+
+def _label(name: str, pattern: str, redact: Callable[[str], str]) -> str:
+    """Where a secret holds a wildcard, `redact` cannot recognise it in the name that it matched."""
+    shown = redact(pattern)
+    is_pattern_hidden = shown != pattern and (redact(name) == name or not glob.has_magic(shown))
+    return shown if is_pattern_hidden else redact(name)
 
 
 def list_folder(folder: Path, name: str) -> list[File]:
@@ -104,61 +94,3 @@ def _is_leftover(name: str) -> bool:
     return name.startswith((".", "~$")) or name.lower().endswith(
         ("~", "#", ".bak", ".orig", ".swp", "thumbs.db", "desktop.ini")
     )
-
-
-def detect_encoding(file: File) -> str:
-    import charset_normalizer
-
-    # These settings turn off its judgement of the prose, which misreads short files full of symbols.
-    match = charset_normalizer.from_bytes(
-        _telling_sample(file),
-        cp_isolation=["utf_8", "utf_16", "cp1252"],
-        preemptive_behaviour=False,
-        steps=1,
-        chunk_size=1,
-        threshold=100,
-    ).best()
-    if match is None:
-        raise file.error(f"this is not text in UTF-8, UTF-16 or Windows-1252. {ENCODING_REMEDY}")
-    return match.encoding
-
-
-def _telling_sample(file: File) -> bytes:
-    """The first stretch that is not plain ASCII, cut between characters."""
-    with file.open() as stream:
-        sample = stream.read(SAMPLE_BYTES)
-        for signature, kind in BINARY_SIGNATURES.items():
-            if sample.startswith(signature):
-                raise file.error(f"this is {kind}, not text. Export its data as CSV.")
-        while sample and sample.isascii():
-            sample = stream.read(SAMPLE_BYTES)
-        tail = bytearray(sample[-2:])
-        while not tail[-2:].isascii() and (more := stream.read(2)):
-            tail += more
-        return sample[:-2] + tail
-
-
-def read_blocks(file: File, encoding: str) -> Iterator[Block]:
-    """The file's text, without a byte-order mark."""
-    line = 1
-    with (
-        file.open() as stream,
-        io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="") as reader,  # type: ignore[type-var]
-    ):
-        try:
-            while text := reader.read(BLOCK_CHARACTERS):
-                text += reader.readline()
-                data = (text.lstrip("\ufeff") if line == 1 else text).encode()
-                yield Block(data, line)
-                line += count_line_ends(data)
-        except UnicodeEncodeError as error:
-            # Undecodable bytes were escaped on the way in, so that their line can be told here.
-            line += count_line_ends(error.object[: error.start].encode())
-            raise file.error(f"this line is not valid {encoding}. {ENCODING_REMEDY}", line) from None
-        except UnicodeError:
-            raise file.error(f"the file is not valid {encoding}. {ENCODING_REMEDY}") from None
-
-
-def count_line_ends(data: bytes) -> int:
-    lone_returns = data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0
-    return data.count(b"\n") + lone_returns

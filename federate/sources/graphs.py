@@ -14,9 +14,10 @@ import pyoxigraph as ox
 from federate.config.sources import is_encoding
 from federate.errors import DataError
 from federate.sources import rdf_limits
-from federate.sources.files import File, detect_encoding, read_blocks
+from federate.sources.files import File
 from federate.sources.ntriples import BlankLabels, TripleTermError, split_statements
 from federate.sources.parts import Graph
+from federate.sources.text import choose_encoding, read_blocks
 
 SYNTAXES = {
     "ttl": ox.RdfFormat.TURTLE,
@@ -42,13 +43,14 @@ def read_graph(
     if extension not in SYNTAXES:
         raise file.error(f"this is not named as an RDF file. End its name in .{', .'.join(SYNTAXES)}.")
     digest = hashlib.blake2b(f"{scope}\0{file.label}".encode(errors="replace"), digest_size=8).hexdigest()
-    return Graph(file.label, _batches(file, SYNTAXES[extension], base, encoding, BlankLabels(f"b{digest}n")))
+    encoding, notes = choose_encoding(file, encoding or _declared_encoding(file))
+    batches = _batches(file, SYNTAXES[extension], base, encoding, BlankLabels(f"b{digest}n"))
+    return Graph(file.label, batches, notes)
 
 
 def _batches(
-    file: File, syntax: ox.RdfFormat, base: str, encoding: str | None, relabel: BlankLabels
+    file: File, syntax: ox.RdfFormat, base: str, encoding: str, relabel: BlankLabels
 ) -> Iterator[pa.RecordBatch]:
-    encoding = encoding or _declared_encoding(file) or detect_encoding(file)
     blocks = (block.data for block in read_blocks(file, encoding))
     whole = b""
     if syntax in (ox.RdfFormat.RDF_XML, ox.RdfFormat.JSON_LD):

@@ -20,6 +20,7 @@ class Table:
     columns: list[str]  # the variable that each column binds, without `?`
     batches: Iterator[pa.RecordBatch]
     notes: list[str] = field(default_factory=list)  # what was passed over, such as title rows
+    headers: list[str] = field(default_factory=list)  # as written but trimmed; "" where there is none
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Graph:
 
     label: str
     batches: Iterator[pa.RecordBatch]
+    notes: list[str] = field(default_factory=list)
 
 
 Part = Table | Graph

@@ -6,10 +6,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 from xml.parsers import expat
 
-from federate.sources.files import File, count_line_ends
+from federate.sources.files import File
+from federate.sources.text import count_line_ends
 
 MAX_DEPTH = 128
 MAX_ENTITY_BYTES = 4096
+MAX_ENTITY_GROWTH = 100
 MAX_TRIPLE_TERM_MARKS = 1000
 NO_TRIPLE_TERMS = (
     "RDF-star (a statement used as a term) is not supported. "
@@ -58,16 +60,20 @@ def _check_entities(file: File, data: bytes) -> None:
     # Oxigraph expands every declaration, even one that is unused or in a comment, so expat cannot tell.
     sizes: dict[str, int] = {}
     for declaration in re.finditer(rb"<\s*!ENTITY([^<]*)", data):
-        name, _, value = " ".join(declaration[1].decode().strip().removeprefix("%").split()).partition(" ")
-        size = len(declaration[1].strip()) + sum(
-            sizes.get(used, 0) for used in re.findall("&([^&;]*);", value)
-        )
+        text = declaration[1].decode().strip().removeprefix("%").strip()
+        name = re.split(r"[ \t\r\n]", text, maxsplit=1)[0]
+        size = len(text.encode()) + sum(sizes.get(used, 0) for used in re.findall("&([^&;]*);", text))
         if size > MAX_ENTITY_BYTES:
             raise file.error(
                 f"an XML entity expands past the limit of {MAX_ENTITY_BYTES} bytes. Write its text in place.",
                 1 + count_line_ends(data[: declaration.start()]),
             )
         sizes[name] = max(size, sizes.get(name, 0))
+    if sizes and max(sizes.values()) * data.count(b"&") > MAX_ENTITY_GROWTH * len(data):
+        raise file.error(
+            f"XML entities could grow the file past the limit of {MAX_ENTITY_GROWTH} times its size. "
+            "Write their text in place."
+        )
 
 
 def check_json(file: File, data: bytes) -> None:

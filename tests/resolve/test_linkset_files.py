@@ -1,0 +1,76 @@
+import pytest
+
+from federate.errors import DataError
+from federate.resolve.linksets import LINKS, read_linksets
+
+OWL = "@prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
+
+
+@pytest.fixture
+def links(tmp_path):
+    def links(files):
+        for name, content in files.items():
+            path = tmp_path / "linksets" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content, "utf-8")
+        table = read_linksets(tmp_path, {"ex": "http://e/"}, "http://base/")
+        assert table.schema == LINKS
+        return [tuple(row.values()) for row in table.to_pylist()]
+
+    return links
+
+
+def test_no_folder(links):
+    assert links({}) == []
+
+
+def test_files_without_links(links):
+    passed_over = ["README", "notes.md", ".keep", "x.csv~", "x.csv.bak", "#x.csv#", ".git/config"]
+    empty = {"empty.csv": "", "header.csv": "a,b,verdict\n", "empty.ttl": OWL}
+    assert links(dict.fromkeys(passed_over, "junk") | empty) == []
+
+
+def test_rdf(links):
+    assert links({"old/x.ttl": OWL + "<a> owl:sameAs <b> ; owl:differentFrom <c> ; <note> [], 1 ."}) == [
+        ("http://base/a", "http://base/b", True, "linksets/old/x.ttl", None),
+        ("http://base/a", "http://base/c", False, "linksets/old/x.ttl", None),
+    ]
+
+
+def test_csv(links):
+    content = ";Verdict;B;A\n0; SAME ;<http://e/2>; ex:e\u0301\n\n1;unsure;ex:3;ex:4\n2;Different;urn:x:1;http://e/5"
+    assert links({"x.csv": content}) == [
+        ("http://e/é", "http://e/2", True, "linksets/x.csv", 2),
+        ("http://e/5", "urn:x:1", False, "linksets/x.csv", 5),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "problem"),
+    [
+        ("ex:1\tex:2\tyes", "'yes' is not a verdict. Write same, different or unsure"),
+        ("ex:1\tex:2", "the verdict is missing"),
+        ("ex:1\t\tsame", "one end of the link is missing"),
+        ("ex:1\texx:2\tsame", "the prefix 'exx' of 'exx:2' is unknown. Did you mean 'ex'"),
+        ("ex:1\t42\tsame", "'42' is not an absolute IRI"),
+        ("ex:1\tex:a b\tsame", "'http://e/a b' is not an absolute IRI"),
+    ],
+)
+def test_bad_rows(links, row, problem):
+    with pytest.raises(DataError, match=f"^linksets/x.tsv, line 2: {problem}"):
+        links({"x.tsv": f"a\tb\tverdict\n{row}\n"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "problem"),
+    [
+        ("x.csv", "ex:1,ex:2,same\n", "there is no column 'a'"),
+        ("x.xlsx", "", "a LinkSet's name ends in .csv"),
+        ("x.ttl", OWL + "<a> owl:sameas <b> .", "no statement uses owl:sameAs"),
+        ("x.ttl", OWL + "[] owl:sameAs <b> .", "a blank node is linked to <http://base/b>"),
+        ("x.ttl", OWL + "<a> owl:differentFrom 'b' .", "<http://base/a> is linked to the literal 'b'"),
+    ],
+)
+def test_bad_files(links, name, content, problem):
+    with pytest.raises(DataError, match=f"^linksets/{name}: {problem}"):
+        links({name: content})
