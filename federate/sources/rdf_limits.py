@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from graphlib import CycleError, TopologicalSorter
 from typing import Any
 from xml.parsers import expat
 
@@ -100,15 +101,20 @@ def _check_context(file: File, definitions: _Members) -> None:
     """Oxigraph recurses once for each term that is defined through another."""
     uses: dict[str, set[str]] = {}
     for term, definition in definitions:
-        values = [value for _, value in definition] if isinstance(definition, tuple) else [definition]
+        members = definition if isinstance(definition, tuple) else (("@id", definition),)
+        values = [value for key, value in members if key in ("@id", "@reverse", "@type", "@index")]
         texts = [text for text in (term, *values) if isinstance(text, str)]
         uses.setdefault(term, set()).update({*texts, *(text.partition(":")[0] for text in texts)} - {term})
-    terms = set(uses)
+    order = TopologicalSorter({term: used for term, used in uses.items() if not term.startswith("@")})
+    try:
+        order.prepare()
+    except CycleError as error:
+        term = error.args[1][0]
+        raise file.error(f"@context defines '{term}' through itself. Define it with a full IRI.") from None
     for _ in range(MAX_DEPTH):
-        terms = {used for term in terms for used in uses[term] if used in uses and not used.startswith("@")}
-        if not terms:
-            return
-    raise file.error(
-        f"@context defines terms through each other in a circle, or past the limit of {MAX_DEPTH} steps. "
-        "Define them with full IRIs."
-    )
+        order.done(*order.get_ready())
+    if order.get_ready():
+        raise file.error(
+            f"@context defines terms through each other past the limit of {MAX_DEPTH} steps. "
+            "Define them with full IRIs."
+        )

@@ -99,6 +99,7 @@ REFUSED = {
     "deep.jsonld": (f'{{"{P}":' * 200 + "1" + "}" * 200, "limit of 128 levels"),
     "deeper.jsonld": ("[" * 50_000 + "]" * 50_000, "limit of 128 levels"),
     "chain.jsonld": (f'{{"@context": {{{CHAIN}}}}}', "limit of 128 steps"),
+    "circle.jsonld": ('{"@context": {"a": "b:x", "b": {"@id": "a:x"}}}', "through itself"),
     "long.nt": (f'<{A}> <{P}> "{"x" * (17 << 20)}" .', "too long"),
 }
 
