@@ -1,0 +1,1 @@
+"""LinkMaps: from the values of records to links between them."""

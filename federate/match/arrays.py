@@ -1,0 +1,85 @@
+"""Array idioms for groups of rows and the pairs between them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from federate.records import Ids
+
+Mask = NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Hashes = NDArray[np.uint64]
+Pairs = tuple[Ids, Ids]
+Element = TypeVar("Element", bound=np.generic)
+
+NO_IDS: Ids = np.zeros(0, np.int64)
+
+
+def run_starts(*columns: NDArray[Any]) -> Mask:
+    """Marks each row that differs from the row before it."""
+    starts = np.zeros(len(columns[0]), np.bool_)
+    starts[:1] = True
+    for column in columns:
+        starts[1:] |= column[1:] != column[:-1]
+    return starts
+
+
+def distinct(values: NDArray[Element]) -> NDArray[Element]:
+    """Like np.unique, whose hash table is 30 times slower than a sort on millions of integers."""
+    values = np.sort(values)
+    return values[run_starts(values)]
+
+
+def pack(high: Ids, low: Ids) -> Ids:
+    return (high << 32) | low
+
+
+def unpack(packed: Ids) -> Pairs:
+    return packed >> 32, packed & 0xFFFFFFFF
+
+
+def offsets(counts: Ids) -> Ids:
+    """Where each group starts, when groups of these sizes lie end to end."""
+    return np.cumsum(counts) - counts
+
+
+def spans(starts: Ids, counts: Ids) -> Ids:
+    """The ranges starts[i] .. starts[i] + counts[i], end to end."""
+    return np.repeat(starts - offsets(counts), counts) + np.arange(counts.sum())
+
+
+def mix(seed: NDArray[Any], value: NDArray[Any] | int) -> Hashes:
+    """Folds a value into a hash. A collision only ever adds a candidate pair."""
+    mixed: Hashes = (seed.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed ^= mixed >> np.uint64(32)
+    return (mixed + np.asarray(value).astype(np.uint64)) * np.uint64(0xBF58476D1CE4E5B9)
+
+
+@dataclass(frozen=True)
+class PairRanges:
+    """Pairs, counted but not yet made: left[i] with the count[i] entries of right from start[i] on."""
+
+    left: Ids
+    start: Ids
+    count: Ids
+    right: Ids
+
+    def total(self) -> int:
+        return int(self.count.sum())
+
+    def pairs(self, rows: slice = slice(None)) -> Pairs:
+        count = self.count[rows]
+        return np.repeat(self.left[rows], count), self.right[spans(self.start[rows], count)]
+
+    def batches(self, size: int) -> Iterator[Pairs]:
+        """The pairs, about `size` at a time. One left entry's pairs stay together."""
+        ends = np.cumsum(self.count)
+        done = 0
+        while len(ends) and done < ends[-1]:
+            row = int(np.searchsorted(ends, done, side="right"))
+            stop = max(row + 1, int(np.searchsorted(ends, done + size, side="right")))
+            yield self.pairs(slice(row, stop))
+            done = ends[stop - 1]

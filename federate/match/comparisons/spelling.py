@@ -1,0 +1,114 @@
+"""Comparisons of spelling: edit distances and Jaro-Winkler."""
+
+from functools import cached_property
+from math import comb
+from typing import Any
+
+import numpy as np
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from rapidfuzz import distance, process
+
+from federate.match.arrays import Floats, Ids, Mask, mix
+from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
+from federate.match.comparisons.tokens import Tokens, characters, deletion_keys, overlap_keys, trigrams
+
+KEYS_PER_VALUE = 48
+MOST_DELETION_KEYS = 256
+LONGEST_DELETION_TEXT = 24
+
+
+class Spelling(Comparison):
+    @cached_property
+    def _characters(self) -> Tokens:
+        return characters(self.texts)
+
+    @cached_property
+    def _strings(self) -> NDArray[np.object_]:
+        return np.asarray(self.texts.to_numpy(zero_copy_only=False))
+
+    def _measure(self, scorer: Any, left: Ids, right: Ids) -> Floats:
+        return np.asarray(
+            process.cpdist(self._strings[left], self._strings[right], scorer=scorer, dtype=np.float64)
+        )
+
+
+class Levenshtein(Spelling):
+    scorer = staticmethod(distance.Levenshtein.distance)
+    trigrams_per_edit = 3
+
+    def _longer(self, left: Ids, right: Ids) -> Ids:
+        return np.maximum(self._characters.sizes[left], self._characters.sizes[right])
+
+    def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
+        edits = self._measure(self.scorer, left, right)
+        return edits <= self.threshold, 1 - edits / self._longer(left, right)
+
+    def may_hold(self, left: Ids, right: Ids) -> Mask:
+        return self._longer(left, right) - self._characters.most_shared(left, right) <= self.threshold
+
+    def keys(self, values: Ids) -> Keys:
+        """Deletion neighbourhoods for short texts, and rare trigrams for those that have too many."""
+        sizes = self._characters.sizes[values]
+        edits = int(min(self.threshold, sizes.max(initial=0)))
+        affordable = (
+            size
+            for size in range(LONGEST_DELETION_TEXT + 1)
+            if sum(comb(size, lost) for lost in range(min(edits, size) + 1)) <= MOST_DELETION_KEYS
+        )
+        longest = max(affordable)
+        # The ranges overlap by `edits`, so that two near texts are both short or both long.
+        short, long = values[sizes <= longest], values[sizes > longest - edits]
+        short_rows, short_keys = deletion_keys(self._characters.take(short), edits)
+        long_rows, long_keys = overlap_keys(
+            trigrams(self.texts.take(long)).as_sets(),
+            np.full(len(long), edits * self.trigrams_per_edit),
+            KEYS_PER_VALUE,
+        )
+        return all_keys([(short[short_rows], short_keys), (long[long_rows], long_keys)])
+
+
+class Damerau(Levenshtein):
+    scorer = staticmethod(distance.DamerauLevenshtein.distance)
+    trigrams_per_edit = 4
+
+
+class JaroWinkler(Spelling):
+    """Jaro's similarity is at most (m/|a| + m/|b| + 1) / 3, where m characters are shared."""
+
+    LONGEST_PREFIX = 4
+    PREFIX_WEIGHT = 0.1
+
+    def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
+        # Rounded, or a similarity of nine tenths could come out just under 0.9.
+        similarity = self._measure(distance.JaroWinkler.similarity, left, right).round(12)
+        return similarity >= round(self.threshold, 12), similarity
+
+    def _least_jaro(self, prefix: int) -> float:
+        boost = prefix * self.PREFIX_WEIGHT
+        return (self.threshold - boost) / (1 - boost) - MARGIN
+
+    @cached_property
+    def _initials(self) -> Ids:
+        return np.append(self._characters.tokens, 0)[self._characters.starts]
+
+    def may_hold(self, left: Ids, right: Ids) -> Mask:
+        shared, sizes = self._characters.most_shared(left, right), self._characters.sizes
+        boosted = self._initials[left] == self._initials[right]
+        least = np.where(boosted, self._least_jaro(self.LONGEST_PREFIX), self._least_jaro(0))
+        return shared / sizes[left] + shared / sizes[right] >= 3 * least - 1
+
+    def keys(self, values: Ids) -> Keys:
+        """For each length of common prefix: that prefix, with the rarest of the other characters."""
+        parts = []
+        for prefix in range(self.LONGEST_PREFIX + 1):
+            chosen = values[self._characters.sizes[values] >= prefix]
+            sizes, starts = self._characters.sizes[chosen], self._characters.starts[chosen]
+            head = np.full(len(chosen), prefix, np.uint64)
+            for step in range(prefix):
+                head = mix(head, self._characters.tokens[starts + step])
+            rest = characters(pc.utf8_slice_codeunits(self.texts.take(chosen), prefix)).as_multisets()
+            slack = (sizes * 3 * (1 - self._least_jaro(prefix))).astype(np.int64)
+            rows, keys = overlap_keys(rest, slack, KEYS_PER_VALUE >> prefix)
+            parts.append((chosen[rows], mix(head[rows], keys)))
+        return all_keys(parts)

@@ -1,0 +1,167 @@
+"""Finds the pairs of profiles that satisfy a rule, without comparing all of them.
+
+The exact conditions make the first blocks. A small block is compared in full. In the large ones,
+the cheapest fuzzy condition is decided once for each pair of distinct values that share a key.
+Each value and those that match it then form a smaller block, for the conditions that remain.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from federate.errors import DataError
+from federate.match.arrays import NO_IDS, PairRanges, Pairs, distinct, pack, unpack
+from federate.match.blocks import Side, ValueGroups, all_pairs, block_count, candidate_groups, total
+from federate.match.limits import Limits
+from federate.match.pairing import Pairing
+from federate.match.profiles import Profiles, exact_and_fuzzy
+
+
+@dataclass(frozen=True)
+class Narrowing:
+    """The work that one condition needs to narrow some blocks."""
+
+    condition: int
+    left: ValueGroups
+    right: ValueGroups
+    candidates: list[PairRanges]
+
+    def cost(self) -> int:
+        """The candidates, each weighted by the members that it would carry into the next blocks."""
+        cost = 0
+        for part in self.candidates:
+            carried = np.concatenate([[0], np.cumsum(self.right.size[part.right])])
+            cost += int((carried[part.start + part.count] - carried[part.start]).sum())
+        return cost
+
+
+class Search:
+    """One rule's search. It counts each step's pairs before it makes them."""
+
+    def __init__(self, profiles: Profiles, pairing: Pairing, limits: Limits, most_kept: int) -> None:
+        self.profiles = profiles
+        self.pairing = pairing
+        self.limits = limits
+        self.most_kept = most_kept
+        self.pairs_compared = 0
+
+    def matches(self, window: int | None) -> Pairs:
+        """Each matching pair of profiles once. A profile pairs with itself to join its own records."""
+        profiles = self.profiles
+        crowds = np.flatnonzero((profiles.size > 1) & self.pairing.looks_within(profiles.source))
+        self.pairs_compared += len(crowds)
+        found, kept = [pack(crowds, crowds)], 0
+        for left, right in self._in_window(window) if window else self._in_all_blocks():
+            found.append(pack(left, right))
+            kept += len(left)
+            if kept > self.most_kept:
+                raise self._refusal(f"match at least {kept:,} pairs", self.most_kept, left[0], [])
+        return unpack(np.concatenate(found))
+
+    def _in_window(self, window: int) -> Iterator[Pairs]:
+        profiles = self.profiles
+        ranks = [
+            np.argsort(comparison.order())[values]
+            for comparison, values in zip(profiles.comparisons, profiles.values, strict=True)
+        ]
+        order = np.lexsort([profiles.source, *reversed(ranks)])
+        position = np.arange(len(order))
+        neighbours = PairRanges(order, position + 1, np.minimum(position[::-1], window - 1), order)
+        if self.pairs_compared + neighbours.total() > self.limits.compared:
+            raise DataError(
+                f"it would compare {neighbours.total():,} pairs, and the limit is "
+                f"{self.limits.compared:,}. Choose a smaller `window`."
+            )
+        self.pairs_compared += neighbours.total()
+        for left, right in neighbours.batches(self.limits.batch):
+            allowed = self.pairing.allows(profiles.source[left], profiles.source[right])
+            yield profiles.matching(left[allowed], right[allowed], range(len(ranks)))
+
+    def _in_all_blocks(self) -> Iterator[Pairs]:
+        profiles = self.profiles
+        everyone = Side(profiles.block, np.arange(len(profiles.block)))
+        _, fuzzy = exact_and_fuzzy(profiles.conditions)
+        for sources in self.pairing.sides(distinct(profiles.source).tolist()):
+            left, right = (everyone.where(np.isin(profiles.source, side)) for side in sources)
+            yield from self._in_blocks(left, right, fuzzy)
+
+    def _in_blocks(self, left: Side, right: Side, pending: list[int]) -> Iterator[Pairs]:
+        blocks = block_count(left, right)
+        left_sizes, right_sizes = left.sizes(blocks), right.sizes(blocks)
+        pairs = left_sizes * right_sizes
+        if not pairs.any():
+            return
+        culprit = int(left.member[np.searchsorted(left.block, pairs.argmax())])
+        large = (pairs > self.limits.pairs_per_member * (left_sizes + right_sizes)) & bool(pending)
+
+        small = all_pairs(left.where(~large[left.block]), right)
+        self._spend(small.total(), culprit, pending)
+        for a, b in small.batches(self.limits.batch):
+            # Inside one source, every pair comes up in both orders.
+            once = (a < b) | (self.profiles.source[a] != self.profiles.source[b])
+            yield self.profiles.matching(a[once], b[once], pending)
+        if large.any():
+            left, right = left.where(large[left.block]), right.where(large[right.block])
+            yield from self._in_large_blocks(left, right, pending, culprit)
+
+    def _in_large_blocks(self, left: Side, right: Side, pending: list[int], culprit: int) -> Iterator[Pairs]:
+        plan = self._plan(left, right, pending)
+        self._spend(total(plan.candidates), culprit, pending)
+        a, b = self._matching_groups(plan, culprit, pending)
+        partners = PairRanges(a, plan.right.start[b], plan.right.size[b], plan.right.member)
+        self._check(partners.total(), culprit, pending)
+        remaining = [condition for condition in pending if condition != plan.condition]
+        members = plan.left.as_blocks()
+        del plan
+        for block, member in partners.batches(self.limits.portion):
+            first, last = np.searchsorted(members.block, [block[0], block[-1] + 1])
+            yield from self._in_blocks(members.where(slice(first, last)), Side(block, member), remaining)
+
+    def _plan(self, left: Side, right: Side, pending: list[int]) -> Narrowing:
+        """The cheapest narrowing, or the first that costs less than planning another would."""
+        cheap = self.limits.pairs_per_member * (len(left.member) + len(right.member))
+        plans = []
+        for condition in pending:
+            a, b = (ValueGroups.of(side, self.profiles.values[condition]) for side in (left, right))
+            candidates = candidate_groups(self.profiles.comparisons[condition], a, b, self.limits.portion)
+            plans.append(Narrowing(condition, a, b, candidates))
+            if plans[-1].cost() <= cheap:
+                break
+        return min(plans, key=Narrowing.cost)
+
+    def _matching_groups(self, plan: Narrowing, culprit: int, pending: list[int]) -> Pairs:
+        comparison, left, right = self.profiles.comparisons[plan.condition], plan.left, plan.right
+        found, kept = [NO_IDS], 0
+        for part in plan.candidates:
+            for a, b in part.batches(self.limits.batch):
+                # Keys are hashed with their block, so a collision can pair two blocks.
+                likely = comparison.may_hold(left.value[a], right.value[b]) & (
+                    left.block[a] == right.block[b]
+                )
+                a, b = unpack(distinct(pack(a[likely], b[likely])))
+                found.append(pack(a, b)[comparison.holding(left.value[a], right.value[b])])
+                kept += len(found[-1])
+                if kept > self.most_kept:
+                    raise self._refusal(f"match at least {kept:,} pairs", self.most_kept, culprit, pending)
+            found = [distinct(np.concatenate(found))]
+            kept = len(found[0])
+        return unpack(found[0])
+
+    def _check(self, pairs: int, culprit: int, pending: list[int]) -> None:
+        pairs += self.pairs_compared
+        if pairs > self.limits.compared:
+            raise self._refusal(f"compare {pairs:,} pairs", self.limits.compared, culprit, pending)
+
+    def _spend(self, pairs: int, culprit: int, pending: list[int]) -> None:
+        self._check(pairs, culprit, pending)
+        self.pairs_compared += pairs
+
+    def _refusal(self, work: str, limit: int, culprit: int, pending: list[int]) -> DataError:
+        settled = [index for index in range(len(self.profiles.values)) if index not in pending]
+        shared = " and ".join(repr(self.profiles.text(index, culprit)) for index in settled)
+        cause = f"Many records are alike in {shared}" if shared else "Its thresholds rule out too few pairs"
+        return DataError(
+            f"it would {work}, and the limit is {limit:,}. {cause}. "
+            "Add an exact condition, tighten a threshold, `ignore` a placeholder or set a `window`."
+        )
