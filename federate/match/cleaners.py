@@ -25,9 +25,9 @@ _UNDECOMPOSED = str.maketrans(
 
 def _per_distinct(texts: pa.Array, function: Callable[[str], str], where: pa.Array) -> pa.Array:
     chosen = texts.filter(where).dictionary_encode()
-    if not len(chosen):
-        return texts
     results = pa.array([function(text) for text in chosen.dictionary.to_pylist()], texts.type)
+    if results.equals(chosen.dictionary):
+        return texts
     return pc.replace_with_mask(texts, where, results.take(chosen.indices))
 
 

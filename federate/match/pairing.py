@@ -23,11 +23,11 @@ class Pairing:
         return np.not_equal(left, right) | self.looks_within(left)
 
     def sides(self, sources: list[int]) -> Iterator[tuple[list[int], list[int]]]:
-        """Pairs of lists whose products hold each allowed pair of these sources once."""
-        if len(sources) > 1:
+        """Pairs of lists whose products hold the allowed pairs of these ascending sources."""
+        if self.looks_within(np.array(sources, np.int64)).all():
+            yield sources, sources
+        elif len(sources) > 1:
             first, second = sources[: len(sources) // 2], sources[len(sources) // 2 :]
             yield first, second
             yield from self.sides(first)
             yield from self.sides(second)
-        elif self.looks_within(np.array(sources)).any():
-            yield sources, sources

@@ -1,5 +1,6 @@
 """A rule LinkMap, from its conditions' raw values to scored links."""
 
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
@@ -45,7 +46,11 @@ def find_links(
 ) -> RuleLinks:
     """The rule's links. values[i] holds condition i's raw values, as columns `record` and `text`."""
     most_kept = limits.kept_for(sum(len(raw) for raw in values))
-    read = [read_values(condition, raw) for condition, raw in zip(linkmap.match, values, strict=True)]
+    # Arrow's kernels use one core each, and let go of the interpreter's lock.
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        read = list(pool.map(read_values, linkmap.match, values))
+    # Arrow would otherwise sit on the memory that cleaning used, while DuckDB and numpy ask for more.
+    pa.default_memory_pool().release_unused()
     profiles = collapse(database, read, most_kept)
     search = Search(profiles, pairing, limits, most_kept)
     left, right = search.matches(linkmap.window)

@@ -98,8 +98,8 @@ class Search:
         small = all_pairs(left.where(~large[left.block]), right)
         self._spend(small.total(), culprit, pending)
         for a, b in small.batches(self.limits.batch):
-            # Inside one source, every pair comes up in both orders.
-            once = (a < b) | (self.profiles.source[a] != self.profiles.source[b])
+            # A block's profiles are in order of source, so this drops only repeats and self-pairs.
+            once = a < b
             yield self.profiles.matching(a[once], b[once], pending)
         if large.any():
             left, right = left.where(large[left.block]), right.where(large[right.block])

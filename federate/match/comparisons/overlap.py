@@ -10,9 +10,7 @@ from rapidfuzz import distance, process
 
 from federate.match.arrays import Floats, Ids, Mask
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
-from federate.match.comparisons.tokens import Tokens, overlap_keys, trigrams, words
-
-KEYS_PER_VALUE = 48
+from federate.match.comparisons.tokens import KEYS_PER_VALUE, Tokens, overlap_keys, trigrams, words
 
 
 class Overlap(Comparison):

@@ -11,9 +11,15 @@ from rapidfuzz import distance, process
 
 from federate.match.arrays import Floats, Ids, Mask, mix
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
-from federate.match.comparisons.tokens import Tokens, characters, deletion_keys, overlap_keys, trigrams
+from federate.match.comparisons.tokens import (
+    KEYS_PER_VALUE,
+    Tokens,
+    characters,
+    deletion_keys,
+    overlap_keys,
+    trigrams,
+)
 
-KEYS_PER_VALUE = 48
 MOST_DELETION_KEYS = 256
 LONGEST_DELETION_TEXT = 24
 

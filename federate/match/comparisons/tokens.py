@@ -16,6 +16,7 @@ from federate.match.comparisons.base import Keys, all_keys
 CODE_POINT_BITS = 21
 # Past this many tokens to a key, further ones hardly make it rarer.
 LONGEST_KEY = 6
+KEYS_PER_VALUE = 55
 
 
 @dataclass(frozen=True)
