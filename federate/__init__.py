@@ -1,1 +1,6 @@
 """A federated RDF entity-resolution server."""
+
+from federate.errors import FederateError
+from federate.federation import Federation
+
+__all__ = ["FederateError", "Federation"]

@@ -19,7 +19,7 @@ def components(a: Ids, b: Ids) -> tuple[Ids, Ids]:
     star = star[star]
     bridges = star[left] != star[right]
 
-    sets = UnionFind()
+    sets: UnionFind[int] = UnionFind()
     for pair in zip(star[left[bridges]].tolist(), star[right[bridges]].tolist(), strict=True):
         sets.union(*pair)
     smallest = np.arange(len(ids))

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Ids = NDArray[np.int64]
+Nodes = NDArray[np.int32]  # ids in the dictionary
 
 SOURCE_SHIFT = 32
 NODE_MASK = (1 << SOURCE_SHIFT) - 1
@@ -17,9 +18,11 @@ NODE_MASK = (1 << SOURCE_SHIFT) - 1
 NO_SOURCE = 0x7FFF
 
 
-def record_sql(source: str | int, node: str) -> str:
-    return f"(({source}::BIGINT << {SOURCE_SHIFT}) | {node})"
+def record_ids(source: int, nodes: Ids | Nodes) -> Ids:
+    return nodes.astype(np.int64) | (source << SOURCE_SHIFT)
 
 
 def record_name(base: str, source: str, iri: str) -> str:
-    return f"{base}record/{source}/{quote(iri, safe='')}"
+    prefix = f"{base}record/{source}/"
+    # A row that was kept apart from others with its IRI goes by its name already.
+    return iri if iri.startswith(prefix) else prefix + quote(iri, safe="")

@@ -1,0 +1,171 @@
+"""The commands."""
+
+import json
+import re
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from federate.cli.messages import account_lines, complain, entity_lines, progress, say, warn
+from federate.errors import ConfigError, FederateError
+from federate.federation import Federation
+from federate.terminal import printable
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
+]
+Format = Annotated[str | None, typer.Option(help="The format, named by its usual extension.")]
+
+
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([MG])I?B?", text.upper())
+    if not found:
+        raise typer.BadParameter("write a size such as 500MB or 4GB.")
+    return int(float(found[1]) * 2 ** {"M": 20, "G": 30}[found[2]])
+
+
+Memory = Annotated[
+    int | None,
+    typer.Option(parser=_size, metavar="SIZE", help="The memory that queries may hold, such as 4GB."),
+]
+
+
+@app.callback()
+def _start(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="The federation's folder.")] = Path(),
+) -> None:
+    """Merge records about the same things from many sources, and query the result."""
+    context.obj = folder
+
+
+@app.command()
+def build(context: typer.Context) -> None:
+    """Lift, match and merge the sources, and publish the result."""
+    _build(Federation(context.obj))
+
+
+@app.command()
+def lift(context: typer.Context, source: str, output: Output = None, format: Format = None) -> None:
+    """Write one source's triples, before any merging."""
+    warn(Federation(context.obj).lift(source, output or sys.stdout.buffer, format).warnings)
+
+
+@app.command()
+def query(
+    context: typer.Context,
+    text_or_file: Annotated[str, typer.Argument(help="A query, its file, or - for standard input.")],
+    format: Annotated[
+        Literal["table", "csv", "tsv", "json", "xml", "ttl", "nt", "rdf", "jsonld"] | None,
+        typer.Option(help="The default is a table, or Turtle for a graph."),
+    ] = None,
+    explain: Annotated[
+        bool, typer.Option("--explain", help="Say how it would run, instead of running it.")
+    ] = False,
+    timeout: Annotated[float | None, typer.Option(min=0, metavar="SECONDS")] = None,
+    memory: Memory = None,
+) -> None:
+    """Answer a SPARQL query over the merged view."""
+    text = _query_text(text_or_file, context.obj)
+    federation = _built(Federation(context.obj, memory=memory))
+    prepared = federation.prepare(text)
+    if explain:
+        print(prepared.explain())
+        return
+    chosen = (
+        {"xml": "rdf", "json": "jsonld", None: "ttl"}.get(format, format) if prepared.is_graph else format
+    )
+    sys.stdout.buffer.writelines(federation.stream(text, chosen or "table", timeout=timeout))
+
+
+@app.command()
+def show(
+    context: typer.Context,
+    iri: Annotated[str, typer.Argument(help="Any member's IRI, in full or with a prefix.")],
+    format: Literal["text", "json"] = "text",
+    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most rows in each list.")] = 200,
+) -> None:
+    """Show an entity: its records, its values with their sources, references to it, and its links."""
+    federation = _built(Federation(context.obj))
+    entity = federation.entity(iri, limit=limit)
+    if format == "json":
+        print(json.dumps(asdict(entity), indent=2, ensure_ascii=False))
+    else:
+        print("\n".join(map(printable, entity_lines(entity, federation.snapshot().manifest.prefixes))))
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    what: Literal["members", "merged", "links", "held", "problems"],
+    output: Output = None,
+    format: Format = None,
+) -> None:
+    """Write each record's entity, the merged view, the links, the held groups or the rows with problems."""
+    _built(Federation(context.obj)).export(what, output or sys.stdout.buffer, format)
+
+
+@app.command()
+def serve(
+    context: typer.Context,
+    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
+    host: str = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    timeout: Annotated[float, typer.Option(min=0.001, metavar="SECONDS", help="For one query.")] = 60,
+    memory: Memory = None,
+    max_queries: Annotated[int, typer.Option(min=1, help="Running or waiting, in each worker.")] = 64,
+    workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
+    public: Annotated[bool, typer.Option("--public", help="Let anyone read, without a token.")] = False,
+) -> None:
+    """Build if anything has changed, then serve SPARQL and REST."""
+    from federate.server.running import listen, run
+    from federate.server.settings import Settings
+
+    federation = Federation(context.obj / (folder or ""))
+    settings = Settings(str(federation.folder), host, timeout, memory, max_queries, workers, public)
+    with listen(settings, port) as listener:
+        if not federation.is_current():
+            try:
+                _build(federation)
+            except FederateError as error:
+                if not federation.is_built():
+                    raise
+                complain(f"{error}\nServing the last build instead.")
+        run(settings, listener, say)
+
+
+def _build(federation: Federation) -> None:
+    with progress() as report:
+        account = federation.build(report)
+    say("", *account_lines(account))
+    warn(account.warnings)
+
+
+def _built(federation: Federation) -> Federation:
+    if not federation.is_built():
+        _build(federation)
+    elif not federation.is_current():
+        warn(["The files have changed since the last build. `federate build` brings it up to date."])
+    return federation
+
+
+def _query_text(given: str, folder: Path) -> str:
+    from federate.config.project import read_text
+
+    if given == "-":
+        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
+    if "{" in given or re.search(r"(?i)(^|\s)describe[\s<]", given):
+        return given
+    for path in (Path(given), folder / given):
+        if len(given) < 1000 and path.exists():
+            return read_text(path, given)
+    if re.search(r"\s", given):
+        return given
+    raise ConfigError(f"There is no file {given}, and it is not a query.")

@@ -1,0 +1,101 @@
+"""The functions that compiled SQL calls back into Python for, always on whole Arrow columns."""
+
+import json
+from collections.abc import Callable, Sequence
+from itertools import groupby
+from typing import Any
+
+import duckdb
+import pyarrow as pa
+from duckdb.func import FunctionNullHandling, PythonUDFType
+
+from federate.compiler import sql
+from federate.compiler.literals import Types, decoded
+from federate.compiler.scope import Scope
+from federate.compiler.values import Value
+from federate.database import Database
+from federate.rdf.dictionary import Dictionary
+from federate.rdf.terms import Term
+from federate.sparql.algebra import Call, Var
+from federate.sparql.reference import Functions, base_of, evaluate
+from federate.sparql.writer import write
+
+_TERM = pa.struct([("text", pa.string()), ("type", pa.string())])
+_REMEMBERED = 200_000
+
+
+def oxigraph_call(scope: Scope, name: str, arguments: Sequence[Value]) -> str:
+    """SQL for a struct of text and type. Under a CASE, it runs only on the rows that reach it."""
+    inputs = [argument for argument in arguments if not argument.constant]
+    variables = (Var(str(index)) for index in range(len(inputs)))
+    call = Call(name, tuple(argument.constant or next(variables) for argument in arguments))
+    context = scope.context
+    parts = [context.bind(write(call)), context.bind(base_of(call) or "")]
+    parts += [column for value in inputs for column in (value.lexical, value.type(context))]
+    return f"oxigraph(json_array({', '.join(parts)}))"
+
+
+def delegated(scope: Scope, name: str, arguments: Sequence[Value], types: Types | None) -> Value:
+    """An operator that Oxigraph evaluates, once for each distinct input."""
+    scope.context.delegated.add(name)
+    bound = sql.all_of(argument.bound for argument in arguments)
+    term = scope.let(sql.when(bound, oxigraph_call(scope, name, arguments)))
+    return decoded(scope, f"({term}).text", f"({term}).type", types)
+
+
+def install_oxigraph(database: Database) -> None:
+    answers: dict[str, Term | None] = {}
+
+    def answer(requests: list[str]) -> pa.Array:
+        known = {request: answers[request] for request in requests if request in answers}
+        new = sorted(((json.loads(r), r) for r in requests if r not in known), key=lambda pair: pair[0][:2])
+        for (expression, base), group in groupby(new, key=lambda pair: pair[0][:2]):
+            batch = [(parts, request) for parts, request in group if None not in parts]
+            inputs = [list(map(Term, parts[2::2], parts[3::2])) for parts, _ in batch]
+            results = evaluate(expression, base or None, inputs) if inputs else []
+            known.update(zip((request for _, request in batch), results, strict=True))
+        if len(answers) < _REMEMBERED:
+            answers.update(known)
+        return pa.array([known.get(request) for request in requests], _TERM)
+
+    _install(database, "oxigraph", _per_distinct(answer), "VARCHAR", "STRUCT(text VARCHAR, type VARCHAR)")
+
+
+def install_dictionary(database: Database, dictionary: Dictionary) -> None:
+    def node_id(texts: pa.Array) -> pa.Array:
+        return pa.array(dictionary.find_all(texts), pa.int32(), mask=texts.is_null().to_numpy(False))
+
+    _install(database, "node_text", dictionary.texts.take, "INTEGER", "VARCHAR")
+    _install(database, "node_id", node_id, "VARCHAR", "INTEGER")
+
+
+def install_extensions(database: Database, functions: Functions) -> None:
+    for iri, function in functions.items():
+        _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
+
+
+def extension_name(functions: Functions, iri: str) -> str:
+    return f"extension_{list(functions).index(iri)}"
+
+
+def _on_strings(function: Callable[[str], str | None]) -> Callable[[pa.Array], pa.Array]:
+    return _per_distinct(lambda texts: pa.array(map(function, texts), pa.string()))
+
+
+def _per_distinct(function: Callable[[list[str]], pa.Array]) -> Callable[[pa.Array], pa.Array]:
+    def on_column(texts: pa.Array) -> pa.Array:
+        distinct = texts.dictionary_encode()
+        return function(distinct.dictionary.to_pylist()).take(distinct.indices)
+
+    return on_column
+
+
+def _install(database: Database, name: str, function: Callable[[Any], Any], given: str, result: str) -> None:
+    database.create_function(
+        name,
+        lambda column: function(column.combine_chunks()),
+        [duckdb.sqltype(given, connection=database)],
+        duckdb.sqltype(result, connection=database),
+        type=PythonUDFType.ARROW,
+        null_handling=FunctionNullHandling.SPECIAL,
+    )

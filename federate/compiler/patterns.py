@@ -1,0 +1,246 @@
+"""Compiles graph patterns and selections into relations."""
+
+from dataclasses import dataclass, replace
+from itertools import groupby
+
+from federate.compiler import paths, sql
+from federate.compiler.comparisons import order_keys
+from federate.compiler.context import Context, UntranslatableError
+from federate.compiler.dataset import Dataset
+from federate.compiler.expressions import Expressions, is_volatile
+from federate.compiler.grouping import grouped
+from federate.compiler.planning import conjuncts, next_to_join, stages
+from federate.compiler.relations import (
+    UNIT,
+    Condition,
+    Relation,
+    join,
+    left_join,
+    matching,
+    minus,
+    sealed,
+    semi_join,
+    union,
+)
+from federate.compiler.scans import GRAPH_NUMBER, ActiveGraph, values_relation
+from federate.compiler.scope import Scope
+from federate.compiler.strings import split
+from federate.compiler.values import Kind, single
+from federate.rdf.terms import Term
+from federate.sparql import algebra as a
+from federate.sparql.paths import simplified
+
+_FILTER_SHARE = 0.25
+
+
+def compile_select(context: Context, dataset: Dataset, select: a.Select, rows: Relation = UNIT) -> Relation:
+    """`rows` is the table that a Rows step stands for."""
+    return _Compiler(ActiveGraph(context, dataset, dataset.default), rows).select(select)
+
+
+@dataclass(frozen=True)
+class _Compiler:
+    graph: ActiveGraph
+    rows: Relation
+    outer: frozenset[a.Var] = frozenset()  # inside EXISTS, the variables that it substitutes
+
+    @property
+    def context(self) -> Context:
+        return self.graph.context
+
+    def select(self, select: a.Select) -> Relation:
+        context, relation = self.context, self.block(select.pattern)
+        if select.limit is not None or select.offset:
+            self._uncorrelated(set(select.variables), set())
+        hides_keys = not a.mentioned(select.order) <= set(select.variables)
+        if select.distinct and not hides_keys:
+            relation = sealed(context, relation.keeping(select.variables), "DISTINCT ")
+        expressions = self._expressions(relation, select.order)
+        order = ", ".join(
+            f"{expressions.scope.column(key)} {'DESC NULLS LAST' if descending else 'ASC NULLS FIRST'}"
+            for expression, descending in select.order
+            for key in order_keys(context, expressions.operand(expression))
+        )
+        order = order and f" ORDER BY {order}"
+        relation = relation.computed(expressions.scope).keeping(select.variables)
+        suffix = order
+        if select.distinct and hides_keys:
+            columns = ", ".join(column for value in relation.values.values() for column in value.columns)
+            suffix = f" QUALIFY row_number() OVER (PARTITION BY {columns or 'true'}{order}) = 1{order}"
+        if select.limit is not None or select.offset:
+            suffix += f" LIMIT {'ALL' if select.limit is None else select.limit} OFFSET {select.offset}"
+            relation = replace(relation, rows=min(relation.rows, select.limit or relation.rows))
+        return sealed(context, relation, suffix=suffix) if suffix else relation
+
+    def block(self, block: a.Block) -> Relation:
+        steps: list[a.Step] = []
+        for step in block.steps:
+            steps += simplified(step, self.context.variable) if isinstance(step, a.Triple) else [step]
+        pending = list(conjuncts(block.filters))
+        relation = UNIT
+        for index, run in enumerate(stages(steps)):
+            relation = self._applied(relation, run) if index % 2 else self._joined(relation, run, pending)
+        return self._filtered(relation, pending)
+
+    def _joined(self, relation: Relation, steps: list[a.Step], pending: list[a.Expression]) -> Relation:
+        """Joins the steps, applying each pending filter as soon as its variables are certain."""
+        repeats = [step for step in steps if isinstance(step, a.Triple) and paths.is_repeated(step)]
+        rest = [step for step in steps if not paths.is_repeated(step)]
+        parts = [self._filtered_early(self._pattern(step), pending) for step in rest]
+        ends = (end for step in rest if isinstance(step, a.Triple) for end in (step.subject, step.object))
+        nodes = {end for end in ends if isinstance(end, a.Var)}
+        while parts or repeats:
+            part = next_to_join(None if relation is UNIT else relation, parts) if parts else None
+            known = relation.values.keys()
+            ready = [step for step in repeats if len(a.mentioned(step) - known) < 2]
+            if part is None or (ready and relation is not UNIT and not part.values.keys() & known):
+                repeats.remove(step := (ready or repeats)[0])
+                part = paths.repeated(self.graph, self.block, step, relation, nodes)
+            else:
+                parts = [other for other in parts if other is not part]
+            relation = self._filtered_early(join(self.context, relation, part), pending)
+        return relation
+
+    def _applied(self, relation: Relation, steps: list[a.Step]) -> Relation:
+        for are_binds, run in groupby(steps, lambda step: isinstance(step, a.Bind)):
+            found = tuple(run)
+            if are_binds:
+                relation = self._bound(relation, [step for step in found if isinstance(step, a.Bind)])
+            for step in found:
+                if isinstance(step, a.Optional):
+                    right, condition = self._open_block(step.pattern, relation)
+                    self._uncorrelated(a.mentioned(step), relation.certain())
+                    relation = left_join(self.context, relation, right, condition)
+                elif isinstance(step, a.Minus):
+                    self._uncorrelated(a.mentioned(step), set())
+                    relation = minus(self.context, relation, self.block(step.pattern))
+                elif isinstance(step, a.Split):
+                    relation = self._split(relation, step)
+        return relation
+
+    def _bound(self, relation: Relation, binds: list[a.Bind]) -> Relation:
+        expressions = self._expressions(relation, tuple(binds))
+        for bind in binds:
+            expressions.scope.values[bind.variable] = expressions.operand(bind.expression)
+        return relation.computed(expressions.scope)
+
+    def _split(self, relation: Relation, step: a.Split) -> Relation:
+        expressions = self._expressions(relation, step)
+        pieces = split(expressions.scope, expressions.operand(step.text), expressions.operand(step.separator))
+        expressions.scope.values[step.variable] = single(
+            Kind.STRING, expressions.scope.fresh(pieces), certain=True
+        )
+        return relation.computed(expressions.scope)
+
+    def _pattern(self, step: a.Step) -> Relation:
+        match step:
+            case a.Triple(subject, a.Path(_, excluded), object_):
+                allowed = [iri for iri in self.graph.dataset.predicates if Term(iri) not in excluded]
+                return self.graph.scan_any(subject, allowed, object_)
+            case a.Triple(subject, a.Var() | Term() as predicate, object_):
+                return self.graph.scan(subject, predicate, object_)
+            case a.Block():
+                return self.block(step)
+            case a.Union(branches):
+                return union(self.context, list(map(self.block, branches)))
+            case a.Values():
+                return values_relation(self.context, step)
+            case a.Rows(variables):
+                return self.rows.keeping(variables)
+            case a.Graph(name, pattern):
+                return self._in_graph(name, pattern)
+            case a.Select():
+                return replace(self, outer=self.outer & set(step.variables)).select(step)
+            case a.Group(pattern):
+                self._uncorrelated(a.mentioned(step), set())
+                relation = self.block(pattern)
+                return grouped(relation, step, self._expressions(relation, step.aggregates))
+        raise UntranslatableError("it uses SERVICE")
+
+    def _in_graph(self, name: a.Var | Term, pattern: a.Block) -> Relation:
+        context, dataset = self.context, self.graph.dataset
+        graphs = {
+            iri: number
+            for iri, number in dataset.graphs.items()
+            if name in (Term(iri),) or isinstance(name, a.Var)
+        }
+        if not (graphs and dataset.quads):
+            return UNIT.where(sql.FALSE, 0)
+
+        def inside(condition: str, each_graph: bool = False) -> Relation:
+            assert dataset.quads
+            graph = ActiveGraph(context, dataset, dataset.quads.where(condition), each_graph)
+            return replace(self, graph=graph).block(pattern)
+
+        if isinstance(name, Term):
+            return inside(f"(source = {graphs[name.text]})")
+        rows = tuple((Term(iri), Term(str(number), Kind.INTEGER.term_type)) for iri, number in graphs.items())
+        if _is_plain(pattern):
+            found = inside(f"(source IN ({', '.join(map(str, graphs.values()))}))", each_graph=True)
+            found = join(context, found, values_relation(context, a.Values((name, GRAPH_NUMBER), rows)))
+            return found.keeping(variable for variable in found.values if variable != GRAPH_NUMBER)
+        names = [values_relation(context, a.Values((name,), ((iri,),))) for iri, _ in rows]
+        each = [inside(f"(source = {number})") for number in graphs.values()]
+        return union(context, [join(context, *pair) for pair in zip(each, names, strict=True)])
+
+    def _filtered_early(self, relation: Relation, pending: list[a.Expression]) -> Relation:
+        certain = relation.certain()
+        ready = [
+            t
+            for t in pending
+            if a.mentioned(t) <= certain and not is_volatile(t) and not any(a.walk(t, a.Exists))
+        ]
+        pending[:] = [test for test in pending if test not in ready]
+        return self._filtered(relation, ready)
+
+    def _filtered(self, relation: Relation, filters: list[a.Expression]) -> Relation:
+        plain = [test for test in filters if not _existence(test)]
+        if plain:
+            expressions = self._expressions(relation, tuple(plain))
+            test = sql.all_of(map(expressions.test, plain))
+            relation = relation.computed(expressions.scope).where(test, _FILTER_SHARE ** len(plain))
+        for pattern, keep in filter(None, map(_existence, filters)):
+            self._uncorrelated(a.mentioned(pattern), relation.certain())
+            right, condition = replace(self, outer=frozenset(relation.values))._open_block(pattern, relation)
+            relation = semi_join(self.context, relation, right, condition, keep)
+        return relation
+
+    def _open_block(self, block: a.Block, left: Relation) -> tuple[Relation, Condition]:
+        """A block whose filters also see the variables of the solutions that it is joined with."""
+        filters = list(conjuncts(block.filters))
+        own = {
+            variable for step in block.steps if isinstance(step, a.Triple) for variable in a.mentioned(step)
+        }
+        late = [test for test in filters if (a.mentioned(test) - own) & left.values.keys()]
+        right = self.block(a.Block(block.steps, tuple(test for test in filters if test not in late)))
+        return right, lambda scope: sql.all_of(map(Expressions(scope, self._exists).test, late))
+
+    def _exists(self, pattern: a.Block, scope: Scope) -> str:
+        inner = replace(self, outer=frozenset(scope.values))
+        right, condition = inner._open_block(pattern, Relation("", scope.values))
+        return f"EXISTS ({right.select([])} WHERE {matching(self.context, scope.values, right, condition)})"
+
+    def _expressions(self, relation: Relation, used: object) -> Expressions:
+        self._uncorrelated(a.mentioned(used), relation.certain())
+        return Expressions(Scope(self.context, relation.values), self._exists)
+
+    def _uncorrelated(self, used: set[a.Var], certain: set[a.Var]) -> None:
+        """EXISTS is compiled as a join, which equals substitution only for variables that it binds itself."""
+        for variable in (used & self.outer) - certain:
+            raise UntranslatableError(f"EXISTS reads the outer ?{variable.name} deep inside its pattern")
+
+
+def _existence(test: a.Expression) -> tuple[a.Block, bool] | None:
+    match test:
+        case a.Exists(pattern):
+            return pattern, True
+        case a.Call("!", (a.Exists(pattern),)):
+            return pattern, False
+    return None
+
+
+def _is_plain(block: a.Block) -> bool:
+    """Whether every solution comes from triples alone, which then tell its graph."""
+    triples = all(isinstance(step, a.Triple) for step in block.steps)
+    repeats = any(path.operator in "*+?" for path in a.walk(block, a.Path))
+    return bool(block.steps) and triples and not repeats and not any(a.walk(block, a.Exists))

@@ -1,0 +1,53 @@
+"""Which steps of a group may be joined early, and in what order."""
+
+from collections.abc import Iterator
+
+from federate.compiler.relations import Relation, joined_rows
+from federate.sparql import algebra as a
+
+SEQUENTIAL = (a.Optional, a.Minus, a.Bind, a.Split)
+
+
+def conjuncts(filters: tuple[a.Expression, ...]) -> Iterator[a.Expression]:
+    for test in filters:
+        if isinstance(test, a.Call) and test.name == "&&":
+            yield from conjuncts(test.args)
+        else:
+            yield test
+
+
+def stages(steps: list[a.Step]) -> list[list[a.Step]]:
+    """Runs of steps that can be joined in any order, and runs of steps that cannot, by turns.
+
+    A triple joins the first run when no step between them could tell.
+    """
+    runs: list[list[a.Step]] = [[]]
+    settled: set[a.Var] = set()
+    sensitive: set[a.Var] = set()
+    for step in steps:
+        sequential = isinstance(step, SEQUENTIAL)
+        if sequential:
+            sensitive |= a.mentioned(step) - settled
+        if (
+            isinstance(step, a.Triple)
+            and not a.mentioned(step) & sensitive
+            and (len(runs) == 1 or _joins(step, settled))
+        ):
+            runs[0].append(step)
+            settled |= a.mentioned(step)
+        elif sequential == (len(runs) % 2 == 0):
+            runs[-1].append(step)
+        else:
+            runs.append([step])
+    return runs
+
+
+def next_to_join(so_far: Relation | None, candidates: list[Relation]) -> Relation:
+    """The smallest to begin with, and then the connected one that keeps the result smallest."""
+    if so_far is None:
+        return min(candidates, key=lambda candidate: candidate.rows)
+    return min(candidates, key=lambda c: (not c.values.keys() & so_far.values.keys(), joined_rows(so_far, c)))
+
+
+def _joins(step: a.Triple, settled: set[a.Var]) -> bool:
+    return bool(a.mentioned(step) & settled)

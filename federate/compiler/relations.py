@@ -1,0 +1,186 @@
+"""Solutions as a SQL source, and the ways to combine them."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from federate.compiler import sql
+from federate.compiler.comparisons import same_term
+from federate.compiler.context import Context, checked_length
+from federate.compiler.scope import Scope
+from federate.compiler.values import UNBOUND, Value, aligned, either
+from federate.sparql.algebra import Var
+
+# Compiles the further condition of a join, over the variables of both sides.
+Condition = Callable[[Scope], str]
+
+
+@dataclass(frozen=True)
+class Relation:
+    source: str  # anything that can follow FROM
+    values: Mapping[Var, Value]
+    rows: float = 1  # an estimate, like `distinct`
+    distinct: Mapping[Var, float] = field(default_factory=dict)
+
+    def get(self, variable: Var) -> Value:
+        return self.values.get(variable, UNBOUND)
+
+    def spread(self, variable: Var) -> float:
+        return max(1, min(self.rows, self.distinct.get(variable, self.rows)))
+
+    def certain(self) -> set[Var]:
+        return {variable for variable, value in self.values.items() if value.certain}
+
+    def keeping(self, variables: Iterable[Var]) -> "Relation":
+        return replace(self, values={v: self.values[v] for v in variables if v in self.values})
+
+    def select(self, columns: Iterable[str], prefix: str = "") -> str:
+        return checked_length(f"SELECT {prefix}{', '.join(columns) or 'true'} FROM {self.source}")
+
+    def where(self, condition: str, share: float = 1) -> "Relation":
+        if condition == sql.TRUE:
+            return self
+        return replace(self, source=f"({self.select('*')} WHERE {condition})", rows=self.rows * share)
+
+    def computed(self, scope: Scope) -> "Relation":
+        return replace(self, source=scope.over(self.source), values=scope.values)
+
+
+UNIT = Relation("(SELECT true)", {})
+
+
+def renamed(context: Context, values: Mapping[Var, Value]) -> tuple[dict[Var, Value], list[str]]:
+    """The values under fresh column names, and the select list that gives them those."""
+    columns: list[str] = []
+
+    def rename(column: str) -> str:
+        name = context.name()
+        columns.append(f"{column} AS {name}")
+        return name
+
+    return {variable: value.map(rename) for variable, value in values.items()}, columns
+
+
+def sealed(context: Context, relation: Relation, prefix: str = "", suffix: str = "") -> Relation:
+    """The relation with nothing but its variables, each in columns of its own."""
+    values, columns = renamed(context, relation.values)
+    return replace(relation, source=f"({relation.select(columns, prefix)}{suffix})", values=values)
+
+
+def union(context: Context, branches: Sequence[Relation], operator: str = "UNION ALL") -> Relation:
+    variables = list(dict.fromkeys(variable for branch in branches for variable in branch.values))
+    alike = {
+        variable: aligned(context, [branch.get(variable) for branch in branches]) for variable in variables
+    }
+    first = {
+        v: Value(values[0].variants, all(value.certain for value in values)) for v, values in alike.items()
+    }
+    values, columns = renamed(context, first)
+    selects = [branches[0].select(columns)]
+    for index, branch in enumerate(branches[1:], 1):
+        selects.append(branch.select(column for v in variables for column in alike[v][index].columns))
+    return Relation(f"({_balanced(selects, operator)})", values, sum(branch.rows for branch in branches))
+
+
+def joined_rows(left: Relation, right: Relation) -> float:
+    spreads = [max(left.spread(v), right.spread(v)) for v in left.values if v in right.values]
+    return left.rows * right.rows / max(spreads, default=1)
+
+
+def join(context: Context, left: Relation, right: Relation) -> Relation:
+    if left is UNIT or right is UNIT:
+        return right if left is UNIT else left
+    for one, other in ((left, right), (right, left)):
+        if parts := _split_on_bound(one, other):
+            return union(context, [join(context, part, other) for part in parts])
+    # DuckDB builds its hash table from the right side.
+    probe, build = sorted((left, right), key=lambda relation: -relation.rows)
+    source = f"({probe.source} JOIN {build.source} ON {compatible(context, probe.values, build.values)})"
+    distinct = {
+        v: min(r.spread(v) for r in (left, right) if v in r.values) for v in {**left.values, **right.values}
+    }
+    return Relation(source, merged(context, left.values, right.values), joined_rows(left, right), distinct)
+
+
+def left_join(context: Context, left: Relation, right: Relation, condition: Condition) -> Relation:
+    if parts := _split_on_bound(left, right):
+        return union(context, [left_join(context, part, right, condition) for part in parts])
+    if not all(re.fullmatch(r"c\d+", column) for value in right.values.values() for column in value.columns):
+        right = sealed(context, right)  # or else its constants would survive a failed match
+    test = matching(context, left.values, right, condition)
+    optional = {variable: value.uncertain() for variable, value in right.values.items()}
+    rows = max(left.rows, joined_rows(left, right))
+    source = f"({left.source} LEFT JOIN {right.source} ON {test})"
+    return Relation(source, merged(context, left.values, optional), rows, left.distinct)
+
+
+def semi_join(
+    context: Context, left: Relation, right: Relation, condition: Condition, keep: bool
+) -> Relation:
+    """The solutions of `left` that have a match in `right`, or those that have none."""
+    if parts := _split_on_bound(left, right):
+        return union(context, [semi_join(context, part, right, condition, keep) for part in parts])
+    test = matching(context, left.values, right, condition)
+    source = f"({left.source} {'SEMI' if keep else 'ANTI'} JOIN {right.source} ON {test})"
+    return replace(left, source=source, rows=left.rows / 2)
+
+
+def minus(context: Context, left: Relation, right: Relation) -> Relation:
+    if parts := _split_on_bound(left, right):
+        return union(context, [minus(context, part, right) for part in parts])
+    overlap = sql.any_of(sql.all_of([value.bound, right.get(v).bound]) for v, value in left.values.items())
+    return left if overlap == sql.FALSE else semi_join(context, left, right, lambda _: overlap, keep=False)
+
+
+def matching(context: Context, left: Mapping[Var, Value], right: Relation, condition: Condition) -> str:
+    scope = Scope(context, merged(context, left, right.values), inline=True)
+    return sql.all_of([compatible(context, left, right.values), condition(scope)])
+
+
+def compatible(context: Context, left: Mapping[Var, Value], right: Mapping[Var, Value]) -> str:
+    return sql.all_of(
+        sql.any_of([sql.negated(x.bound), sql.negated(y.bound), same_term(context, x, y)])
+        for variable, x in left.items()
+        if (y := right.get(variable))
+    )
+
+
+def merged(context: Context, left: Mapping[Var, Value], right: Mapping[Var, Value]) -> dict[Var, Value]:
+    values = {**left, **right}
+    for variable in left.keys() & right.keys():
+        x, y = left[variable], right[variable]
+        if x.certain or y.certain:
+            values[variable] = min((x, y), key=_cost)
+        else:
+            values[variable] = either(context, [x, y])
+    return values
+
+
+def _cost(value: Value) -> tuple[bool, int, bool]:
+    return not value.certain, len(value.columns), not any(variant.encoded for variant in value.variants)
+
+
+def _split_on_bound(relation: Relation, other: Relation) -> list[Relation]:
+    """Where a join's only key may be unbound, the rows with it and those without.
+
+    Otherwise DuckDB would compare every pair of rows, though only the unbound ones need that.
+    """
+    keys = [v for v, value in relation.values.items() if value.variants and other.get(v).certain]
+    if not keys or any(relation.values[key].certain for key in keys) or is_random(relation):
+        return []
+    value = relation.values[keys[0]]
+    bound = replace(relation, values={**relation.values, keys[0]: replace(value, certain=True)})
+    unbound = relation.keeping(variable for variable in relation.values if variable != keys[0])
+    return [bound.where(value.bound), unbound.where(sql.negated(value.bound), 0.01)]
+
+
+def is_random(relation: Relation) -> bool:
+    """Whether reading the relation twice could give different rows."""
+    return any(mark in relation.source for mark in ("random()", "uuid()", " LIMIT ", "any_value("))
+
+
+def _balanced(selects: list[str], operator: str) -> str:
+    if len(selects) <= 8:
+        return f" {operator} ".join(selects)
+    half = len(selects) // 2
+    return f"({_balanced(selects[:half], operator)}) {operator} ({_balanced(selects[half:], operator)})"

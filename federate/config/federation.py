@@ -1,0 +1,82 @@
+"""The whole of federation.toml."""
+
+import re
+from typing import Annotated, Self, TypeVar
+
+from pydantic import AfterValidator, Field, SecretStr, model_validator
+
+from federate.config.linkmaps import LinkMap
+from federate.config.sources import Source
+from federate.config.strict import Strict
+from federate.errors import suggestion
+from federate.rdf.terms import STANDARD_PREFIXES, is_iri
+
+T = TypeVar("T")
+
+
+def _absolute(iri: str) -> str:
+    if not is_iri(iri):
+        raise ValueError(f"'{iri}' is not an absolute IRI. Write one such as https://example.org/.")
+    return iri
+
+
+def _namespace(iri: str) -> str:
+    if not _absolute(iri).endswith(("/", "#", ":")):
+        raise ValueError(f"names are appended to it, so end it with a slash: '{iri}/'.")
+    return iri
+
+
+def _source_name(name: str) -> str:
+    if not (re.fullmatch(r"\w[-\w.]*", name) and is_iri(f"urn:{name}")):
+        raise ValueError("a source's name becomes part of IRIs. Use only letters, digits, '-', '_' and '.'.")
+    return name
+
+
+class Config(Strict):
+    base: Annotated[str, AfterValidator(_namespace)]
+    max_group: int = Field(default=50, ge=2)
+    hash_key: SecretStr | None = Field(default=None, min_length=16, strict=False)
+    prefixes: dict[str, Annotated[str, AfterValidator(_absolute)]] = Field(default_factory=dict)
+    sources: dict[Annotated[str, AfterValidator(_source_name)], Source] = Field(min_length=1)
+    linkmaps: dict[str, LinkMap] = Field(default_factory=dict)
+
+    @property
+    def all_prefixes(self) -> dict[str, str]:
+        return STANDARD_PREFIXES | self.prefixes
+
+    def graph_of(self, source: str) -> str:
+        return self.sources[source].graph or f"{self.base}graph/{source}"
+
+    def sources_of(self, linkmap: LinkMap) -> list[str]:
+        classes = linkmap.matched_class
+        named = linkmap.sources or (classes if isinstance(classes, dict) else self.sources)
+        return [name for name in self.sources if name in named]
+
+    @model_validator(mode="after")
+    def _check_references(self) -> Self:
+        graphs: dict[str, str] = {}
+        for name in self.sources:
+            if not is_iri(graph := self.graph_of(name)):
+                raise ValueError(f"sources.{name}.graph: '{graph}' is not an absolute IRI.")
+            if graphs.setdefault(graph, name) != name:
+                raise ValueError(f"sources.{name}.graph: '{graphs[graph]}' has that graph. Choose another.")
+        for name, linkmap in self.linkmaps.items():
+            choices = [linkmap.matched_class, *(condition.property for condition in linkmap.match)]
+            tables = [choice for choice in choices if isinstance(choice, dict)]
+            for source in (source for names in (linkmap.sources or [], *tables) for source in names):
+                if source not in self.sources:
+                    remedy = (
+                        suggestion(source, self.sources) or f" The sources are {', '.join(self.sources)}."
+                    )
+                    raise ValueError(f"linkmaps.{name}: there is no source '{source}'.{remedy}")
+            for source in self.sources_of(linkmap):
+                if any(source not in table for table in tables):
+                    raise ValueError(
+                        f"linkmaps.{name}: a table of classes or properties lacks '{source}'. "
+                        "Add it there, or leave that source out of `sources`."
+                    )
+        return self
+
+
+def for_source(choice: T | dict[str, T], source: str) -> T:
+    return choice[source] if isinstance(choice, dict) else choice

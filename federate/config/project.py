@@ -1,0 +1,108 @@
+"""Reading a federation's folder: federation.toml, with errors that name the place."""
+
+import os
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from federate.config.federation import Config
+from federate.errors import ConfigError
+
+FILE_NAME = "federation.toml"
+_EXPECTED = {
+    "missing": "this key is required. Add it.",
+    "bool_type": "write true or false, without quotes.",
+    "int_type": "write a whole number, without quotes.",
+    "float_type": "write a number, without quotes.",
+    "string_type": "write a text in quotes.",
+    "list_type": "write a list in square brackets.",
+    "dict_type": "write a table.",
+    "model_type": "write a table.",
+    "too_short": "this cannot be empty.",
+}
+
+
+@dataclass(frozen=True)
+class Secrets:
+    """The values that came from the environment, by name."""
+
+    values: dict[str, str] = field(default_factory=dict, repr=False)
+
+    def expand(self, item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: self.expand(value) for key, value in item.items()}
+        if isinstance(item, list):
+            return [self.expand(value) for value in item]
+        return re.sub(r"\$\{(\w+)\}", self._read, item) if isinstance(item, str) else item
+
+    def redact(self, text: str) -> str:
+        names = {value: name for name, value in self.values.items() if value}
+        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+        return re.sub(longest_first, lambda found: f"${{{names[found[0]]}}}", text) if names else text
+
+    def _read(self, reference: re.Match[str]) -> str:
+        name = reference[1]
+        if name not in os.environ:
+            raise ConfigError(f"{FILE_NAME} reads ${{{name}}}. Set that environment variable.")
+        return self.values.setdefault(name, os.environ[name])
+
+
+@dataclass(frozen=True)
+class Project:
+    folder: Path
+    config: Config
+    secrets: Secrets
+
+    @classmethod
+    def load(cls, folder: Path) -> "Project":
+        if not (folder / FILE_NAME).exists():
+            raise ConfigError(f"There is no {FILE_NAME} in {folder}. Name the federation's folder with -C.")
+        text, secrets = read_text(folder / FILE_NAME, FILE_NAME), Secrets()
+        try:
+            return cls(folder, Config.model_validate(secrets.expand(tomllib.loads(text))), secrets)
+        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            remedy = "Check the quotes and brackets there, and write a path with / or in 'single quotes'."
+            raise ConfigError(f"{FILE_NAME} is not valid TOML: {error}. {remedy}") from None
+        except ValidationError as error:
+            problems = {
+                _place(text, problem): secrets.redact(_said(problem)) for problem in error.errors()[::-1]
+            }
+            raise ConfigError(
+                "\n".join(f"{place}: {said}" for place, said in reversed(problems.items()))
+            ) from None
+
+
+def read_text(path: Path, label: str) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise ConfigError(f"{label} is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"{label}: cannot read the file: {error.strerror}. Check the path.") from None
+
+
+def _said(problem: ErrorDetails) -> str:
+    return _EXPECTED.get(problem["type"]) or problem["msg"].removeprefix("Value error, ")
+
+
+def _place(text: str, problem: ErrorDetails) -> str:
+    """tomllib keeps no positions, so the line is found by searching for each key in turn."""
+    keys = [key for key in problem["loc"] if key not in ("str", "dict[str,str]", "[key]")]
+    unknown = [problem["ctx"]["key"]] if problem["type"] == "unknown_key" else []
+    start = None
+    for key in (*keys, *unknown):
+        pattern = (
+            r"\{"
+            if isinstance(key, int)
+            else rf"""(?m)(?:^|[\[.{{,])[ \t"']*({re.escape(key)})["' ]*[=.\]]"""
+        )
+        found = list(re.compile(pattern).finditer(text, start or 0))[key if isinstance(key, int) else 0 :]
+        start = found[0].start(found[0].lastindex or 0) if found else start
+    line = "" if start is None else f", line {text.count(chr(10), 0, start) + 1}"
+    path = "".join(f"[{key + 1}]" if isinstance(key, int) else f".{key}" for key in keys)[1:]
+    return FILE_NAME + line + (f", {path}" if path else "")

@@ -1,0 +1,114 @@
+"""Finds a rule's solutions: as SQL, or else with Oxigraph."""
+
+from collections.abc import Iterable, Sequence
+from typing import Protocol
+
+import pyarrow as pa
+import pyoxigraph as ox
+
+from federate.compiler.context import Context, UntranslatableError
+from federate.compiler.dataset import Dataset, Statements, dataset_over
+from federate.compiler.delegate import install_extensions, install_oxigraph
+from federate.compiler.patterns import compile_select
+from federate.compiler.plan import Plan
+from federate.compiler.relations import UNIT, Relation
+from federate.compiler.values import Kind, single
+from federate.database import Database, connect
+from federate.lift.rows import Rows
+from federate.lift.tarql import ROW
+from federate.rdf.columns import Batch, Column, batches_of, large
+from federate.rdf.terms import RESOURCE, XSD_STRING, Term
+from federate.sparql import algebra as a
+from federate.sparql import reference
+from federate.sparql.functions import expand_casts
+from federate.sparql.reference import Functions
+
+
+class Input(Protocol):
+    def for_sql(self, database: Database, context: Context) -> tuple[Dataset, Relation]: ...
+
+    def for_oxigraph(self, database: Database, select: a.Select) -> tuple[a.Select, ox.Store]: ...
+
+
+class TableInput:
+    def __init__(self, rows: Rows, verbatim: bool) -> None:
+        self._rows, self._verbatim = rows, verbatim
+
+    def for_sql(self, database: Database, context: Context) -> tuple[Dataset, Relation]:
+        database.register("cells", self._rows.cells)
+        number = context.name()
+        values, columns = {ROW: single(Kind.INTEGER, number, certain=True)}, [f'"row" + 1 AS {number}']
+        for index, name in enumerate(self._rows.names):
+            values[a.Var(name)] = single(Kind.STRING, column := context.name())
+            columns.append(f"{'' if self._verbatim else 'nfc_normalize'}(cell{index}) AS {column}")
+        return Dataset(Statements(UNIT.source), {}), Relation(
+            f"(SELECT {', '.join(columns)} FROM cells)", values, len(self._rows)
+        )
+
+    def for_oxigraph(self, database: Database, select: a.Select) -> tuple[a.Select, ox.Store]:
+        def as_values(node: object) -> a.Values | None:
+            if not isinstance(node, a.Rows):
+                return None
+            context = Context()
+            plan = Plan.of(context, self.for_sql(database, context)[1], node.variables)
+            rows = (row for batch in plan.batches(database) for row in batch.terms())
+            return a.Values(node.variables, tuple(rows))
+
+        return a.transform(select, as_values), ox.Store()
+
+
+class GraphInput:
+    def __init__(self, triples: pa.Table) -> None:
+        self._triples = triples
+        self._dataset: Dataset | None = None
+
+    def for_sql(self, database: Database, context: Context) -> tuple[Dataset, Relation]:
+        if self._dataset is None:
+            database.register("triples", self._triples)
+            database.execute(
+                f"""CREATE TABLE source AS SELECT DISTINCT s, p, text, type,
+                    CASE WHEN type = '{RESOURCE}' THEN text END AS o FROM triples ORDER BY p"""
+            )
+            self._dataset = dataset_over(database, "source", None)
+        return self._dataset, UNIT
+
+    def for_oxigraph(self, database: Database, select: a.Select) -> tuple[a.Select, ox.Store]:
+        store = ox.Store()
+        rows = zip(*(column.to_pylist() for column in self._triples.columns), strict=True)
+        store.extend(reference.quad(Term(s), Term(p), Term(text, kind)) for s, p, text, kind in rows)
+        return select, store
+
+
+class Evaluator:
+    def __init__(self, given: Input, functions: Functions) -> None:
+        self._input, self._functions = given, functions
+        self.database = connect()
+        install_oxigraph(self.database)
+        install_extensions(self.database, functions)
+
+    def solve(self, select: a.Select) -> list[Column]:
+        select = expand_casts(select)
+        context = Context(functions=self._functions)
+        try:
+            dataset, rows = self._input.for_sql(self.database, context)
+            plan = Plan.of(context, compile_select(context, dataset, select, rows), select.variables)
+        except UntranslatableError:
+            return self.solve_with_oxigraph(select)
+        return _whole(plan.batches(self.database), select.variables)
+
+    def solve_with_oxigraph(self, select: a.Select) -> list[Column]:
+        select, store = self._input.for_oxigraph(self.database, select)
+        return _whole(batches_of(reference.solutions(select, store, self._functions)), select.variables)
+
+
+def _whole(batches: Iterable[Batch], variables: Sequence[a.Var]) -> list[Column]:
+    parts = list(zip(*batches, strict=True))
+    if not parts:
+        return [Column(pa.array([], pa.large_string()), XSD_STRING) for _ in variables]
+    return [
+        Column(
+            pa.concat_arrays([large(part.text) for part in column]),
+            column[0].type if isinstance(column[0].type, str) else pa.concat_arrays([p.type for p in column]),
+        )
+        for column in parts
+    ]

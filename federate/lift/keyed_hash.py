@@ -1,0 +1,59 @@
+"""federate:keyedHash, which mints the same IRI from the same secret value without giving it away."""
+
+import hmac
+import secrets
+from functools import cached_property
+
+from federate.config.project import Project
+from federate.disk import write_new
+from federate.errors import DataError
+from federate.rdf.terms import FEDERATE
+
+KEYED_HASH = FEDERATE + "keyedHash"
+KEY_FILE = "ledger/hash.key"
+_FORMAT = "federate-hash-key-1"
+
+
+class KeyedHash:
+    """HMAC-SHA256. `last_check` is the `check` of the key that the last build used, if it used one."""
+
+    def __init__(self, project: Project, last_check: str | None) -> None:
+        self._project, self._last_check = project, last_check
+
+    def __call__(self, text: str) -> str | None:
+        return hmac.digest(self.key, text.encode(), "sha256").hex() if text.strip() else None
+
+    @property
+    def check(self) -> str:
+        return _check(self.key)
+
+    @cached_property
+    def key(self) -> bytes:
+        given = self._project.config.hash_key
+        key = given.get_secret_value().encode() if given else self._stored_key()
+        if self._last_check not in (None, _check(key)):
+            raise DataError(
+                "The hash key is not the one that the last build used, so every IRI minted with "
+                "federate:keyedHash would change. Restore the key, or delete .federate/ to accept new IRIs."
+            )
+        return key
+
+    def _stored_key(self) -> bytes:
+        path = self._project.folder / KEY_FILE
+        if not path.exists():
+            if self._last_check:
+                raise DataError(
+                    f"{KEY_FILE} is missing, and the last build minted IRIs with it. "
+                    "Restore it from a backup, or delete .federate/ to accept new IRIs."
+                )
+            path.parent.mkdir(exist_ok=True)
+            write_new(path.parent / ".gitignore", f"{path.name}\n")
+            write_new(path, f"{_FORMAT} {secrets.token_hex(32)}\n")
+        match path.read_bytes().split():
+            case [version, key] if version == _FORMAT.encode() and len(key) == 64:
+                return key
+        raise DataError(f"{KEY_FILE} is damaged, or from a newer federate. Restore it from a backup.")
+
+
+def _check(key: bytes) -> str:
+    return hmac.digest(key, b"\0check", "sha256").hex()[:16]

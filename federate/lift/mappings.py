@@ -1,0 +1,53 @@
+"""Reading a source's mapping files into rules."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from federate.config.project import Project, read_text
+from federate.errors import ConfigError, LimitError, QueryError
+from federate.lift.tarql import PREFIXES, with_tarql_functions
+from federate.sparql import algebra as a
+from federate.sparql.functions import check_calls
+from federate.sparql.parser import parse_mapping
+
+
+@dataclass(frozen=True)
+class Rule:
+    """One CONSTRUCT query."""
+
+    label: str
+    template: tuple[a.Triple, ...]
+    select: a.Select
+
+    @property
+    def inputs(self) -> list[a.Var]:
+        """The variables that it reads and does not compute: over a table, its columns."""
+        computed = {step.variable for step in a.walk(self.select, a.Bind)}
+        computed |= {step.variable for step in a.walk(self.select, a.Split)}
+        used = dict.fromkeys(a.walk((self.template, self.select), a.Var))
+        return [variable for variable in used if variable not in computed and not variable.is_hidden]
+
+
+def load_rules(project: Project, source: str, extensions: Collection[str]) -> list[Rule]:
+    config, rules = project.config, []
+    for path in config.sources[source].mapping:
+        label = project.secrets.redact(path)
+        text = read_text(project.folder / path, label)
+        try:
+            queries = parse_mapping(text, config.base, PREFIXES | config.all_prefixes)
+            for number, query in enumerate(queries, 1):
+                if query.form != "CONSTRUCT":
+                    raise QueryError(f"query {number} is a {query.form}. A mapping holds CONSTRUCT queries.")
+                if any(a.walk(query, a.Service)):
+                    raise QueryError(f"query {number} uses SERVICE. A mapping reads only its own source.")
+                select = with_tarql_functions(query.select, query.prefixes, config.base)
+                check_calls(select, extensions)
+                select = replace(select, variables=tuple(dict.fromkeys(a.walk(query.template, a.Var))))
+                rules.append(
+                    Rule(f"{label}, query {number}" if queries[1:] else label, query.template, select)
+                )
+        except (QueryError, LimitError) as error:
+            raise ConfigError(
+                f"{label}, {error}" if str(error)[0].islower() else f"{label}: {error}"
+            ) from None
+    return rules

@@ -1,0 +1,119 @@
+"""Keeps apart the rows that mint one IRI but are plainly not one thing, as with a tax id of 000000000."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow as pa
+
+from federate.database import connect
+from federate.lift.statements import Fragment
+from federate.rdf.terms import RDF_TYPE, RESOURCE
+from federate.records import Ids, Nodes
+
+
+@dataclass(frozen=True)
+class Matched:
+    """What the LinkMaps compare."""
+
+    classes: Collection[str]
+    properties: Collection[str]
+    max_group: int
+
+
+@dataclass(frozen=True)
+class Fused:
+    iri: str
+    rows: Ids
+    parts: list[str]  # for each row, what tells its record from the others
+    is_crowd: bool  # or else its rows have different keys in a unique source
+
+
+def find_fused(
+    nodes: pa.Array,
+    fragments: Sequence[Fragment],
+    matched: Matched,
+    keys: pa.ChunkedArray | None,
+    unique: bool,
+) -> dict[int, Fused]:
+    """By node, the IRIs whose rows must stay separate records."""
+    typed = [
+        fragment for fragment in fragments if fragment.predicate == RDF_TYPE and fragment.type == RESOURCE
+    ]
+    is_member, most_rows = np.zeros(len(nodes), bool), np.zeros(len(nodes), np.int64)
+    for fragment in typed:
+        classes = [
+            node for node in np.unique(fragment.object_nodes) if nodes[node].as_py() in matched.classes
+        ]
+        members = fragment.subjects[np.isin(fragment.object_nodes, classes)]
+        is_member[members] = True
+        most_rows += np.bincount(members, minlength=len(nodes))
+    by_key = unique and keys is not None
+    is_suspect = is_member & (most_rows > (1 if by_key else matched.max_group))
+    if not is_suspect.any():
+        return {}
+
+    tables = []
+    for fragment in (f.take(np.flatnonzero(is_suspect[f.subjects])) for f in fragments):
+        assert fragment.rows is not None
+        is_resource, count = fragment.type == RESOURCE, len(fragment)
+        columns = {
+            "s": fragment.subjects,
+            "at": fragment.rows,
+            "key": pa.nulls(count, pa.string()) if keys is None else keys.take(fragment.rows),
+            "p": pa.repeat(fragment.predicate, count),
+            "text": nodes.take(fragment.objects) if is_resource else fragment.objects,
+            "is_matched": np.full(count, fragment.predicate in matched.properties),
+            "describes": np.full(count, not is_resource or fragment.predicate in matched.properties),
+        }
+        tables.append(pa.table(columns))
+    with connect() as database:
+        database.register("said", pa.concat_tables(tables))
+        found = database.execute(_FUSED, {"most": matched.max_group, "by_key": by_key}).fetchall()
+    return {
+        node: Fused(nodes[node].as_py(), np.array(rows), parts, crowd) for node, rows, parts, crowd in found
+    }
+
+
+# Rows that say the same count once: a customer on 200 orders, with two phones, is one customer.
+_FUSED = """
+WITH by_property AS (
+    SELECT s, "at", p, any_value(key) AS key, any_value(is_matched) AS is_matched, bool_or(describes) AS describes,
+        list_sort(list(DISTINCT text)) AS texts
+    FROM said GROUP BY s, "at", p
+), disagreeing AS (
+    SELECT s FROM by_property WHERE is_matched
+    GROUP BY s, p HAVING count(DISTINCT list_transform(texts, lambda text: lower(text))) > 1
+), by_row AS (
+    SELECT s, "at", any_value(key) AS key,
+        left(sha256(coalesce(to_json(list((p, texts) ORDER BY p) FILTER (describes))::VARCHAR, '')), 16) AS content
+    FROM by_property SEMI JOIN disagreeing USING (s) GROUP BY s, "at"
+)
+SELECT s, list("at" ORDER BY "at"), list(coalesce(key, content) ORDER BY "at"), count(DISTINCT content) > $most AS crowd
+FROM by_row GROUP BY s HAVING crowd OR ($by_key AND count(DISTINCT key) > 1)
+"""
+
+
+def separated(
+    nodes: pa.Array, fragments: Sequence[Fragment], fused: dict[int, Fused], names: dict[int, list[str]]
+) -> tuple[pa.Array, list[Fragment]]:
+    """The statements, with each fused IRI replaced by the name that its row has in `names`."""
+    new = pa.array([name for node in fused for name in names[node]], pa.large_string()).dictionary_encode()
+    pairs = np.concatenate([node << 32 | group.rows for node, group in fused.items()])
+    order = np.argsort(pairs)
+    pairs, targets = pairs[order], np.asarray(new.indices)[order] + np.int32(len(nodes))
+
+    def renamed(fragment: Fragment) -> Fragment:
+        def number(ids: Nodes) -> Nodes:
+            wanted = ids.astype(np.int64) << 32 | fragment.rows  # type: ignore[operator]
+            at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
+            return np.where(pairs[at] == wanted, targets[at], ids)
+
+        return fragment.renumbered(number)
+
+    return pa.concat_arrays([nodes, new.dictionary]), list(map(renamed, fragments))
+
+
+def part_names(record: str, group: Fused) -> list[str]:
+    return [f"{record}/{quote(part, safe='')}" for part in group.parts]

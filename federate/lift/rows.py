@@ -1,0 +1,79 @@
+"""A source's tables as one table of clean cells, with a column for each variable that is read."""
+
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.config.sources import Source
+from federate.errors import ConfigError
+from federate.records import Ids
+from federate.sources.parts import Table
+
+
+@dataclass(frozen=True)
+class Rows:
+    cells: pa.Table  # `row` counts from 0; then one column for each name, as cell0, cell1, ...
+    names: list[str]
+    lines: Ids
+    starts: Ids  # each file's first row
+    files: list[Table]
+    absent: dict[str, Table]  # by name, the first file that lacks it
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def column(self, name: str) -> pa.ChunkedArray:
+        return self.cells.column(1 + self.names.index(name))
+
+    def labels(self, rows: Ids) -> pa.Array:
+        return pa.array([file.label for file in self.files]).take(
+            np.searchsorted(self.starts, rows, "right") - 1
+        )
+
+
+def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> Rows:
+    schema = pa.schema({"row": pa.int64(), **{f"cell{index}": pa.string() for index in range(len(names))}})
+    batches, lines, starts, files, count = [], [np.zeros(0, np.int64)], [], [], 0
+    absent: dict[str, Table] = {}
+    for table in tables:
+        files.append(table)
+        starts.append(count)
+        positions = [_position(name, table, source.verbatim) for name in names]
+        absent = {name: table for name, at in zip(names, positions, strict=True) if at is None} | absent
+        for batch in table.batches:
+            size = len(batch)
+            cells = [
+                pa.nulls(size, pa.string()) if at is None else _cleaned(batch[f"c{at}"], source)
+                for at in positions
+            ]
+            batches.append(pa.record_batch([np.arange(count, count + size), *cells], schema=schema))
+            lines.append(np.asarray(batch["line"]))
+            count += size
+    cells = pa.Table.from_batches(batches, schema)
+    return Rows(cells, list(names), np.concatenate(lines), np.array(starts), files, absent)
+
+
+def _position(name: str, table: Table, verbatim: bool) -> int | None:
+    if name in table.columns:
+        return table.columns.index(name)
+    alike = [
+        at for at, column in enumerate(table.columns) if not verbatim and column.casefold() == name.casefold()
+    ]
+    if alike[1:]:
+        spellings = " or ".join(f"?{table.columns[at]}" for at in alike)
+        raise ConfigError(f"{table.label}: ?{name} fits several columns. Write {spellings} in the mapping.")
+    return alike[0] if alike else None
+
+
+def _cleaned(cells: pa.Array, source: Source) -> pa.Array:
+    trimmed = pc.utf8_trim_whitespace(cells)
+    is_missing = _is_in(trimmed, source.missing) if source.missing else pc.equal(trimmed, "")
+    kept = cells if source.verbatim else trimmed
+    return pc.if_else(is_missing, None, kept) if is_missing.true_count else kept
+
+
+def _is_in(cells: pa.Array, texts: Collection[str]) -> pa.Array:
+    return pc.is_in(cells, pa.array(["", *(text.strip() for text in texts)]))

@@ -1,0 +1,121 @@
+"""The values that a LinkMap's conditions read from each source's records."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from federate.compiler.context import Context
+from federate.compiler.dataset import dataset_over
+from federate.compiler.delegate import install_dictionary, install_oxigraph
+from federate.compiler.patterns import compile_select
+from federate.compiler.values import Kind
+from federate.config.federation import Config, for_source
+from federate.config.linkmaps import LinkMap
+from federate.config.project import FILE_NAME
+from federate.database import connect
+from federate.errors import ConfigError, DataError, LimitError, QueryError
+from federate.lift.corpus import Corpus
+from federate.lift.statements import Fragment, as_table
+from federate.rdf.dictionary import Dictionary
+from federate.rdf.terms import RDF_TYPE, RESOURCE, Term, is_iri
+from federate.records import Nodes, record_ids
+from federate.sparql import algebra as a
+from federate.sparql.hierarchy import Hierarchy
+from federate.sparql.parser import parse_path
+
+_VALUES = pa.schema({"record": pa.int64(), "text": pa.large_string()})
+
+
+@dataclass(frozen=True)
+class Side:
+    """A LinkMap as it applies to one source."""
+
+    name: str
+    position: int
+    classes: list[str]
+    paths: list[a.Path | Term]
+
+
+def sides_of(config: Config, name: str, linkmap: LinkMap, hierarchy: Hierarchy) -> list[Side]:
+    def parsed(written: str) -> a.Path | Term:
+        try:
+            return (
+                Term(written)
+                if "://" in written and is_iri(written)
+                else parse_path(written, config.all_prefixes)
+            )
+        except (QueryError, LimitError) as error:
+            problem = (
+                str(error)
+                .partition(": ")[2]
+                .replace("Add PREFIX", "Add to [prefixes] the prefix")
+                .replace(": <...>", "")
+            )
+            raise ConfigError(f"{FILE_NAME}, linkmaps.{name}: in '{written}', {problem or error}") from None
+
+    sides = []
+    for source in config.sources_of(linkmap):
+        matched = parsed(for_source(linkmap.matched_class, source))
+        if not isinstance(matched, Term):
+            raise ConfigError(f"{FILE_NAME}, linkmaps.{name}: `class` takes one class, not a path.")
+        paths = [hierarchy.widened(parsed(for_source(c.property, source))) for c in linkmap.match]
+        sides.append(Side(source, list(config.sources).index(source), hierarchy.classes(matched.text), paths))
+    return sides
+
+
+def members(corpus: Corpus, side: Side) -> np.ndarray:
+    """By node, whether it is one of the source's records of the matched class."""
+    classes = corpus.dictionary.find_all(pa.array(side.classes))
+    is_member = np.zeros(len(corpus.dictionary), bool)
+    for fragment in corpus.sources[side.position]:
+        if (fragment.predicate, fragment.type) == (RDF_TYPE, RESOURCE):
+            is_member[fragment.subjects[np.isin(fragment.object_nodes, classes)]] = True
+    blanks = corpus.dictionary.blanks
+    if is_member[blanks.start : blanks.stop].any():
+        raise DataError(
+            f"source '{side.name}' has blank nodes of the class <{side.classes[0]}>, and a blank node is no "
+            "record. Mint an IRI for each in a mapping."
+        )
+    return is_member
+
+
+def condition_values(corpus: Corpus, sides: list[Side], is_member: list[np.ndarray], index: int) -> pa.Table:
+    batches = []
+    for side, is_kept in zip(sides, is_member, strict=True):
+        for subjects, texts in _follow(corpus.sources[side.position], side.paths[index], corpus.dictionary):
+            batch = pa.record_batch([record_ids(side.position, subjects), texts], schema=_VALUES)
+            kept = is_kept[subjects]
+            batches.append(batch if kept.all() else batch.filter(kept))
+    return pa.Table.from_batches(batches, _VALUES)
+
+
+def _follow(
+    fragments: list[Fragment], path: a.Path | Term, dictionary: Dictionary
+) -> Iterator[tuple[Nodes, pa.Array]]:
+    if not any(part.operator == "!" for part in a.walk(path, a.Path)):
+        steps = {term.text for term in a.walk(path, Term)} | (
+            {RDF_TYPE} if isinstance(path, a.Path) else set()
+        )
+        fragments = [fragment for fragment in fragments if fragment.predicate in steps]
+    if isinstance(path, Term):
+        for fragment in fragments:
+            is_resource = fragment.type == RESOURCE
+            yield (
+                fragment.subjects,
+                dictionary.texts.take(fragment.objects) if is_resource else fragment.objects,
+            )
+        return
+    with connect() as database:
+        install_oxigraph(database)
+        install_dictionary(database, dictionary)
+        database.from_arrow(as_table(fragments, dictionary.find)).create("statements")
+        context, start, end = Context(dictionary), a.Var("start"), a.Var("end")
+        select = a.Select(a.Block((a.Triple(start, path, end),)), (start, end), distinct=True)
+        found = compile_select(context, dataset_over(database, "statements", dictionary), select)
+        for record in found.get(start).only(Kind.RESOURCE):
+            query = f"{found.select([record.value, found.get(end).lexical])} WHERE {record.bound}"
+            sql, parameters = context.statement(query)
+            for batch in database.sql(sql, params=parameters).to_arrow_table().to_batches():
+                yield np.asarray(batch.column(0)), batch.column(1)

@@ -1,0 +1,1 @@
+"""Reading the merged view: SPARQL, entities, search and exports."""

@@ -1,0 +1,126 @@
+"""Answers SPARQL over a snapshot: as SQL, or else with Oxigraph."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+import duckdb
+import pyarrow.compute as pc
+
+from federate.compiler.context import Context, UntranslatableError
+from federate.compiler.patterns import compile_select
+from federate.compiler.plan import Plan
+from federate.errors import LimitError, QueryError
+from federate.query.datasets import Graphs
+from federate.query.fallback import Job, run_on_oxigraph
+from federate.query.forms import TRIPLE, as_selection, describing
+from federate.query.limits import MAX_QUERY_BYTES, Deadline, memory_error
+from federate.query.rewriting import Rewriter
+from federate.rdf.columns import Batch
+from federate.rdf.terms import BLANK_PREFIX
+from federate.snapshot.snapshot import Snapshot
+from federate.sparql import algebra as a
+from federate.sparql.functions import check_calls, expand_casts
+from federate.sparql.parser import parse_query
+from federate.sparql.writer import SERVICE_REFUSAL, write_select
+
+
+class PreparedQuery:
+    """`graphs` is the protocol's dataset, which overrides the query's own."""
+
+    def __init__(self, snapshot: Snapshot, text: str, graphs: Graphs | None = None) -> None:
+        if len(text) > MAX_QUERY_BYTES:
+            raise LimitError(f"The query is larger than the limit of {MAX_QUERY_BYTES:,} bytes.", 413)
+        manifest = snapshot.manifest
+        query = parse_query(text, manifest.base, manifest.prefixes)
+        if any(a.walk(query, a.Service)):
+            raise QueryError(SERVICE_REFUSAL)
+        check_calls(query)
+        self._snapshot = snapshot
+        self._graphs = graphs or Graphs(query.default_graphs, query.named_graphs)
+        self.form = query.form
+        self.variables = (
+            [variable.name for variable in query.select.variables] if query.form == "SELECT" else []
+        )
+        self.prefixes = {
+            name: iri for name, iri in query.prefixes.items() if f"{name}:" in text
+        } | manifest.prefixes
+        self._select = Rewriter(snapshot.entity_iri, manifest.hierarchy).rewrite(
+            expand_casts(as_selection(query))
+        )
+        self._plan, self.path = self._compiled(self._select)
+
+    @property
+    def is_compiled(self) -> bool:
+        return self._plan is not None
+
+    @property
+    def is_graph(self) -> bool:
+        return self.form in ("CONSTRUCT", "DESCRIBE")
+
+    def explain(self) -> str:
+        if not self._plan:
+            return f"{self.path}\n\n{write_select(self._select)}\n"
+        sql, parameters = self._plan.statement
+        plan = self._snapshot.cursor().execute(f"EXPLAIN {sql}", parameters).fetchall()
+        bound = "".join(f"${name} = {value!r}\n" for name, value in parameters.items())
+        return f"{self.path}\n\n{sql}\n{bound}\n{plan[0][1]}"
+
+    def batches(self, deadline: Deadline) -> Iterator[Batch]:
+        """For ASK, there is a batch if the answer is true."""
+        found = self._run(self._select, self._plan, deadline)
+        return self._with_blank_nodes(found, deadline) if self.form == "DESCRIBE" else found
+
+    def _compiled(self, select: a.Select) -> tuple[Plan | None, str]:
+        snapshot = self._snapshot
+        context = Context(snapshot.dictionary, snapshot.functions)
+        try:
+            relation = compile_select(context, self._graphs.of(snapshot.dataset), select)
+            plan = Plan.of(context, relation, select.variables)
+        except UntranslatableError as reason:
+            return None, f"Oxigraph runs this query, because {reason}."
+        helped = f" Oxigraph evaluates {', '.join(sorted(context.delegated))}, once for each distinct input."
+        return plan, "Compiled to SQL." + helped * bool(context.delegated)
+
+    def _run(self, select: a.Select, plan: Plan | None, deadline: Deadline) -> Iterator[Batch]:
+        snapshot = self._snapshot
+        if plan is None:
+            job = Job(
+                snapshot.folder,
+                snapshot.manifest,
+                select,
+                self._graphs,
+                snapshot.memory_limit,
+                deadline.remaining,
+            )
+            yield from run_on_oxigraph(job, deadline)
+            return
+        try:
+            with closing(snapshot.cursor()) as cursor, deadline.stopping(cursor.interrupt):
+                for batch in plan.batches(cursor):
+                    deadline.check()
+                    yield batch
+                deadline.check()
+        except (duckdb.Error, OSError, MemoryError) as error:
+            # Midway, Arrow reports DuckDB's errors as its own.
+            deadline.check()
+            if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
+                raise memory_error(snapshot.memory_limit) from None
+            raise
+
+    def _with_blank_nodes(self, batches: Iterator[Batch], deadline: Deadline) -> Iterator[Batch]:
+        """A blank node has no IRI to ask about, so a description includes those that it reaches."""
+        described, reached = set(), set()
+        while True:
+            for batch in batches:
+                yield batch
+                for found, column in ((described, batch[0]), (reached, batch[2])):
+                    if (
+                        self._snapshot.dictionary.blanks
+                        and pc.starts_with(column.text, BLANK_PREFIX).true_count
+                    ):
+                        found.update(term for term in column.terms() if term and term.is_blank)
+            if not (new := reached - described):
+                return
+            described |= new
+            select = describing(a.Values(TRIPLE[:1], tuple((term,) for term in new)))
+            batches = self._run(select, self._compiled(select)[0], deadline)

@@ -1,0 +1,66 @@
+"""A readable name and the classes for each of some entities."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+from federate.rdf.terms import RDF_TYPE
+from federate.snapshot.snapshot import Snapshot
+
+# By the last part of a property's IRI, in lower case and without punctuation. The first that fits wins.
+_NAMINGS = [
+    ("preflabel",),
+    ("label",),
+    ("name",),
+    ("fullname",),
+    ("legalname",),
+    ("givenname", "familyname"),
+    ("givenname", "surname"),
+    ("firstname", "lastname"),
+    ("title",),
+    ("headline",),
+    ("familyname",),
+    ("surname",),
+    ("lastname",),
+    ("email",),
+]
+_PARTS = {part for naming in _NAMINGS for part in naming}
+
+
+@dataclass(frozen=True)
+class Summary:
+    iri: str
+    label: str | None
+    types: list[str]
+
+
+def summaries(snapshot: Snapshot, entities: Collection[int]) -> dict[int, Summary]:
+    dictionary = snapshot.dictionary
+    roles = {
+        iri: re.sub("[-_]", "", re.split("[/#:]", iri)[-1].lower()) for iri in snapshot.manifest.predicates
+    }
+    wanted = {dictionary.find(iri): role for iri, role in roles.items() if role in _PARTS or iri == RDF_TYPE}
+    names: dict[int, dict[str, str]] = {entity: {} for entity in entities}
+    types: dict[int, list[str]] = {entity: [] for entity in entities}
+    if wanted and entities:
+        query = f"""SELECT s, p, o, text FROM build.statements
+            WHERE repeats = 0 AND p IN ({listed(wanted)}) AND s IN ({listed(entities)})
+            ORDER BY source, subject, o, text"""
+        for entity, predicate, node, text in snapshot.cursor().execute(query).fetchall():
+            if text is not None:
+                names[entity].setdefault(wanted[predicate], text)
+            elif wanted[predicate] not in _PARTS:
+                types[entity].append(dictionary.text(node))
+    return {
+        entity: Summary(dictionary.text(entity), _label(names[entity]), types[entity]) for entity in entities
+    }
+
+
+def listed(nodes: Collection[int | None]) -> str:
+    return ", ".join(str(int(node)) for node in nodes if node is not None) or "NULL"
+
+
+def _label(names: dict[str, str]) -> str | None:
+    return next(
+        (" ".join(map(names.__getitem__, naming)) for naming in _NAMINGS if names.keys() >= set(naming)), None
+    )

@@ -1,0 +1,123 @@
+"""What a query means over the merged view: members stand for entities, and classes include subclasses."""
+
+from collections.abc import Callable
+from itertools import count
+
+from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS, Term
+from federate.snapshot.snapshot import ENTITY
+from federate.sparql import algebra as a
+from federate.sparql.algebra import call
+from federate.sparql.hierarchy import Hierarchy
+from federate.sparql.paths import simplified
+
+_SAME_AS, _TYPE = Term(SAME_AS), Term(RDF_TYPE)
+_IDENTITY_TESTS = ("=", "!=", "IN", "SAMETERM")
+
+
+class Rewriter:
+    def __init__(self, entity_iri: Callable[[str], str], hierarchy: Hierarchy) -> None:
+        self._entity_iri, self._hierarchy = entity_iri, hierarchy
+        self._numbers = count()
+
+    def rewrite(self, select: a.Select) -> a.Select:
+        select = a.transform(select, self._spelt_out)
+        triples = list(a.walk(select, a.Triple))
+        self._aliases = {t.object for t in triples if t.predicate == _SAME_AS and isinstance(t.object, a.Var)}
+        self._matched = {end for triple in triples for end in (triple.subject, triple.object)} - self._aliases
+        select = a.transform(select, self._with_entities)
+        if self._hierarchy.subclasses or self._hierarchy.subproperties:
+            select = a.transform(select, self._entailed)
+        return select
+
+    def _fresh(self) -> a.Var:
+        return a.Var(f"{a.HIDDEN}view{next(self._numbers)}")
+
+    def _spelt_out(self, node: object) -> a.Block | None:
+        if not isinstance(node, a.Block):
+            return None
+        parts = (
+            simplified(step, self._fresh) if isinstance(step, a.Triple) else [step] for step in node.steps
+        )
+        steps = tuple(step for part in parts for step in part)
+        return a.Block(a.transform(steps, self._spelt_out), a.transform(node.filters, self._spelt_out))
+
+    def _entity(self, term: Term) -> Term:
+        return Term(self._entity_iri(term.text)) if term.type == RESOURCE else term
+
+    def _with_entities(self, node: object) -> object:
+        match node:
+            case Term():
+                return self._entity(node)
+            case a.Triple():
+                return self._triple(node)
+            case a.Graph(name, pattern):
+                return a.Graph(name, a.transform(pattern, self._with_entities))
+            case a.Values(variables, rows):
+                kept = [variable in self._aliases for variable in variables]
+                cells = (zip(row, kept, strict=True) for row in rows)
+                return a.Values(
+                    variables,
+                    tuple(tuple(t if k or not t else self._entity(t) for t, k in row) for row in cells),
+                )
+            case a.Bind(variable, _) if variable in self._aliases:
+                return node
+            case a.Bind(variable, expression) if variable in self._matched:
+                return a.Bind(variable, self._computed(expression))
+            case a.Call(name, arguments) if name in _IDENTITY_TESTS:
+                return (
+                    node
+                    if self._aliases.intersection(arguments)
+                    else a.Call(name, tuple(map(self._computed, arguments)))
+                )
+        return None
+
+    def _computed(self, expression: a.Expression) -> a.Expression:
+        """An IRI that the query builds may be a member's too."""
+        expression = a.transform(expression, self._with_entities)
+        if isinstance(expression, a.Call) and expression.name == "IRI":
+            return call("IRI", call(ENTITY, call("STR", expression)))
+        return expression
+
+    def _triple(self, triple: a.Triple) -> a.Step:
+        predicate = triple.predicate
+        subject, object_ = (
+            self._entity(end) if isinstance(end, Term) else end for end in (triple.subject, triple.object)
+        )
+        if predicate == _SAME_AS:
+            return a.Triple(subject, predicate, triple.object)
+        excludes = any(path.operator == "!" for path in a.walk(predicate, a.Path))
+        may_be_alias = isinstance(predicate, a.Var) or excludes or _SAME_AS in a.walk(predicate, Term)
+        if may_be_alias and isinstance(triple.object, Term) and object_ != triple.object:
+            spellings = (a.Block((a.Triple(subject, predicate, end),)) for end in (triple.object, object_))
+            both = a.Union(tuple(spellings))
+            return (
+                _once(triple, both) if isinstance(predicate, a.Path) and predicate.operator != "!" else both
+            )
+        return a.Triple(subject, predicate, object_)
+
+    def _entailed(self, node: object) -> object:
+        if not isinstance(node, a.Triple):
+            return None
+        hierarchy, (subject, predicate, object_) = (
+            self._hierarchy,
+            (node.subject, node.predicate, node.object),
+        )
+        if isinstance(predicate, a.Var):
+            return node
+        path = hierarchy.widened(predicate)
+        if predicate == _TYPE and isinstance(object_, Term) and object_.text in hierarchy.subclasses:
+            stated = self._fresh()
+            classes = tuple((self._entity(Term(iri)),) for iri in hierarchy.classes(object_.text))
+            return _once(node, a.Values((stated,), classes), a.Triple(subject, path, stated))
+        if predicate == _TYPE and isinstance(object_, a.Var) and object_ != subject and hierarchy.subclasses:
+            stated = self._fresh()
+            pairs = [(Term(sub), Term(iri)) for iri, below in hierarchy.subclasses.items() for sub in below]
+            inherited = a.Block((a.Values((stated, object_), tuple(pairs)), a.Triple(subject, path, stated)))
+            return _once(node, a.Union((a.Block((a.Triple(subject, path, object_),)), inherited)))
+        widened = a.Triple(subject, path, object_)
+        return _once(node, widened) if isinstance(predicate, Term) and path != predicate else widened
+
+
+def _once(triple: a.Triple, *steps: a.Step) -> a.Select:
+    """The steps in place of a triple, which matches each solution once."""
+    return a.Select(a.Block(steps), tuple(a.in_scope(triple)), distinct=True)

@@ -1,0 +1,95 @@
+"""The process behind `fallback`: it reads a Job, and writes batches, then an error or None."""
+
+import math
+import pickle
+import signal
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import pyoxigraph as ox
+
+from federate.compiler.context import Context
+from federate.compiler.patterns import compile_select
+from federate.compiler.plan import Plan
+from federate.errors import FederateError, QueryError
+from federate.query.fallback import Job
+from federate.query.forms import TRIPLE
+from federate.rdf.columns import Batch, batches_of
+from federate.rdf.graph_formats import write_graph
+from federate.rdf.terms import Term
+from federate.snapshot.snapshot import Snapshot
+from federate.sparql import algebra as a
+from federate.sparql import reference
+from federate.sparql.paths import may_be_empty
+
+# What the interpreter and its libraries take before any data.
+_OVERHEAD = 1 << 30
+
+
+def reachable(select: a.Select) -> set[a.Triple]:
+    """Patterns over TRIPLE that between them match every statement that the query can touch."""
+    subject, predicate, object_ = TRIPLE
+    patterns = set()
+    for triple in a.walk(select, a.Triple):
+        path = triple.predicate
+        if not isinstance(path, a.Path):
+            parts = zip((triple.subject, path, triple.object), TRIPLE, strict=True)
+            s, p, o = (part if isinstance(part, Term) else variable for part, variable in parts)
+            patterns.add(a.Triple(s, p, o))
+        elif may_be_empty(path) or any(part.operator == "!" for part in a.walk(path, a.Path)):
+            return {a.Triple(subject, predicate, object_)}
+        else:
+            patterns |= {a.Triple(subject, step, object_) for step in a.walk(path, Term)}
+    return patterns
+
+
+def answer(job: Job) -> Iterator[Batch]:
+    snapshot = Snapshot(job.folder, job.manifest, job.memory_limit)
+    dataset, store = job.graphs.of(snapshot.dataset), ox.Store()
+    names = list(dataset.graphs) if any(a.walk(job.select, a.Graph)) else []
+    for name in (None, *names):
+        graph = ox.NamedNode(name) if name else ox.DefaultGraph()
+        store.add_graph(graph)
+        for pattern in reachable(job.select):
+            parts = zip(TRIPLE, a.walk(pattern, a.Var | Term), strict=True)  # type: ignore[arg-type]
+            block = a.Block(
+                (pattern, *(a.Bind(variable, part) for variable, part in parts if part != variable))
+            )
+            select = a.Select(a.Block((a.Graph(Term(name), block),)) if name else block, TRIPLE)
+            context = Context(snapshot.dictionary)
+            plan = Plan.of(context, compile_select(context, dataset, select), TRIPLE)
+            for chunk in write_graph(plan.batches(snapshot.cursor()), "nt", {}):
+                # Unlike Store.load, parse keeps the labels of blank nodes.
+                triples = ox.parse(chunk, ox.RdfFormat.N_TRIPLES, lenient=True)
+                store.extend(ox.Quad(t.subject, t.predicate, t.object, graph) for t in triples)
+    try:
+        yield from batches_of(reference.solutions(job.select, store, snapshot.functions))
+    except (SyntaxError, RuntimeError) as error:
+        raise QueryError(f"The query cannot be evaluated: {error}") from None
+
+
+def main() -> None:
+    job: Job = pickle.load(sys.stdin.buffer)
+    if sys.platform == "linux" and job.memory_limit:
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        resource.setrlimit(resource.RLIMIT_DATA, (job.memory_limit + _OVERHEAD,) * 2)
+    if sys.platform != "win32" and math.isfinite(job.seconds):
+        signal.alarm(max(0, math.ceil(job.seconds)) + 5)  # in case the parent dies first
+
+    def send(message: Any) -> None:
+        pickle.dump(message, sys.stdout.buffer)
+        sys.stdout.buffer.flush()
+
+    try:
+        for batch in answer(job):
+            send(batch)
+    except FederateError as error:
+        send(error)
+    send(None)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,50 @@
+"""Writes batches of subject, predicate and object columns as an RDF document."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from os.path import commonprefix
+
+import pyoxigraph as ox
+
+from federate.errors import DataError
+from federate.rdf.columns import N_TRIPLES, Batch, as_bytes, joined
+
+GRAPH_FORMATS = {
+    "ttl": ox.RdfFormat.TURTLE,
+    "nt": ox.RdfFormat.N_TRIPLES,
+    "rdf": ox.RdfFormat.RDF_XML,
+    "jsonld": ox.RdfFormat.JSON_LD,
+}
+
+
+def write_graph(batches: Iterable[Batch], format: str, prefixes: Mapping[str, str]) -> Iterator[bytes]:
+    chunks = map(_n_triples, batches)
+    return chunks if format == "nt" else _converted(chunks, format, dict(prefixes) if format == "ttl" else {})
+
+
+def _n_triples(batch: Batch) -> bytes:
+    subject, predicate, object_ = map(N_TRIPLES.pieces, batch)
+    return as_bytes(joined(*subject, " ", *predicate, " ", *object_, " .\n"))
+
+
+def _converted(chunks: Iterable[bytes], format: str, prefixes: dict[str, str]) -> Iterator[bytes]:
+    """Oxigraph writes only whole documents, so each chunk's is cut out of the frame that they share."""
+
+    def document(triples: bytes) -> bytes:
+        quads = ox.parse(triples, ox.RdfFormat.N_TRIPLES, lenient=True)
+        try:
+            return ox.serialize(quads, format=GRAPH_FORMATS[format], prefixes=prefixes) or b""
+        except OSError as error:
+            raise DataError(f"This graph cannot be written as {format}: {error}. Choose Turtle.") from None
+
+    one, other = document(b"<a:a> <a:a> <a:a> ."), document(b"")
+    head, tail = commonprefix([one, other]), other
+    if format == "ttl":
+        head, tail = b"".join(line for line in one.splitlines(True) if line.startswith(b"@prefix")), b""
+    tail = tail.removeprefix(head)
+    separator = None
+    for chunk in chunks:
+        yield (head if separator is None else separator) + document(chunk).removeprefix(head).removesuffix(
+            tail
+        )
+        separator = b"," if format == "jsonld" else b""
+    yield other if separator is None else tail

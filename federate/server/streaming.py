@@ -1,0 +1,119 @@
+"""Runs queries off the event loop, streams their answers, and stops them when no one is waiting."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+from fastapi import HTTPException, Response
+from starlette.types import Receive, Scope, Send
+
+from federate.errors import FederateError
+from federate.query.limits import Deadline
+from federate.server.settings import Settings
+
+Answer = tuple[str, Iterator[bytes]]
+
+# An answer up to this size is sent whole, so that any error in it gets its own status.
+_BUFFERED = 1 << 20
+# A proxy may hide a cut connection, so the text is also made one that no format's parser accepts.
+_POISON = b'\n"\t<\0 INCOMPLETE ANSWER: '
+
+
+class Answers:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._threads = ThreadPoolExecutor(settings.max_queries)
+        self._running = 0
+
+    def response(self, answer: Callable[[Deadline], Answer]) -> Response:
+        return _Deferred(partial(self._serve, answer))
+
+    async def _serve(self, answer: Callable[[Deadline], Answer], receive: Receive, send: Send) -> None:
+        if self._running >= self._settings.max_queries:
+            detail = f"The limit of {self._settings.max_queries} concurrent queries (--max-queries) is reached. Try again."
+            raise HTTPException(503, detail, {"Retry-After": "1"})
+        deadline = Deadline(self._settings.timeout)
+        reader = _Reader(answer, deadline)
+        self._running += 1
+        hang_up = asyncio.ensure_future(_cancel_on_hang_up(receive, deadline))
+        try:
+            await self._send(reader, deadline, send)
+        finally:
+            self._running -= 1
+            hang_up.cancel()
+            if not reader.is_done:
+                deadline.cancel()
+                self._threads.submit(reader.close)
+
+    async def _send(self, reader: "_Reader", deadline: Deadline, send: Send) -> None:
+        read = partial(asyncio.get_running_loop().run_in_executor, self._threads, reader.read)
+        body = await read()
+        charset = "; charset=utf-8" * reader.media_type.startswith("text/")
+        headers = {
+            "content-type": reader.media_type + charset,
+            "vary": "Accept",
+            "x-content-type-options": "nosniff",
+        }
+        headers |= {"content-length": str(len(body))} if reader.is_done else {}
+        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+        await send({"type": "http.response.start", "status": 200, "headers": encoded})
+        try:
+            while not reader.is_done:
+                following = read()
+                try:
+                    # A client that stops reading must not keep its query open.
+                    async with asyncio.timeout(deadline.remaining):
+                        await send({"type": "http.response.body", "body": body, "more_body": True})
+                finally:
+                    body = await following
+        except TimeoutError:
+            return
+        except Exception as error:
+            reason = str(error) if isinstance(error, FederateError) else "The server failed."
+            await send({"type": "http.response.body", "body": _POISON + reason.encode(), "more_body": True})
+            if not isinstance(error, FederateError):
+                raise
+            return  # without the last chunk, so that the server cuts the connection
+        await send({"type": "http.response.body", "body": body})
+
+
+class _Reader:
+    def __init__(self, answer: Callable[[Deadline], Answer], deadline: Deadline) -> None:
+        self._chunks: Iterator[bytes] | None = self._start(answer, deadline)
+        self.media_type, self.is_done = "", False
+
+    def read(self) -> bytes:
+        chunks, size = [], 0
+        for chunk in self._chunks or ():
+            chunks.append(chunk)
+            if (size := size + len(chunk)) >= _BUFFERED:
+                break
+        else:
+            self.is_done = True
+        return b"".join(chunks)
+
+    def close(self) -> None:
+        """Dropping the generators ends the query that they hold."""
+        self._chunks = None
+
+    def _start(self, answer: Callable[[Deadline], Answer], deadline: Deadline) -> Iterator[bytes]:
+        self.media_type, chunks = answer(deadline)
+        yield from chunks
+
+
+class _Deferred(Response):
+    """A response whose status is not known until its query has begun to answer."""
+
+    def __init__(self, serve: Callable[[Receive, Send], Awaitable[None]]) -> None:
+        super().__init__()
+        self._serve = serve
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        await self._serve(receive, send)
+
+
+async def _cancel_on_hang_up(receive: Receive, deadline: Deadline) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass
+    deadline.cancel()

@@ -1,0 +1,1 @@
+"""A build on disk: written once, published in one step, and then only read."""

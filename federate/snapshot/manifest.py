@@ -1,0 +1,77 @@
+"""What a build says about itself."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from federate.compiler.dataset import Statistics
+from federate.sparql.hierarchy import Hierarchy
+
+# A build of another format is rebuilt, since it holds nothing that the sources do not.
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class SourceAccount:
+    name: str
+    graph: str
+    unit: str  # what `read` counts: rows or triples
+    read: int
+    rejected: int  # rows that gave no statement
+    incomplete: int  # other rows that lost a value
+    statements: int
+    records: int
+    columns: list[str]
+
+
+@dataclass(frozen=True)
+class LinkAccount:
+    strategy: str
+    rule: str
+    pairs_compared: int | None
+    applied: int
+    refused: int
+    held: int  # records
+
+
+@dataclass(frozen=True)
+class Account:
+    """What a build read, linked and left out."""
+
+    sources: list[SourceAccount]
+    links: list[LinkAccount]
+    exceptions: int
+    records: int
+    entities: int
+    merged_entities: int  # those of several records
+    triples: int
+    warnings: list[str]
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Manifest:
+    base: str
+    prefixes: dict[str, str]
+    fingerprint: str  # of the files that it was built from
+    key_check: str | None
+    predicates: dict[str, Statistics]
+    hierarchy: Hierarchy
+    account: Account
+
+    def columns_of(self, source: str) -> list[str]:
+        return next((account.columns for account in self.account.sources if account.name == source), [])
+
+    def save(self, file: Path) -> None:
+        file.write_text(json.dumps({"format": FORMAT, **asdict(self)}), encoding="utf-8")
+
+    @classmethod
+    def load(cls, file: Path) -> "Manifest | None":
+        stored = json.loads(file.read_bytes())
+        if stored.pop("format") != FORMAT:
+            return None
+        account = stored["account"]
+        account["sources"] = [SourceAccount(**source) for source in account["sources"]]
+        account["links"] = [LinkAccount(**links) for links in account["links"]]
+        stored["predicates"] = {iri: Statistics(**known) for iri, known in stored["predicates"].items()}
+        return cls(**stored | {"account": Account(**account), "hierarchy": Hierarchy(**stored["hierarchy"])})

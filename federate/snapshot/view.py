@@ -1,0 +1,120 @@
+"""The merged view as one table, sorted by predicate and entity.
+
+It keeps every record's statement, so that nothing is lost in a merge. `repeats` is 0 for the first
+to state a triple, which makes the default graph; 1 for the first in a later source; and else 2.
+"""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+
+import numpy as np
+import pyarrow as pa
+
+from federate.compiler.literals import stored_values
+from federate.database import Database
+from federate.lift.corpus import Corpus
+from federate.lift.statements import Fragment, concatenated
+from federate.rdf.terms import RESOURCE, SAME_AS
+from federate.records import NO_SOURCE, Nodes
+from federate.resolve.naming import Entities
+
+_SCHEMA = pa.schema(
+    {
+        "p": pa.int32(),
+        "s": pa.int32(),
+        "o": pa.int32(),
+        "text": pa.large_string(),
+        "type": pa.int32(),
+        "repeats": pa.int8(),
+        "source": pa.int16(),
+        "subject": pa.int32(),  # the IRIs as the source gave them
+        "object": pa.int32(),
+    }
+)
+_Said = list[tuple[int, Fragment]]
+
+
+def write_view(database: Database, corpus: Corpus, entities: Entities) -> None:
+    alike: dict[tuple[str, str], _Said] = {}
+    for source, fragments in enumerate(corpus.sources):
+        for fragment in fragments:
+            alike.setdefault((fragment.predicate, fragment.type), []).append((source, fragment))
+    aliases = np.flatnonzero(entities.meaning != np.arange(len(entities.meaning))).astype(np.int32)
+    alike[SAME_AS, RESOURCE] = []
+    types = sorted({term_type for _, term_type in alike})
+    positions = range(len(corpus.sources))
+    meant = (
+        [*map(entities.as_said_by, positions)]
+        if entities.has_splits
+        else [entities.as_said_by(0)] * len(positions)
+    )
+
+    def rows(predicate: str, term_type: str) -> pa.Table:
+        if said := alike[predicate, term_type]:
+            columns = _merged(said, meant, entities.renumbered)
+        else:
+            ordered = aliases[np.argsort(entities.meaning[aliases], kind="stable")]
+            columns = {"s": entities.meaning[ordered], "o": ordered, "repeats": 0, "source": NO_SOURCE}
+        columns |= {"p": entities.dictionary.find(predicate), "type": types.index(term_type)}
+        count = len(columns["s"])
+        arrays = [
+            pa.repeat(pa.scalar(column, field.type), count)
+            if column is None or isinstance(column, int)
+            else column
+            for field in _SCHEMA
+            for column in [columns.get(field.name)]
+        ]
+        return pa.table(arrays, schema=_SCHEMA)
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        # The next predicates are sorted while DuckDB compresses this one.
+        with ThreadPoolExecutor(1) as pool:
+            ahead: deque[Future[pa.Table]] = deque()
+            for key in sorted(alike):
+                ahead.append(pool.submit(rows, *key))
+                if len(ahead) > 2:
+                    yield from ahead.popleft().result().to_batches(122_880)
+            for table in ahead:
+                yield from table.result().to_batches(122_880)
+
+    database.register("types", pa.table({"name": types}))
+    database.execute("CREATE TYPE term_type AS ENUM (SELECT name FROM types ORDER BY name)")
+    database.register("merged", pa.RecordBatchReader.from_batches(_SCHEMA, batches()))
+    database.execute(
+        f"""CREATE TABLE statements AS SELECT *, {stored_values("text", "type")}
+        FROM (SELECT * REPLACE ((enum_range(NULL::term_type)::term_type[])[type + 1] AS type) FROM merged)"""
+    )
+
+
+def _merged(said: _Said, meant: list[Nodes], renumbered: Nodes) -> dict[str, pa.Array]:
+    stated = concatenated([fragment for _, fragment in said])
+    merged = stated.renumbered(meant[0].take)
+    if meant[0] is not meant[-1]:
+        merged = concatenated([fragment.renumbered(meant[source].take) for source, fragment in said])
+    sources = np.repeat(
+        np.array([source for source, _ in said], np.int16), [len(fragment) for _, fragment in said]
+    )
+
+    # Sorting keys that hold their own position is far faster than an argsort.
+    order = np.sort(merged.subjects.astype(np.int64) << 32 | np.arange(len(merged))) & 0xFFFFFFFF
+    subjects = merged.subjects[order]
+    follows = subjects[1:] == subjects[:-1]
+    repeats = np.zeros(len(order), np.int8)
+    if follows.any():
+        shared = np.flatnonzero(np.append(follows, False) | np.append(False, follows))
+        keys = subjects[shared].astype(np.int64) << 32 | merged.take(order[shared]).object_codes()
+        by_object = np.argsort(keys, kind="stable")
+        order[shared], keys = order[shared][by_object], keys[by_object]
+        same_source = np.diff(sources[order[shared]]) == 0
+        repeats[shared[1:]] = (keys[1:] == keys[:-1]) * (1 + same_source)
+
+    columns = {
+        "s": subjects,
+        "repeats": repeats,
+        "source": sources[order],
+        "subject": renumbered[stated.subjects[order]],
+    }
+    if merged.type == RESOURCE:
+        return columns | {"o": merged.object_nodes[order], "object": renumbered[stated.object_nodes[order]]}
+    return columns | {"text": merged.objects.take(order)}

@@ -1,0 +1,67 @@
+"""Checks a query's function calls, and spells out the casts that Oxigraph lacks."""
+
+from collections.abc import Collection
+from typing import TypeVar
+
+from federate.errors import QueryError, suggestion
+from federate.rdf.terms import XSD, XSD_STRING, Term
+from federate.sparql import algebra as a
+from federate.sparql.algebra import call
+from federate.sparql.reference import evaluate_constant
+
+N = TypeVar("N", bound=a.Node)
+
+ERROR = call("COALESCE")
+_MOST = 2**63 - 1
+_BITS = {"byte": 8, "short": 16, "int": 32, "long": 64}
+INTEGER_RANGES = {
+    **{XSD + name: (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1) for name, bits in _BITS.items()},
+    **{f"{XSD}unsigned{name.title()}": (0, min(2**bits - 1, _MOST)) for name, bits in _BITS.items()},
+    XSD + "positiveInteger": (1, _MOST),
+    XSD + "nonNegativeInteger": (0, _MOST),
+    XSD + "negativeInteger": (-_MOST, -1),
+    XSD + "nonPositiveInteger": (-_MOST, 0),
+}
+_CAST_NAMES = (
+    "string boolean integer decimal float double date dateTime time duration yearMonthDuration "
+    "dayTimeDuration gYear gYearMonth gMonth gMonthDay gDay anyURI"
+)
+CASTS = frozenset({*(XSD + name for name in _CAST_NAMES.split()), *INTEGER_RANGES})
+
+
+def check_calls(node: a.Node, extensions: Collection[str] = ()) -> None:
+    """Refuses calls that could never give a value, which SPARQL would leave silently unbound."""
+    for found in a.walk(node, a.Call):
+        name, args = found.name, found.args
+        if ":" in name and name not in CASTS and name not in extensions:
+            raise QueryError(f"The function <{name}> is not known.{suggestion(name, [*CASTS, *extensions])}")
+        if ":" in name and len(args) != 1:
+            raise QueryError(f"The function <{name}> takes one argument, not {len(args)}.")
+        if name in ("REGEX", "REPLACE"):
+            pattern = (args[1], *args[2 if name == "REGEX" else 3 :])
+            texts = [part.text for part in pattern if isinstance(part, Term) and part.type == XSD_STRING]
+            if len(texts) == len(pattern) and not evaluate_constant(call("REGEX", string(""), *pattern)):
+                raise QueryError(
+                    f"{' with the flags '.join(map(repr, texts))} is not a regular expression that "
+                    f"{name} can run. Check its brackets and escapes; look-around and back-references "
+                    "are not supported."
+                )
+
+
+def expand_casts(node: N) -> N:
+    def expand(found: object) -> a.Expression | None:
+        if not isinstance(found, a.Call) or found.name not in (*INTEGER_RANGES, XSD + "anyURI"):
+            return None
+        argument = a.transform(found.args[0], expand)
+        if found.name not in INTEGER_RANGES:
+            return call("STRDT", call("STR", argument), Term(found.name))
+        number = call(XSD + "integer", argument)
+        least, most = (Term(str(max(bound, -_MOST)), XSD + "integer") for bound in INTEGER_RANGES[found.name])
+        fits = call("&&", call(">=", number, least), call("<=", number, most))
+        return call("IF", fits, call("STRDT", call("STR", number), Term(found.name)), ERROR)
+
+    return a.transform(node, expand)
+
+
+def string(text: str) -> Term:
+    return Term(text, XSD_STRING)

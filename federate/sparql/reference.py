@@ -1,0 +1,68 @@
+"""Evaluates algebra with Oxigraph, which defines the right answer wherever SQL cannot."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import pyoxigraph as ox
+
+from federate.rdf.terms import XSD_STRING, Term, from_oxigraph, to_oxigraph
+from federate.sparql import algebra as a
+from federate.sparql.writer import variable_name, write, write_select
+
+# Extension functions, by IRI. Each takes one string, and gives a string or None for an error.
+Functions = Mapping[str, Callable[[str], str | None]]
+Solution = tuple[Term | None, ...]
+
+
+def solutions(select: a.Select, store: ox.Store, functions: Functions, **dataset: Any) -> Iterator[Solution]:
+    custom: Any = {ox.NamedNode(iri): _adapted(function) for iri, function in functions.items()}
+    results: Any = store.query(
+        write_select(select), base_iri=base_of(select), custom_functions=custom, **dataset
+    )
+    names = [variable_name(variable) for variable in select.variables]
+    for row in results:
+        yield tuple(None if (term := row[name]) is None else from_oxigraph(term) for name in names)
+
+
+def base_of(node: a.Node) -> str | None:
+    bases = (arg for call in a.walk(node, a.Call) if call.name == "IRI" for arg in call.args[1:])
+    return next((base.text for base in bases if isinstance(base, Term)), None)
+
+
+def evaluate(expression: str, base: str | None, inputs: Sequence[Sequence[Term]]) -> list[Term | None]:
+    """The value of an expression over ?0, ?1, ... for each row of inputs."""
+    arity = len(inputs[0])
+    variables = " ".join(f"?{index}" for index in range(arity))
+    rows = " ".join(f"({number} {' '.join(map(_as_value, row))})" for number, row in enumerate(inputs))
+    query = f"SELECT ?row ({expression} AS ?value) {{ VALUES (?row {variables}) {{ {rows} }} }}"
+    values: list[Term | None] = [None] * len(inputs)
+    results: Any = ox.Store().query(query, base_iri=base)
+    for number, value in results:
+        values[int(number.value)] = None if value is None else from_oxigraph(value)
+    return values
+
+
+def evaluate_constant(call: a.Call) -> Term | None:
+    return evaluate(write(call), base_of(call), [()])[0]
+
+
+def _as_value(term: Term) -> str:
+    """A blank node cannot be written in VALUES, and every function that is sent here rejects one."""
+    try:
+        return "UNDEF" if term.is_blank else str(term)
+    except ValueError:
+        return "UNDEF"
+
+
+def _adapted(function: Callable[[str], str | None]) -> Callable[[Any], object]:
+    def on_term(argument: Any) -> object:
+        term = from_oxigraph(argument)
+        result = function(term.text) if term.type == XSD_STRING else None
+        return None if result is None else to_oxigraph(Term(result, XSD_STRING))
+
+    return on_term
+
+
+def quad(*terms: Term) -> ox.Quad:
+    parts: list[Any] = list(map(to_oxigraph, terms))
+    return ox.Quad(*parts)
