@@ -9,7 +9,8 @@ from federate.config.project import Project
 from federate.fingerprint import fingerprint
 from federate.lift.corpus import Corpus
 from federate.lift.keyed_hash import KeyedHash
-from federate.lift.lifting import Lifted, Lifter
+from federate.lift.lifted import Lifted
+from federate.lift.lifting import Lifter
 from federate.lift.placeholders import Matched
 from federate.match.ontology import read_hierarchy
 from federate.match.values import Side, sides_of

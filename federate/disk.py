@@ -36,9 +36,11 @@ def write_out(output: str | os.PathLike[str] | BinaryIO, chunks: Iterable[bytes]
     path = Path(output)
     is_device = path.exists() and not path.is_file()
     try:
-        with nullcontext(path) if is_device else replacing(path.resolve()) as draft:
-            with gzip.open(draft, "wb", 4) if path.suffix.lower() == ".gz" else draft.open("wb") as file:
-                file.writelines(chunks)
+        with (
+            nullcontext(path) if is_device else replacing(path.resolve()) as draft,
+            gzip.open(draft, "wb", 4) if path.suffix.lower() == ".gz" else draft.open("wb") as file,
+        ):
+            file.writelines(chunks)
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError, PermissionError) as error:
         raise ConfigError(f"Cannot write {output}: {error.strerror}.") from None
 

@@ -9,13 +9,12 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 
-ROOT = Path(__file__).parent.parent
+SHARED = Path(os.environ.get("FEDERATE_SHARED", Path(__file__).parents[2] / "shared"))
 
 
 @pytest.fixture(scope="session")
 def shared():
     """The folder of public data sets and conformance suites."""
-    folder = Path(os.environ.get("FEDERATE_SHARED", ROOT.parent / "shared"))
-    if not folder.is_dir():
+    if not SHARED.is_dir():
         pytest.skip("the public data sets are absent: point FEDERATE_SHARED at them")
-    return folder
+    return SHARED

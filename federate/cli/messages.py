@@ -56,8 +56,9 @@ def account_lines(account: Account) -> list[str]:
         [f"{k.strategy} {k.rule}", k.pairs_compared, k.applied, k.refused, k.held] for k in account.links
     ]
     total = (
-        f"{account.records:,} records make {account.entities:,} entities, {account.merged_entities:,} of them "
-        f"merged, under {account.exceptions:,} exception(s). {account.triples:,} triples in {account.seconds:.1f} s."
+        f"{account.records:,} records make {account.entities:,} entities, "
+        f"{account.merged_entities:,} of them merged. Exceptions: {account.exceptions:,}. "
+        f"{account.triples:,} triples, built in {account.seconds:.1f} s."
     )
     return [*_aligned(sources), "", *(_aligned(links) if account.links else ["No links."]), "", total]
 

@@ -20,7 +20,7 @@ def grouped(relation: Relation, group: a.Group, expressions: Expressions) -> Rel
     by = [column for value in keys.values() for column in value.columns] or [scope.column("1") for _ in keys]
     values, columns = renamed(context, keys)
     after = Scope(context, values)
-    names: dict[str, str] = {}
+    names = {"count(*)": context.name()}  # an aggregate, so that no rows still make one group
 
     for variable, aggregate in group.aggregates:
         if aggregate.argument:

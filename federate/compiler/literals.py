@@ -59,7 +59,7 @@ def local_time(text: str) -> str:
 
 
 def instant(text: str) -> str:
-    sign, hours, minutes = f"{text}[-6]", f"{text}[-5:-4]", f"{text}[-2:]"
+    sign, hours, minutes = f"({text})[-6]", f"({text})[-5:-4]", f"({text})[-2:]"
     shift = f"(({sign} || {hours})::BIGINT * 60 + ({sign} || {minutes})::BIGINT) * 60000000"
     shifted = f"regexp_matches({text}, '[-+][0-9][0-9]:[0-9][0-9]$')"
     return f"(epoch_us({local_time(text)}) - CASE WHEN {shifted} THEN {shift} ELSE 0 END)"

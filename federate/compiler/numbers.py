@@ -27,7 +27,9 @@ def arithmetic(scope: Scope, operator: str, left: Value, right: Value) -> Value:
     results = [_apply(scope, operator, x, y) for x, y in product(left.only(*NUMERIC), right.only(*NUMERIC))]
     times = [Value(tuple(value.only(*TEMPORAL, Kind.OTHER))) for value in (left, right)]
     if operator in "+-" and all(value.variants for value in times):
-        results.append(delegated(scope, operator, times, None))
+        # Oxigraph adds a duration to a time in one order only, and may swap the operands itself.
+        orders = [times, times[::-1]] if operator == "+" else [times]
+        results += [delegated(scope, operator, operands, None) for operands in orders]
     return either(scope.context, results)
 
 

@@ -176,4 +176,4 @@ def split(scope: Scope, value: Value, separator: Value) -> str:
     text = sql.coalesce(variant.lexical for variant in value.variants if variant.kind is not Kind.RESOURCE)
     pieces = scope.let(f"regexp_split_to_array({text}, {scope.context.bind(re2.pattern)})")
     last = f"list_max(list_transform({pieces}, lambda piece, at: CASE WHEN piece <> '' THEN at ELSE 0 END))"
-    return rf"regexp_replace(unnest({pieces}[:{last}]), '^[\x00- ]+|[\x00- ]+$', '', 'g')"
+    return rf"regexp_replace(unnest(({pieces})[:{last}]), '^[\x00- ]+|[\x00- ]+$', '', 'g')"

@@ -75,7 +75,7 @@ def as_string(scope: Scope, _: str, value: Value) -> Value:
 
 
 def language(scope: Scope, _: str, value: Value) -> Value:
-    tags = [(v.bound, f"{v.type(scope.context)}[2:]") for v in value.only(Kind.LANGUAGE)]
+    tags = [(v.bound, f"({v.type(scope.context)})[2:]") for v in value.only(Kind.LANGUAGE)]
     return single(Kind.STRING, sql.case([*tags, (literals_of(value).bound, "''")]))
 
 
@@ -157,7 +157,7 @@ def _cast(scope: Scope, target: str, given: Variant) -> Value:
         usual = PLAIN_DATE + (
             r"T(?:[01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]Z?" if kind is Kind.DATETIME else ""
         )
-        valid = sql.when(f"TRY_CAST({value}[:10] AS DATE) IS NOT NULL", value)
+        valid = sql.when(f"TRY_CAST(({value})[:10] AS DATE) IS NOT NULL", value)
         unusual = f"{oxigraph_call(scope, target, [Value((given,))])}.text"
         text = scope.let(sql.case([(sql.matches(value, usual), valid), (given.bound, unusual)]))
         return decoded(scope, text, sql.quoted(target), {target: ILL_FORMED})

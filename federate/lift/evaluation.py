@@ -1,8 +1,10 @@
 """Finds a rule's solutions: as SQL, or else with Oxigraph."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Protocol
 
+import numpy as np
 import pyarrow as pa
 import pyoxigraph as ox
 
@@ -14,8 +16,11 @@ from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation
 from federate.compiler.values import Kind, single
 from federate.database import Database, connect
+from federate.errors import ConfigError, QueryError
+from federate.lift.mappings import Rule
 from federate.lift.rows import Rows
 from federate.lift.tarql import ROW
+from federate.lift.templates import Solutions
 from federate.rdf.columns import Batch, Column, batches_of, large
 from federate.rdf.terms import RESOURCE, XSD_STRING, Term
 from federate.sparql import algebra as a
@@ -85,6 +90,19 @@ class Evaluator:
         self.database = connect()
         install_oxigraph(self.database)
         install_extensions(self.database, functions)
+
+    def solutions(self, rule: Rule, select: a.Select, columns: tuple[a.Var, ...]) -> Solutions:
+        """`columns` are the variables that a table's rows bind."""
+        start = a.Rows(tuple(dict.fromkeys(columns))) if columns else a.Values((), ((),))
+        select = a.transform(select, lambda node: start if isinstance(node, a.Rows) else None)
+        select = replace(select, variables=tuple(dict.fromkeys([*select.variables, ROW])))
+        try:
+            found = dict(zip(select.variables, self.solve(select), strict=True))
+        except QueryError as error:
+            raise ConfigError(f"{rule.label}: {error}") from None
+        numbers = found[ROW].text
+        rows = np.asarray(numbers.cast(pa.int64())) - 1 if columns and not numbers.null_count else None
+        return Solutions(rule.template, found, len(numbers), rows)
 
     def solve(self, select: a.Select) -> list[Column]:
         select = expand_casts(select)

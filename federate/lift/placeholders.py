@@ -79,18 +79,20 @@ def find_fused(
 # Rows that say the same count once: a customer on 200 orders, with two phones, is one customer.
 _FUSED = """
 WITH by_property AS (
-    SELECT s, "at", p, any_value(key) AS key, any_value(is_matched) AS is_matched, bool_or(describes) AS describes,
-        list_sort(list(DISTINCT text)) AS texts
+    SELECT s, "at", p, any_value(key) AS key, any_value(is_matched) AS is_matched,
+        bool_or(describes) AS describes, list_sort(list(DISTINCT text)) AS texts
     FROM said GROUP BY s, "at", p
 ), disagreeing AS (
     SELECT s FROM by_property WHERE is_matched
     GROUP BY s, p HAVING count(DISTINCT list_transform(texts, lambda text: lower(text))) > 1
 ), by_row AS (
     SELECT s, "at", any_value(key) AS key,
-        left(sha256(coalesce(to_json(list((p, texts) ORDER BY p) FILTER (describes))::VARCHAR, '')), 16) AS content
+        left(sha256(coalesce(to_json(list((p, texts) ORDER BY p) FILTER (describes))::VARCHAR, '')), 16)
+            AS content
     FROM by_property SEMI JOIN disagreeing USING (s) GROUP BY s, "at"
 )
-SELECT s, list("at" ORDER BY "at"), list(coalesce(key, content) ORDER BY "at"), count(DISTINCT content) > $most AS crowd
+SELECT s, list("at" ORDER BY "at"), list(coalesce(key, content) ORDER BY "at"),
+    count(DISTINCT content) > $most AS crowd
 FROM by_row GROUP BY s HAVING crowd OR ($by_key AND count(DISTINCT key) > 1)
 """
 
@@ -106,7 +108,8 @@ def separated(
 
     def renamed(fragment: Fragment) -> Fragment:
         def number(ids: Nodes) -> Nodes:
-            wanted = ids.astype(np.int64) << 32 | fragment.rows  # type: ignore[operator]
+            assert fragment.rows is not None
+            wanted = ids.astype(np.int64) << 32 | fragment.rows
             at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
             return np.where(pairs[at] == wanted, targets[at], ids)
 

@@ -57,7 +57,7 @@ def _with_splits(steps: tuple[a.Step, ...]) -> tuple[a.Step, ...]:
     cells = {(triple.subject, triple.predicate): triple for triple in triples}
     splits: dict[a.Step, a.Split | None] = {}
     for triple in (triple for triple in triples if triple.predicate in _SPLITS):
-        cell, items = triple.object, []
+        cell, items = triple.object, list[a.Var | Term]()
         while (cell, _FIRST) in cells and (cell, _REST) in cells and len(items) < 3:
             items.append(cells[cell, _FIRST].object)
             splits |= {cells[cell, _FIRST]: None, cells[cell, _REST]: None}

@@ -11,7 +11,7 @@ from federate.lift.statements import Fragment
 from federate.rdf.columns import Column, joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, Term
 from federate.records import Ids, Nodes
-from federate.sparql.algebra import Triple, Var, walk
+from federate.sparql.algebra import Triple, Var
 
 UNBOUND = -1
 
@@ -24,12 +24,12 @@ class Solutions:
     rows: Ids | None = None
 
 
-def instantiate(all_solutions: Sequence[Solutions], scope: str) -> tuple[pa.Array, list[Fragment]]:
+def instantiate(all_solutions: Sequence[Solutions], source: str) -> tuple[pa.Array, list[Fragment]]:
     """The distinct IRIs and blank nodes, and the statements, which refer to them by position."""
     resources: dict[tuple[int, object], pa.Array] = {}
     for index, solutions in enumerate(all_solutions):
-        for slot in dict.fromkeys(walk(tuple(solutions.template), Var | Term)):  # type: ignore[arg-type]
-            if (texts := _resources(solutions, slot, f"{scope}r{index}")) is not None:
+        for slot in dict.fromkeys(part for triple in solutions.template for part in triple.parts):
+            if (texts := _resources(solutions, slot, f"m{source.encode().hex()}r{index}")) is not None:
                 resources[index, slot] = texts
     encoded = pa.chunked_array(resources.values(), pa.large_string()).dictionary_encode().combine_chunks()
     ids = np.asarray(encoded.indices.fill_null(UNBOUND))
@@ -39,10 +39,9 @@ def instantiate(all_solutions: Sequence[Solutions], scope: str) -> tuple[pa.Arra
     fragments: list[Fragment] = []
     for index, solutions in enumerate(all_solutions):
         for triple in solutions.template:
-            slots = (triple.subject, triple.predicate, triple.object)
             ids_of = [
                 np.broadcast_to(nodes.get((index, slot), np.int32(UNBOUND)), solutions.count)
-                for slot in slots
+                for slot in triple.parts
             ]
             fragments += _fragments(solutions, triple, ids_of, encoded.dictionary)
     return encoded.dictionary, fragments

@@ -6,7 +6,6 @@ import numpy as np
 
 from federate.match.arrays import (
     Hashes,
-    Ids,
     Mask,
     PairRanges,
     distinct,
@@ -17,6 +16,7 @@ from federate.match.arrays import (
     unpack,
 )
 from federate.match.comparisons.base import Comparison, Keys, all_keys
+from federate.records import Ids
 
 
 @dataclass(frozen=True)

@@ -43,7 +43,7 @@ def _oversized_by_label(profiles: Profiles, labels: Ids, left: Ids, right: Ids, 
     _, record = np.unique(profiles.records_of(profile, count), return_inverse=True)
     members = unpack(distinct(pack(np.repeat(component, count), record)))[0]
     too_large = np.bincount(members, minlength=len(nodes)) > max_group
-    return pair[too_large[component[np.searchsorted(nodes, ends)]]]
+    return np.asarray(pair[too_large[component[np.searchsorted(nodes, ends)]]])
 
 
 def held_groups(profiles: Profiles, left: Ids, right: Ids) -> list[HeldGroup]:

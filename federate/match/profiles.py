@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from federate.config.linkmaps import Condition
 from federate.database import Database
 from federate.errors import DataError
-from federate.match.arrays import Ids, run_starts, spans
+from federate.match.arrays import run_starts, spans
 from federate.match.cleaners import usable_values
 from federate.match.comparisons import comparison_of
 from federate.match.comparisons.base import Comparison
-from federate.records import SOURCE_SHIFT
+from federate.records import SOURCE_SHIFT, Ids
 
 
 @dataclass(frozen=True)

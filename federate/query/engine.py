@@ -16,7 +16,7 @@ from federate.query.forms import TRIPLE, as_selection, describing
 from federate.query.limits import MAX_QUERY_BYTES, Deadline, memory_error
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
-from federate.rdf.terms import BLANK_PREFIX
+from federate.rdf.terms import BLANK_PREFIX, Term
 from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 from federate.sparql.functions import check_calls, expand_casts
@@ -109,7 +109,7 @@ class PreparedQuery:
 
     def _with_blank_nodes(self, batches: Iterator[Batch], deadline: Deadline) -> Iterator[Batch]:
         """A blank node has no IRI to ask about, so a description includes those that it reaches."""
-        described, reached = set(), set()
+        described, reached = set[Term](), set[Term]()
         while True:
             for batch in batches:
                 yield batch

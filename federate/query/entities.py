@@ -1,7 +1,7 @@
 """The 360-degree view: all that the sources say about one entity, and what holds it together."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from federate.errors import NotFoundError
 from federate.query.labels import summaries
@@ -73,7 +73,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity
         name, iri = snapshot.source_name(source), text(node)
         return Record(name, iri, record_name(snapshot.manifest.base, name, iri) if name else iri)
 
-    def page(query: str, order: str) -> tuple[list[tuple], int]:  # type: ignore[type-arg]
+    def page(query: str, order: str) -> tuple[list[tuple[Any, ...]], int]:
         rows = cursor.execute(f"{query} ORDER BY {order} LIMIT {int(limit)} OFFSET {int(offset)}").fetchall()
         is_last = len(rows) < limit and (rows or not offset)
         return rows, offset + len(rows) if is_last else cursor.execute(
@@ -93,7 +93,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity
     )
     ends = " OR ".join(f"({end}_entity = {entity})" for end in "ab")
     links, links_total = page(
-        f"SELECT a_source, a_node, b_source, b_node, strategy, rule, score, refusal FROM build.links WHERE {ends}",
+        f"SELECT * EXCLUDE (a_entity, b_entity) FROM build.links WHERE {ends}",
         "ALL",
     )
     known = summaries(

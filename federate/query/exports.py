@@ -41,14 +41,15 @@ def _end(end: str) -> str:
 _TABLES = {
     "members": f"""SELECT {_source("source")} AS source, node_text(node) AS iri, node_text(entity) AS entity
         FROM build.records""",
-    "links": f"""WITH split AS (SELECT node FROM build.records GROUP BY node HAVING min(entity) <> max(entity))
-        SELECT {_end("a")}, {_end("b")}, verdict, {_source("a_source")} AS a_source, {_source("b_source")} AS b_source,
-            strategy, rule, score, refusal
+    "links": f"""
+        WITH split AS (SELECT node FROM build.records GROUP BY node HAVING min(entity) <> max(entity))
+        SELECT {_end("a")}, {_end("b")}, verdict, {_source("a_source")} AS a_source,
+            {_source("b_source")} AS b_source, strategy, rule, score, refusal
         FROM (SELECT *, if(refusal IS NULL, 'same', 'unsure') AS verdict FROM build.links
             UNION ALL BY NAME SELECT *, 'different' AS verdict FROM build.exceptions
             ORDER BY a_source, a_node, b_source, b_node, strategy, rule)""",
-    "held": f"""SELECT number AS "group", strategy, rule, reason, {_source("source")} AS source, node_text(node) AS iri
-        FROM build.held""",
+    "held": f"""SELECT number AS "group", strategy, rule, reason, {_source("source")} AS source,
+        node_text(node) AS iri FROM build.held""",
     "problems": "SELECT * FROM build.problems",
 }
 

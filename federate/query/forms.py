@@ -1,5 +1,6 @@
 """Turns every query form into a selection, so that one engine answers them all."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from federate.rdf.terms import XSD, Term
@@ -38,13 +39,7 @@ def describing(subjects: a.Select | a.Values) -> a.Select:
 
 def _constructed(select: a.Select, template: tuple[a.Triple, ...]) -> a.Select:
     blanks = {term: a.Var(a.HIDDEN + term.text) for term in a.walk(template, Term) if term.is_blank}
-    rows = [
-        tuple(
-            blanks.get(part, part) if isinstance(part, Term) else part
-            for part in a.walk(triple, a.Var | Term)
-        )  # type: ignore[arg-type]
-        for triple in template
-    ]
+    rows = [triple.parts for triple in a.transform(template, blanks.get)]
     steps = (
         select,
         *(a.Bind(variable, call("BNODE")) for variable in blanks.values()),
@@ -55,7 +50,7 @@ def _constructed(select: a.Select, template: tuple[a.Triple, ...]) -> a.Select:
     return a.Select(a.Block(steps, valid), TRIPLE, distinct=True)
 
 
-def _one_of(rows: list[tuple[a.Var | Term, ...]], targets: tuple[a.Var, ...]) -> list[a.Step]:
+def _one_of(rows: Sequence[tuple[a.Var | Term, ...]], targets: tuple[a.Var, ...]) -> list[a.Step]:
     """Steps that repeat each solution, and bind the targets to each row in turn."""
     if len(rows) == 1:
         return list(map(a.Bind, targets, rows[0]))

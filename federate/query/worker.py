@@ -34,7 +34,7 @@ def reachable(select: a.Select) -> set[a.Triple]:
     for triple in a.walk(select, a.Triple):
         path = triple.predicate
         if not isinstance(path, a.Path):
-            parts = zip((triple.subject, path, triple.object), TRIPLE, strict=True)
+            parts = zip(triple.parts, TRIPLE, strict=True)
             s, p, o = (part if isinstance(part, Term) else variable for part, variable in parts)
             patterns.add(a.Triple(s, p, o))
         elif may_be_empty(path) or any(part.operator == "!" for part in a.walk(path, a.Path)):
@@ -52,7 +52,7 @@ def answer(job: Job) -> Iterator[Batch]:
         graph = ox.NamedNode(name) if name else ox.DefaultGraph()
         store.add_graph(graph)
         for pattern in reachable(job.select):
-            parts = zip(TRIPLE, a.walk(pattern, a.Var | Term), strict=True)  # type: ignore[arg-type]
+            parts = zip(TRIPLE, pattern.parts, strict=True)
             block = a.Block(
                 (pattern, *(a.Bind(variable, part) for variable, part in parts if part != variable))
             )

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.compute as pc
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING, Term
 
 BATCH_ROWS = 65_536
-Piece = str | pa.Array
+Piece: TypeAlias = str | pa.Array
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Writes batches of subject, predicate and object columns as an RDF document."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from os.path import commonprefix
 
 import pyoxigraph as ox
 
@@ -36,15 +35,16 @@ def _converted(chunks: Iterable[bytes], format: str, prefixes: dict[str, str]) -
         except OSError as error:
             raise DataError(f"This graph cannot be written as {format}: {error}. Choose Turtle.") from None
 
-    one, other = document(b"<a:a> <a:a> <a:a> ."), document(b"")
-    head, tail = commonprefix([one, other]), other
+    sample, empty = document(b"<a:a> <a:a> <a:a> ."), document(b"")
     if format == "ttl":
-        head, tail = b"".join(line for line in one.splitlines(True) if line.startswith(b"@prefix")), b""
-    tail = tail.removeprefix(head)
+        head, tail = b"".join(line for line in sample.splitlines(True) if line.startswith(b"@prefix")), b""
+    else:
+        shared = next(at for at, pair in enumerate(zip(sample, empty, strict=False)) if pair[0] != pair[1])
+        head, tail = empty[:shared], empty[shared:]
     separator = None
     for chunk in chunks:
         yield (head if separator is None else separator) + document(chunk).removeprefix(head).removesuffix(
             tail
         )
         separator = b"," if format == "jsonld" else b""
-    yield other if separator is None else tail
+    yield empty if separator is None else tail

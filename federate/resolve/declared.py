@@ -29,7 +29,7 @@ class Holders:
         self.nodes = self.records & NODE_MASK
 
     def of(self, nodes: Ids) -> tuple[Ids, Ids]:
-        """Each record of each node, beside that node's position. One that no source holds stands for itself."""
+        """Each record of each node, beside that node's position. One without any stands for itself."""
         start, stop = np.searchsorted(self.nodes, nodes), np.searchsorted(self.nodes, nodes, "right")
         position, records = PairRanges(np.arange(len(nodes)), start, stop - start, self.records).pairs()
         unheld = np.flatnonzero(start == stop)
@@ -133,7 +133,8 @@ class LinkSets:
                 example = row["b" if known[0][strays[0]] else "a"]
                 kind = "link(s)" if same else "exception(s)"
                 warnings.append(
-                    f"{file}: {len(strays):,} {kind} name an IRI that no source has, such as <{example}>{place}."
+                    f"{file}: {len(strays):,} {kind} name an IRI that no source has, "
+                    f"such as <{example}>{place}."
                 )
             yield Pairs(Origin(Rank.LINKSET, "LinkSet", file), pairs[:, 0], pairs[:, 1]), warnings
 

@@ -43,7 +43,7 @@ class Entities:
         return bool((self.meaning[self.node_of(self.records)] != self.entity).any())
 
     def node_of(self, records: Ids) -> Nodes:
-        return self.renumbered[records & NODE_MASK]
+        return self.renumbered.take(records & NODE_MASK)
 
 
 def name_entities(corpus: Corpus, closure: Closure, base: str, sources: Sequence[str]) -> Entities:

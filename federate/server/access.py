@@ -21,7 +21,7 @@ class ReadAccess:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         app = self._app
         if scope["type"] == "http" and scope["path"] != "/healthz" and not self._allows(Headers(scope=scope)):
-            detail = f"Send the server's {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`, or serve with --public."
+            detail = f"Send {TOKEN_VARIABLE} as `Authorization: Bearer TOKEN`, or serve with --public."
             app = problem(401, detail, {"WWW-Authenticate": "Bearer"})
         await app(scope, receive, send)
 

@@ -10,7 +10,10 @@ from federate.snapshot.snapshot import Snapshot
 
 SD, VOID = "http://www.w3.org/ns/sparql-service-description#", "http://rdfs.org/ns/void#"
 PREFIXES = {"sd": SD, "void": VOID, "dcterms": "http://purl.org/dc/terms/"}
-_FORMATS = "SPARQL_Results_JSON SPARQL_Results_XML SPARQL_Results_CSV SPARQL_Results_TSV Turtle N-Triples RDF_XML JSON-LD"
+_FORMATS = [
+    *(f"SPARQL_Results_{name}" for name in ("JSON", "XML", "CSV", "TSV")),
+    *("Turtle", "N-Triples", "RDF_XML", "JSON-LD"),
+]
 
 Triple = tuple[Term, Term, Term]
 
@@ -35,7 +38,7 @@ def describe_service(snapshot: Snapshot, endpoint: str, deadline: Deadline) -> I
         (RDF_TYPE, SD + "Service"),
         (SD + "endpoint", endpoint),
         (SD + "supportedLanguage", SD + "SPARQL11Query"),
-        *((SD + "resultFormat", f"http://www.w3.org/ns/formats/{name}") for name in _FORMATS.split()),
+        *((SD + "resultFormat", f"http://www.w3.org/ns/formats/{name}") for name in _FORMATS),
         (SD + "defaultDataset", dataset),
     )
     yield from about(dataset, (RDF_TYPE, SD + "Dataset"), (SD + "defaultGraph", view))
@@ -55,7 +58,8 @@ def describe_service(snapshot: Snapshot, endpoint: str, deadline: Deadline) -> I
         if class_ and members:
             yield from about(view, (VOID + "classPartition", part := blank()))
             yield from about(part, (VOID + "class", class_), (VOID + "entities", members))
-    sizes = dict(counted("SELECT ?graph (COUNT(*) AS ?n) { GRAPH ?graph { ?s ?p ?o } } GROUP BY ?graph"))  # type: ignore[arg-type]
+    by_graph = counted("SELECT ?graph (COUNT(*) AS ?n) { GRAPH ?graph { ?s ?p ?o } } GROUP BY ?graph")
+    sizes = {graph: size for graph, size in by_graph if size}
     for source in manifest.account.sources:
         named, graph = blank(), blank()
         yield from about(dataset, (SD + "namedGraph", named))

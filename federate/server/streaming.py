@@ -31,7 +31,9 @@ class Answers:
 
     async def _serve(self, answer: Callable[[Deadline], Answer], receive: Receive, send: Send) -> None:
         if self._running >= self._settings.max_queries:
-            detail = f"The limit of {self._settings.max_queries} concurrent queries (--max-queries) is reached. Try again."
+            detail = (
+                f"The limit of {self._settings.max_queries} concurrent queries (--max-queries) is reached."
+            )
             raise HTTPException(503, detail, {"Retry-After": "1"})
         deadline = Deadline(self._settings.timeout)
         reader = _Reader(answer, deadline)

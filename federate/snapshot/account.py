@@ -6,7 +6,7 @@ import numpy as np
 
 from federate.config.federation import Config
 from federate.lift.corpus import Corpus
-from federate.lift.lifting import Lifted
+from federate.lift.lifted import Lifted
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held
 from federate.resolve.resolving import Resolution
@@ -35,7 +35,8 @@ def account_for(
         counts = source.read, rejected, len(rows) - rejected, sum(map(len, fragments)), len(records)
         sources.append(SourceAccount(name, config.graph_of(name), unit, *counts, source.columns))
 
-    warnings = [warning for stage in (*lifted, *matches, resolution) for warning in stage.warnings]
+    stages: list[Lifted | Matches | Resolution] = [*lifted, *matches, resolution]
+    warnings = [warning for stage in stages for warning in stage.warnings]
     for group in sorted(held, key=lambda group: -len(group.records))[:_EXAMPLES]:
         origin = f"{group.origin.strategy} {group.origin.rule}".strip()
         warnings.append(f"{len(group.records):,} records are held for review ({origin}): {group.reason}.")

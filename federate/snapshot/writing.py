@@ -27,7 +27,7 @@ def write_snapshot(
 
     def split(records: Ids, prefix: str = "") -> dict[str, np.ndarray]:
         sources = (records >> SOURCE_SHIFT).astype(np.int16)
-        columns = {
+        columns: dict[str, np.ndarray] = {
             "source": sources,
             "node": entities.node_of(records),
             "entity": entities.entity_of(records),

@@ -66,6 +66,11 @@ class Triple(Node):
     predicate: Var | Term | Path
     object: Var | Term
 
+    @property
+    def parts(self) -> tuple[Var | Term, Var | Term, Var | Term]:
+        assert not isinstance(self.predicate, Path)
+        return self.subject, self.predicate, self.object
+
 
 @dataclass(frozen=True)
 class Block(Node):

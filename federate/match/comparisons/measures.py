@@ -7,9 +7,10 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.match.arrays import Floats, Ids, Mask, mix
+from federate.match.arrays import Floats, Mask, mix
 from federate.match.comparisons.base import Comparison, Keys, all_keys
 from federate.match.comparisons.readers import read_day, read_number, read_point
+from federate.records import Ids
 
 EARTH_RADIUS_KM = 6371.0088
 # Cells are measured in thresholds. Boxes that reach just over half of one overlap when their
@@ -34,7 +35,7 @@ class Measure(Comparison):
 
     def _gap(self, left: Ids, right: Ids) -> Floats:
         with np.errstate(over="ignore"):
-            return np.abs(self._points[left, 0] - self._points[right, 0])
+            return np.asarray(np.abs(self._points[left, 0] - self._points[right, 0]))
 
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
         gap = self._gap(left, right)
@@ -96,9 +97,8 @@ class GeoDistance(Measure):
         degrees = np.array([read_point(text) for text in self.texts.to_pylist()], np.float64)
         latitude, longitude = np.radians(degrees.reshape(-1, 2)).T
         ring = np.cos(latitude)
-        return EARTH_RADIUS_KM * np.column_stack(
-            [np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)]
-        )
+        axes = np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)
+        return np.column_stack([EARTH_RADIUS_KM * axis for axis in axes])
 
     def _gap(self, left: Ids, right: Ids) -> Floats:
         chord = np.linalg.norm(self._points[left] - self._points[right], axis=1)

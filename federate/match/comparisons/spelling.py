@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.match.arrays import Floats, Ids, Mask, mix
+from federate.match.arrays import Floats, Mask, mix
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
 from federate.match.comparisons.tokens import (
     KEYS_PER_VALUE,
@@ -19,6 +19,7 @@ from federate.match.comparisons.tokens import (
     overlap_keys,
     trigrams,
 )
+from federate.records import Ids
 
 MOST_DELETION_KEYS = 256
 LONGEST_DELETION_TEXT = 24
@@ -40,7 +41,7 @@ class Spelling(Comparison):
 
 
 class Levenshtein(Spelling):
-    scorer = staticmethod(distance.Levenshtein.distance)
+    scorer: Any = staticmethod(distance.Levenshtein.distance)
     trigrams_per_edit = 3
 
     def _longer(self, left: Ids, right: Ids) -> Ids:
@@ -102,7 +103,7 @@ class JaroWinkler(Spelling):
         shared, sizes = self._characters.most_shared(left, right), self._characters.sizes
         boosted = self._initials[left] == self._initials[right]
         least = np.where(boosted, self._least_jaro(self.LONGEST_PREFIX), self._least_jaro(0))
-        return shared / sizes[left] + shared / sizes[right] >= 3 * least - 1
+        return np.asarray(shared / sizes[left] + shared / sizes[right] >= 3 * least - 1)
 
     def keys(self, values: Ids) -> Keys:
         """For each length of common prefix: that prefix, with the rarest of the other characters."""

@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.match.arrays import Hashes, Ids, distinct, mix, offsets, pack, run_starts, spans, unpack
+from federate.match.arrays import Hashes, distinct, mix, offsets, pack, run_starts, spans, unpack
 from federate.match.cleaners import NOT_A_WORD
 from federate.match.comparisons.base import Keys, all_keys
+from federate.records import Ids
 
 CODE_POINT_BITS = 21
 # Past this many tokens to a key, further ones hardly make it rarer.

@@ -1,0 +1,96 @@
+"""Lifts a source of tables, by Tarql's conventions."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from federate.config.federation import Config
+from federate.errors import ConfigError, suggestion
+from federate.lift import accounting
+from federate.lift.evaluation import Evaluator, TableInput
+from federate.lift.lifted import Lifted
+from federate.lift.mappings import Rule
+from federate.lift.minting import Probe, with_probes, without_empty_keys
+from federate.lift.placeholders import Fused, Matched, find_fused, part_names, separated
+from federate.lift.rows import Rows
+from federate.lift.tarql import ROW
+from federate.lift.templates import Solutions, instantiate
+from federate.records import record_name
+from federate.sources import variable_name
+from federate.sparql import algebra as a
+from federate.sparql.reference import Functions
+
+
+@dataclass(frozen=True)
+class TableLift:
+    config: Config
+    name: str
+    rules: Sequence[Rule]
+    functions: Functions
+
+    def run(self, rows: Rows, last_columns: Collection[str], matched: Matched | None) -> Lifted:
+        source = self.config.sources[self.name]
+        if not self.rules:
+            raise ConfigError(f"Source '{self.name}' is a table, so it needs a `mapping` in federation.toml.")
+        key = source.key and variable_name(source.key)
+        if key and (table := rows.absent.get(key)):
+            problem = f"the key '{source.key}' is not a column of {table.label}"
+            raise ConfigError(f"Source '{self.name}': {problem}.{suggestion(key, table.columns)}")
+
+        warnings = [note for table in rows.files for note in table.notes]
+        evaluator = Evaluator(TableInput(rows, source.verbatim), self.functions)
+        solved: list[tuple[Solutions, list[Probe]]] = []
+        for rule in self.rules:
+            accounting.check_rule(rule)
+            select, probes = with_probes(rule.select if source.verbatim else without_empty_keys(rule.select))
+            if rule is self.rules[0] and select.offset == 1 and source.header is None:
+                select = replace(select, offset=0)  # Tarql's old way to say that there is a header
+            solutions = evaluator.solutions(rule, _in_row_order(select), (ROW, *rule.inputs))
+            solved.append((solutions, probes))
+            is_empty = bool(len(rows) or not rows.files[0].columns) and not _yields(solutions)
+            warnings += accounting.check_columns(self.name, rule, rows, last_columns, is_empty)
+
+        nodes, fragments = instantiate([solutions for solutions, _ in solved], self.name)
+        problems = accounting.list_problems(rows, solved, fragments)
+        present = [name for name in rows.names if name not in rows.absent]
+        lifted = Lifted(nodes, fragments, len(rows), True, present, problems, warnings)
+        if matched and all(fragment.rows is not None for fragment in fragments):
+            fused = find_fused(nodes, fragments, matched, rows.column(key) if key else None, source.unique)
+            if fused:
+                self._keep_apart(lifted, fused, rows)
+        return lifted
+
+    def _keep_apart(self, lifted: Lifted, fused: dict[int, Fused], rows: Rows) -> None:
+        names = {
+            node: part_names(record_name(self.config.base, self.name, group.iri), group)
+            for node, group in fused.items()
+        }
+        lifted.nodes, lifted.fragments = separated(lifted.nodes, lifted.fragments, fused, names)
+        lifted.kept_apart = [
+            (_why(fused[node], rows), sorted(set(names[node])))
+            for node in sorted(fused, key=lambda node: fused[node].iri)
+        ]
+
+
+def _in_row_order(select: a.Select) -> a.Select:
+    is_sliced = select.offset or select.limit is not None
+    return replace(select, order=(*select.order, (ROW, False)) if is_sliced else ())
+
+
+def _yields(solutions: Solutions) -> bool:
+    """Whether some triple of the template that has a variable is complete in some solution."""
+    variables = (list(a.walk(triple, a.Var)) for triple in solutions.template)
+    bound = ([np.asarray(solutions.columns[v].text.is_valid()) for v in used] for used in variables if used)
+    return any(np.logical_and.reduce(columns).any() for columns in bound)
+
+
+def _why(group: Fused, rows: Rows) -> str:
+    if not group.is_crowd:
+        return f"the keys {', '.join(sorted(set(group.parts)))} of a unique source all mint <{group.iri}>"
+    cells = {name: rows.column(name).take(group.rows).unique().to_pylist() for name in rows.names}
+    shared = [f"{name} = '{values[0]}'" for name, values in cells.items() if len(values) == 1 and values[0]]
+    return (
+        f"{len(group.rows):,} rows that disagree all mint <{group.iri}>"
+        + f", and have {' and '.join(shared)}" * bool(shared)
+    )

@@ -1,0 +1,74 @@
+"""Seeded random queries over random merged data give Oxigraph's answers."""
+
+import os
+import random
+from collections import Counter
+
+import pyoxigraph as ox
+import pytest
+
+from tests.compiler.random_sparql import ANYTHING, NODES, PREFIXES, Expressions, Queries, random_triples
+from tests.support import EX, graph_federation
+
+SEEDS = range(int(os.environ.get("FEDERATE_TEST_SEEDS", "6")))
+
+
+def solutions(results):
+    names = [variable.value for variable in results.variables]
+    return Counter(
+        frozenset((name, str(row[name])) for name in names if row[name] is not None) for row in results
+    )
+
+
+def assert_same(federation, store, query):
+    found = ox.parse_query_results(
+        federation.query(PREFIXES + query).serialize("json"), ox.QueryResultsFormat.JSON
+    )
+    assert solutions(found) == solutions(store.query(PREFIXES + query)), query
+
+
+def merged_data(rng, folder):
+    """Two sources, where the second knows two of the things by other IRIs, and a store of their merge."""
+    aliases = {node: node.replace(":n", ":other") for node in rng.sample(NODES, 2)}
+    said = {
+        "one": [*random_triples(rng, 35), *((node, ":count", "1") for node in aliases)],
+        "two": random_triples(rng, 25),
+    }
+    same = "".join(
+        f"{node} <http://www.w3.org/2002/07/owl#sameAs> {alias} .\n" for node, alias in aliases.items()
+    )
+
+    def turtle(name, renamed):
+        return "".join(" ".join(renamed.get(part, part) for part in triple) + " .\n" for triple in said[name])
+
+    files = {"linksets/same.ttl": PREFIXES + same}
+    federation = graph_federation(folder, files, one=turtle("one", {}), two=turtle("two", aliases))
+    store = ox.Store()
+    store.load(PREFIXES + turtle("one", {}) + turtle("two", {}) + same, ox.RdfFormat.TURTLE)
+    for name in said:
+        store.load(
+            PREFIXES + turtle(name, {}), ox.RdfFormat.TURTLE, to_graph=ox.NamedNode(f"{EX}graph/{name}")
+        )
+    return federation, store
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_patterns(seed, tmp_path):
+    rng = random.Random(seed)
+    federation, store = merged_data(rng, tmp_path)
+    for _ in range(60):
+        assert_same(federation, store, Queries(rng).select(2))
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_expressions(seed, tmp_path):
+    rng = random.Random(seed)
+    data = "".join(f":s :any {value} .\n" for value in ANYTHING)
+    federation, store = graph_federation(tmp_path, one=data), ox.Store()
+    store.load(PREFIXES + data, ox.RdfFormat.TURTLE)
+    for _ in range(40):
+        others = " ".join(rng.sample([*ANYTHING, "UNDEF"], 5))
+        expression = Expressions(rng, ["?x", "?y"]).anything(3)
+        assert_same(
+            federation, store, f"SELECT * {{ :s :any ?x VALUES ?y {{ {others} }} BIND({expression} AS ?r) }}"
+        )
