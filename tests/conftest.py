@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support import copy_demo
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -18,3 +20,9 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("the public data sets are absent: point FEDERATE_SHARED at them")
     return SHARED
+
+
+@pytest.fixture
+def demo(tmp_path):
+    """A copy of the federation at the repository's root."""
+    return copy_demo(tmp_path)

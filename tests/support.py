@@ -4,6 +4,7 @@ import csv
 import io
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -11,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import httpx
+import pytest
 
 from federate import Federation
 
@@ -113,3 +115,17 @@ def wait_for(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.02)
+
+
+def copy_demo(folder):
+    shutil.copy(ROOT / "federation.toml", folder)
+    for name in ("data", "mappings", "linksets", "ontologies", "queries"):
+        shutil.copytree(ROOT / name, folder / name)
+    return folder
+
+
+def require(found, what):
+    """Outside CI, a test may do without a program that is not installed."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what} is not installed")
+    return found

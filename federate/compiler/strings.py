@@ -175,5 +175,5 @@ def split(scope: Scope, value: Value, separator: Value) -> str:
         raise QueryError("apf:strSplit needs a constant, simple regular expression as its separator.")
     text = sql.coalesce(variant.lexical for variant in value.variants if variant.kind is not Kind.RESOURCE)
     pieces = scope.let(f"regexp_split_to_array({text}, {scope.context.bind(re2.pattern)})")
-    last = f"list_max(list_transform({pieces}, lambda piece, at: CASE WHEN piece <> '' THEN at ELSE 0 END))"
+    last = f"list_max(list_transform({pieces}, lambda piece, place: if(piece <> '', place, 0)))"
     return rf"regexp_replace(unnest(({pieces})[:{last}]), '^[\x00- ]+|[\x00- ]+$', '', 'g')"

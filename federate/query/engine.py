@@ -28,7 +28,11 @@ class PreparedQuery:
     """`graphs` is the protocol's dataset, which overrides the query's own."""
 
     def __init__(self, snapshot: Snapshot, text: str, graphs: Graphs | None = None) -> None:
-        if len(text) > MAX_QUERY_BYTES:
+        try:
+            size = len(text.encode())
+        except UnicodeEncodeError:
+            raise QueryError("The query is not UTF-8 text.") from None
+        if size > MAX_QUERY_BYTES:
             raise LimitError(f"The query is larger than the limit of {MAX_QUERY_BYTES:,} bytes.", 413)
         manifest = snapshot.manifest
         query = parse_query(text, manifest.base, manifest.prefixes)

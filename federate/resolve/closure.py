@@ -54,7 +54,7 @@ def close(links: Links, exceptions: Links, unique_sources: Collection[int]) -> C
     is_contested = np.isin(groups, np.concatenate(contested))
     chosen = np.flatnonzero(np.isin(links.a, records[is_contested]))
 
-    entities = _Entities(
+    entities = Groups(
         unique_sources, zip(exceptions.a[broken].tolist(), exceptions.b[broken].tolist(), strict=True)
     )
     refusals[chosen] = apply_in_order(links, chosen, entities)
@@ -70,7 +70,7 @@ class _Link(NamedTuple):
     position: int
 
 
-def apply_in_order(links: Links, chosen: Ids, entities: "_Entities") -> list[Refusal]:
+def apply_in_order(links: Links, chosen: Ids, entities: "Groups") -> list[Refusal]:
     columns = [
         links.rank[chosen],
         -links.score[chosen],
@@ -101,7 +101,7 @@ class _Entity:
     exceptions: set[int] = field(default_factory=set)  # those that it has an end of
 
 
-class _Entities:
+class Groups:
     def __init__(self, unique_sources: Collection[int], exceptions: Iterable[tuple[int, int]]) -> None:
         self._unique_sources = set(unique_sources)
         self._sets: UnionFind[int] = UnionFind()

@@ -23,6 +23,7 @@ MEDIA_TYPES = {
     "jsonld": ("application/ld+json", "application/json"),
 }
 FORM, DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
+_NO_GRAPH = ("", "urn:x-rdflib:default")  # what forms and rdflib send for the usual default graph
 _LARGEST_BODY = 3 * MAX_QUERY_BYTES + 65_536  # a form spells each byte with up to three
 
 
@@ -46,7 +47,7 @@ async def read_operation(request: Request) -> Operation:
     if queries[1:] or (not queries and (fields or request.method == "POST")):
         raise QueryError("Send exactly one `query`.")
     graphs = Graphs(
-        *(list(filter(None, fields.get(f"{kind}-graph-uri", []))) for kind in ("default", "named"))
+        *([iri for iri in fields.get(f"{kind}-graph-uri", []) if iri not in _NO_GRAPH] for kind in ("default", "named"))
     )
     return Operation(queries[0] if queries else None, graphs if any(graphs) else None)
 

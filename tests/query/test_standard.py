@@ -1,0 +1,128 @@
+"""Cases where Oxigraph departs from the standard, or where SQL's own behaviour would."""
+
+import pytest
+
+from federate.errors import LimitError, QueryError
+from tests.support import graph_federation, rows
+
+
+@pytest.fixture(scope="module")
+def federation(tmp_path_factory):
+    data = """:a :n 007, 7, "7"^^xsd:int, "x"^^xsd:integer ; :p :b ; :q :b ; :text "'); DROP TABLE x; --\\u0000$p0" .
+        :t :at "2020-01-01T00:00:00.0000002Z"^^xsd:dateTime, "2020-01-01T00:00:00.0000001Z"^^xsd:dateTime,
+            "2019-12-31T23:00:00-02:00"^^xsd:dateTime, "-0001-01-01T00:00:00Z"^^xsd:dateTime ."""
+    return graph_federation(tmp_path_factory.mktemp("standard"), one=data)
+
+
+@pytest.mark.parametrize(
+    ("expression", "expected"),
+    [
+        ("0 / 1.5", "0"),
+        ("(1 / 3) * (1 / 3)", "0.11111111111111111"),
+        ("-1000000.5 / 300.25", "-3330.559533721898417985"),
+        ("1234.5678 * -0.25", "-308.64195"),
+        ("5 / 200000000000.5", "0.000000000024999999"),
+        ("1.5 / 0.0", None),
+        ("9223372036854775807 + 1", None),
+        ("1 -2 * 3", "-5"),
+        ("1e21 * 1", "1000000000000000000000"),
+        ("1e0 / 0", "INF"),
+        ("0.1 = 0.1e0", "true"),
+        ("false < true", "true"),
+        ('xsd:double("NaN") < 1', "false"),
+        ('!"a"@en', "false"),
+        ('!"x"^^xsd:integer', "true"),
+        (":a <= :a", None),
+        ('"2020-01-01"^^xsd:date = "2020-01-01Z"^^xsd:date', None),
+        ('"2020-01-31"^^xsd:date + "P1M"^^xsd:yearMonthDuration', "2020-02-29"),
+        ('"P1D"^^xsd:dayTimeDuration + "2020-01-31"^^xsd:date', "2020-02-01"),
+        (r'REPLACE("abc", "(b)", "$1x\\$")', "abx$c"),
+        (r'REPLACE("é b", "(\\w) ", "$1x\\$")', "éx$b"),
+        ('REPLACE("a.c", ".", "$1", "q")', "a$1c"),
+        ('STRDT("007", xsd:integer)', "007"),
+        ("DATATYPE(xsd:int('5'))", "http://www.w3.org/2001/XMLSchema#int"),
+    ],
+)
+def test_expressions(federation, expression, expected):
+    assert rows(federation, f"SELECT ({expression} AS ?value) {{}}") == [(expected,)]
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("SELECT ?n { :a :n ?n FILTER(?n = 7) }", ["007", "7", "7"]),
+        ("SELECT (COUNT(*) AS ?c) { :a :n 7 }", ["1"]),
+        ("SELECT ?o { :a :p|:q ?o }", ["b", "b"]),
+        ("SELECT ?o { :nowhere :p* ?o }", ["nowhere"]),
+        ("SELECT (STRLEN(GROUP_CONCAT(?n)) AS ?c) { :a :n ?n }", ["9"]),
+        ("""SELECT ?s { ?s :text "'); DROP TABLE x; --\\u0000$p0" }""", ["a"]),
+    ],
+)
+def test_patterns(federation, query, expected):
+    assert [value for (value,) in rows(federation, query)] == expected
+
+
+def test_times_sort_by_instant_at_any_precision(federation):
+    found = [str(row.at)[-12:] for row in federation.query("SELECT ?at { :t :at ?at } ORDER BY ?at")]
+    assert found == ["01T00:00:00Z", ":00.0000001Z", ":00.0000002Z", ":00:00-02:00"]
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "ASK " + "{" * 5000 + "}" * 5000,
+        "ASK { FILTER" + "(" * 5000 + "1" + ")" * 5000 + "}",
+        "ASK { FILTER(" + "1+" * 5000 + "1) }",
+        "ASK { ?s " + "(" * 5000 + ":p" + ")" * 5000 + " ?o }",
+        "ASK { ?s :p " + "[ :p " * 5000 + "]" * 5000 + " }",
+        "ASK {}" + " " * 2**20,
+        "ASK { " + "?s :p ?o . " * 5000 + "}",
+    ],
+    ids=lambda query: query[:14],
+)
+def test_an_oversized_query_is_refused_by_the_limits_name(federation, query):
+    with pytest.raises(LimitError, match="limit of"):
+        federation.query(query)
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "ASK " + "{ ?s :p ?o " * 45 + "}" * 45,
+        "ASK { ?s :p ?o " + "OPTIONAL { ?s :q ?o " * 45 + "}" * 46,
+        "ASK { ?s :n ?n FILTER(" + "ABS(" * 45 + "?n" + ")" * 46 + "}",
+        "ASK { ?s :n ?n FILTER(" + "?n + " * 45 + "1) }",
+        "ASK { ?s :n ?n FILTER(" + "||".join(f"?n = {n}" for n in range(1000)) + ") }",
+        "ASK { ?s :p ?o FILTER(?s IN (" + ",".join(f":n{n}" for n in range(5000)) + ", :a)) }",
+        "ASK { VALUES ?s {" + " ".join(f":n{n}" for n in range(20_000)) + " :a } ?s :p ?o }",
+        "ASK { " + " ".join(f"?s :p ?o{n} ." for n in range(100)) + "}",
+        "ASK { ?s :p ?o " + " ".join(f"OPTIONAL {{ ?s :q ?o{n} }}" for n in range(100)) + "}",
+        "ASK { " + " UNION ".join(f"{{ ?s :p ?o{n} }}" for n in range(100)) + "}",
+    ],
+    ids=lambda query: query[:40],
+)
+def test_a_large_query_within_the_limits_is_answered(federation, query):
+    assert federation.query(query, timeout=30)
+
+
+@pytest.mark.parametrize(
+    ("query", "message"),
+    [
+        ("ASK { ?s :p 1.sErViCe<http://127.0.0.1:1/> { ?s ?p ?o } }", "SERVICE is not supported"),
+        ("ASK { FILTER EXISTS { SERVICE SILENT ?x {} } }", "SERVICE is not supported"),
+        ("LOAD <file:///etc/passwd>", "read-only"),
+        ("PREFIX x: <urn:x> INSERT DATA { x:a x:b x:c }", "decisions"),
+        ('ASK { FILTER(REGEX("a", "(")) }', "not a regular expression"),
+        ('ASK { FILTER("\\uD800") }', "not an escape"),
+        ('ASK { FILTER("\ud800") }', "UTF-8"),
+    ],
+)
+def test_refusals(federation, query, message):
+    with pytest.raises(QueryError, match=message):
+        federation.query(query)
+
+
+def test_from_names_a_graph_and_never_a_file(federation):
+    assert not federation.query(f"ASK FROM <{(federation.folder / 'one.ttl').as_uri()}> {{ ?s ?p ?o }}")
+    with pytest.raises(Exception, match="disabled"):
+        federation.snapshot().cursor().execute("FROM read_text(?)", [str(federation.folder / "one.ttl")])

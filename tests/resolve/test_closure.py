@@ -1,0 +1,53 @@
+"""The bulk closure equals one that takes every link in turn."""
+
+import networkx
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from federate.components import components
+from federate.resolve.closure import Groups, Refusal, apply_in_order, close
+from federate.resolve.links import Links, Origin, Pairs, Rank
+
+RECORDS = st.builds(lambda source, node: source << 32 | node, st.integers(0, 2), st.integers(0, 4))
+PAIRS = st.tuples(RECORDS, RECORDS).filter(lambda pair: pair[0] != pair[1])
+LINKS = st.lists(
+    st.tuples(PAIRS, st.sampled_from([*Rank, Rank.LINKMAP]), st.sampled_from([0.8, 1.0])), max_size=14
+)
+
+
+def links_of(found):
+    return Links.of(
+        [Pairs(Origin(rank, "", ""), np.array([a]), np.array([b]), score) for (a, b), rank, score in found]
+    )
+
+
+@settings(max_examples=400)
+@given(LINKS, st.lists(PAIRS, max_size=3), st.sets(st.integers(0, 1)))
+def test_closure(found, exceptions, unique):
+    links = links_of(found)
+    closure = close(links, links_of((pair, Rank.LINKSET, 1.0) for pair in exceptions), unique)
+    group = dict(zip(closure.records.tolist(), closure.groups.tolist(), strict=True))
+
+    entities = Groups(unique, exceptions)
+    assert closure.refusals.tolist() == apply_in_order(links, np.arange(len(found)), entities)
+    assert group == {record: entities.of(record).smallest for record in group}
+    assert all(group.get(a, a) != group.get(b, b) for a, b in exceptions)
+    applied = networkx.Graph(
+        [pair for (pair, *_), refusal in zip(found, closure.refusals, strict=True) if refusal == Refusal.NONE]
+    )
+    assert all(
+        group[record] == min(part) for part in networkx.connected_components(applied) for record in part
+    )
+    if all(rank == Rank.LINKMAP for _, rank, _ in found):
+        held = [(entity, record >> 32) for record, entity in group.items() if record >> 32 in unique]
+        assert len(held) == len(set(held))
+
+
+@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), max_size=40))
+def test_components(edges):
+    ids, groups = components(*np.array(edges, np.int64).reshape(-1, 2).T)
+    expected = {
+        node: min(part) for part in networkx.connected_components(networkx.Graph(edges)) for node in part
+    }
+    assert dict(zip(ids.tolist(), groups.tolist(), strict=True)) == expected
