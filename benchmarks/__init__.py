@@ -1,0 +1,1 @@
+"""Measure federate beside its peers. Run each from the repository: `python -m benchmarks.NAME`."""

@@ -1,0 +1,45 @@
+"""The generated five-source federation, and the `federate` commands run on it."""
+
+import os
+import shutil
+import sys
+import sysconfig
+from pathlib import Path
+
+from benchmarks.processes import Command, run
+from benchmarks.report import progress
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+
+
+def shared_workload() -> Path:
+    folder = Path(os.environ.get("FEDERATE_SHARED", REPOSITORY.parent / "shared")).resolve() / "workload"
+    if not (folder / "make.py").is_file():
+        sys.exit(f"There is no workload in {folder}. Set FEDERATE_SHARED to the folder that holds workload/.")
+    return folder
+
+
+class Workload:
+    def __init__(self, work: Path, people: int) -> None:
+        self.work = work
+        self.folder = work / f"people-{people}"
+        self.federation = self.folder / "federation"
+        self.data = self.federation / "data"
+        if not self.federation.exists():
+            progress(f"Generating {people:,} people")
+            # Renamed at the end, so that an interrupted run is never taken for a whole one.
+            partial = self.folder / "partial"
+            run([sys.executable, shared_workload() / "make.py", partial, "--people", str(people)])
+            partial.rename(self.federation)
+
+    def federate(self, *arguments: str | Path) -> Command:
+        return [Path(sysconfig.get_path("scripts")) / "federate", "-C", self.federation, *arguments]
+
+    def forget_builds(self) -> None:
+        for name in (".federate", "ledger"):
+            shutil.rmtree(self.federation / name, ignore_errors=True)
+
+    def export(self, what: str, extension: str) -> Path:
+        file = self.folder / f"{what}.{extension}"
+        run(self.federate("export", what, "-o", file))
+        return file
