@@ -9,6 +9,7 @@ from federate.compiler.literals import KINDS, instant, type_is, zone
 from federate.compiler.numbers import common_kind, promoted
 from federate.compiler.scope import Scope
 from federate.compiler.values import DECIMAL, NUMERIC, TEMPORAL, Kind, Value, Variant, unified
+from federate.rdf.dictionary import UNKNOWN
 from federate.rdf.terms import BLANK_PREFIX
 
 _REALS = (Kind.FLOAT, Kind.DOUBLE)
@@ -50,10 +51,13 @@ def compared(scope: Scope, operator: str, left: Value, right: Value) -> str:
 def member(scope: Scope, value: Value, options: list[Value]) -> str:
     if options and len(value.variants) == 1 and value.only(Kind.STRING, Kind.RESOURCE):
         (x,) = value.variants
-        alike = [y for option in options if option.certain for y in option.variants]
+        alike = [option.variants[0] for option in options if option.certain and len(option.variants) == 1]
         if len(alike) == len(options) and all(y.kind is x.kind for y in alike):
             if x.encoded:
-                return f"({x.value} IN ({', '.join(map(_node, alike))}))"
+                known = [
+                    y for y, option in zip(alike, options, strict=True) if y.encoded or not option.constant
+                ]
+                return f"({x.value} IN ({', '.join(map(_node, known)) or UNKNOWN}))"
             return f"({x.value} IN ({', '.join(y.lexical for y in alike)}))"
     return sql.any_of(compared(scope, "=", value, option) for option in options)
 

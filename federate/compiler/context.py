@@ -12,7 +12,7 @@ from federate.rdf.terms import XSD, Term
 from federate.sparql.algebra import HIDDEN, Var
 from federate.sparql.reference import Functions
 
-MAX_SQL_LENGTH = 2_000_000
+MAX_SQL_LENGTH = 500_000
 
 
 class UntranslatableError(Exception):
@@ -29,6 +29,7 @@ class Context:
     dictionary: Dictionary | None = None
     functions: Functions = field(default_factory=dict)
     delegated: set[str] = field(default_factory=set)  # the operators that Oxigraph evaluates
+    inlined_lengths: dict[str, int] = field(default_factory=dict)  # see Scope
     _parameters: dict[tuple[str, Any], str] = field(default_factory=dict)
     _names: "count[int]" = field(default_factory=count)
 

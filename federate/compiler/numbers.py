@@ -4,9 +4,13 @@ from itertools import product
 
 from federate.compiler import sql
 from federate.compiler.delegate import delegated, oxigraph_call
+from federate.compiler.literals import ILL_FORMED
 from federate.compiler.scope import Scope
 from federate.compiler.values import DECIMAL, NUMERIC, TEMPORAL, Kind, Value, Variant, either, single
+from federate.rdf.terms import XSD
 
+_TIME_NAMES = ("date", "dateTime", "time", "duration", "dayTimeDuration", "yearMonthDuration")
+_TIMES = {XSD + name: ILL_FORMED for name in _TIME_NAMES}
 _WHOLE = "DECIMAL(38,0)"
 _FRACTION = "DECIMAL(19,18)"
 _BILLION = "1000000000::HUGEINT"
@@ -25,23 +29,27 @@ def common_kind(*variants: Variant) -> Kind:
 
 def arithmetic(scope: Scope, operator: str, left: Value, right: Value) -> Value:
     results = [_apply(scope, operator, x, y) for x, y in product(left.only(*NUMERIC), right.only(*NUMERIC))]
-    times = [Value(tuple(value.only(*TEMPORAL, Kind.OTHER))) for value in (left, right)]
+    times = [_times(left), _times(right)]
     if operator in "+-" and all(value.variants for value in times):
         # Oxigraph adds a duration to a time in one order only, and may swap the operands itself.
         orders = [times, times[::-1]] if operator == "+" else [times]
-        results += [delegated(scope, operator, operands, None) for operands in orders]
+        results += [delegated(scope, operator, operands, _TIMES) for operands in orders]
     return either(scope.context, results)
 
 
 def unary(scope: Scope, name: str, value: Value) -> Value:
     results = [single(number.kind, f"TRY({_unary(name, number)})") for number in value.only(*NUMERIC)]
-    if name in "+-" and (duration := value.get(Kind.OTHER)):
-        results.append(delegated(scope, name, [Value((duration,))], None))
+    if name in "+-" and (durations := _times(value).only(Kind.OTHER)):
+        results.append(delegated(scope, name, [Value(tuple(durations))], _TIMES))
     return either(scope.context, results)
 
 
 def divided_by_integer(dividend: str, divisor: str) -> str:
     return _unscaled(f"{_scaled(dividend)} // {divisor}")
+
+
+def _times(value: Value) -> Value:
+    return Value(tuple(v for v in value.only(*TEMPORAL, Kind.OTHER) if v.tag or v.static_type in _TIMES))
 
 
 def _unary(name: str, number: Variant) -> str:

@@ -9,6 +9,9 @@ from federate.sparql.algebra import Var
 
 _NAME = re.compile(r"\bc\d+\b")
 _TRIVIAL = re.compile(r"c\d+|true|false|(NULL|-?\d+|\$p\d+)(::[A-Z0-9(),]+)*")
+# DuckDB pushes a filter down by copying each named step into it, which can grow exponentially.
+# An OFFSET stops that.
+_LONGEST_INLINED = 5000
 
 
 class Scope:
@@ -19,6 +22,7 @@ class Scope:
         self._names: dict[str, str] = {}
         self._depths: dict[str, int] = {}
         self._layers: list[list[str]] = []
+        self._fenced: set[int] = set()
 
     def let(self, expression: str) -> str:
         """A name for an expression that is used more than once."""
@@ -33,7 +37,13 @@ class Scope:
         if self.inline:
             raise UntranslatableError("it makes a random value inside the filter of OPTIONAL or EXISTS")
         name = self.context.name()
-        depth = max((self._depths.get(used, -1) for used in _NAME.findall(expression)), default=-1) + 1
+        used, lengths = _NAME.findall(expression), self.context.inlined_lengths
+        depth = max((self._depths.get(other, -1) for other in used), default=-1) + 1
+        length = len(expression) + sum(lengths.get(other, 0) for other in used)
+        if length > _LONGEST_INLINED:
+            self._fenced.add(depth)
+        else:
+            lengths[name] = length
         if depth == len(self._layers):
             self._layers.append([])
         self._layers[depth].append(f"{expression} AS {name}")
@@ -49,6 +59,6 @@ class Scope:
 
     def over(self, source: str) -> str:
         """The source with the named steps as further columns."""
-        for layer in self._layers:
-            source = f"(SELECT *, {', '.join(layer)} FROM {source})"
+        for depth, layer in enumerate(self._layers):
+            source = f"(SELECT *, {', '.join(layer)} FROM {source}{' OFFSET 0' * (depth in self._fenced)})"
         return source

@@ -13,7 +13,7 @@ from federate.errors import LimitError, QueryError
 from federate.query.datasets import Graphs
 from federate.query.fallback import Job, run_on_oxigraph
 from federate.query.forms import TRIPLE, as_selection, describing
-from federate.query.limits import MAX_QUERY_BYTES, Deadline, memory_error
+from federate.query.limits import Deadline, check_complexity, check_text, memory_error
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
 from federate.rdf.terms import BLANK_PREFIX, Term
@@ -28,16 +28,12 @@ class PreparedQuery:
     """`graphs` is the protocol's dataset, which overrides the query's own."""
 
     def __init__(self, snapshot: Snapshot, text: str, graphs: Graphs | None = None) -> None:
-        try:
-            size = len(text.encode())
-        except UnicodeEncodeError:
-            raise QueryError("The query is not UTF-8 text.") from None
-        if size > MAX_QUERY_BYTES:
-            raise LimitError(f"The query is larger than the limit of {MAX_QUERY_BYTES:,} bytes.", 413)
+        check_text(text)
         manifest = snapshot.manifest
         query = parse_query(text, manifest.base, manifest.prefixes)
         if any(a.walk(query, a.Service)):
             raise QueryError(SERVICE_REFUSAL)
+        check_complexity(query)
         check_calls(query)
         self._snapshot = snapshot
         self._graphs = graphs or Graphs(query.default_graphs, query.named_graphs)
@@ -109,6 +105,8 @@ class PreparedQuery:
             deadline.check()
             if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
                 raise memory_error(snapshot.memory_limit) from None
+            if "expression depth" in str(error):
+                raise LimitError("The query nests deeper than the limit of the SQL engine.", 413) from None
             raise
 
     def _with_blank_nodes(self, batches: Iterator[Batch], deadline: Deadline) -> Iterator[Batch]:

@@ -1,6 +1,7 @@
 """Runs a whole query on Oxigraph, in a process of its own that can be killed and capped."""
 
 import pickle
+import signal
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from federate.errors import FederateError
+from federate.errors import FederateError, LimitError
 from federate.query.datasets import Graphs
 from federate.query.limits import Deadline, memory_error
 from federate.rdf.columns import Batch
@@ -41,7 +42,12 @@ def run_on_oxigraph(job: Job, deadline: Deadline) -> Iterator[Batch]:
                         raise message
                     yield message
                 return
+            worker.wait()
         finally:
             worker.kill()
-    # Oxigraph aborts when an allocation fails.
-    raise deadline.error or memory_error(job.memory_limit)
+    deadline.check()
+    if worker.returncode == -signal.SIGSEGV:
+        raise LimitError("The query nests deeper than the limit of Oxigraph's stack.", 413)
+    if worker.returncode < 0:  # Oxigraph aborts when an allocation fails
+        raise memory_error(job.memory_limit)
+    raise RuntimeError(f"The Oxigraph worker ended with status {worker.returncode}.")

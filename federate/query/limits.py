@@ -7,10 +7,40 @@ from contextlib import contextmanager
 from typing import ClassVar
 
 from federate.database import connect
-from federate.errors import FederateError, LimitError
+from federate.errors import FederateError, LimitError, QueryError
+from federate.sparql import algebra as a
 
 MAX_QUERY_BYTES = 1 << 20
+MAX_PATTERNS = 500
+MAX_OPERATORS = 5000
 _TICK = 0.05
+
+
+def check_text(text: str) -> None:
+    try:
+        size = len(text.encode())
+    except UnicodeEncodeError:
+        raise QueryError("The query is not UTF-8 text.") from None
+    if size > MAX_QUERY_BYTES:
+        raise too_large()
+
+
+def too_large() -> LimitError:
+    return LimitError(f"The query is larger than the limit of {MAX_QUERY_BYTES:,} bytes.", 413)
+
+
+def check_complexity(query: a.Query) -> None:
+    """Planning cannot be interrupted, so its input is bounded."""
+    patterns = operators = 0
+    for node in a.walk(query.select, a.Node):
+        if isinstance(node, a.Call):
+            operators += len(node.args) if node.name in ("||", "&&", "COALESCE", "CONCAT") else 1
+        elif isinstance(node, a.Path | a.Block):
+            patterns += len(node.parts if isinstance(node, a.Path) else node.steps + node.filters)
+    if patterns + len(query.template) > MAX_PATTERNS:
+        raise LimitError(f"The query has more patterns than the limit of {MAX_PATTERNS}.", 413)
+    if operators > MAX_OPERATORS:
+        raise LimitError(f"The query has more operators than the limit of {MAX_OPERATORS:,}.", 413)
 
 
 class Deadline:

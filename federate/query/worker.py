@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any
 
+import duckdb
 import pyoxigraph as ox
 
 from federate.compiler.context import Context
@@ -15,6 +16,7 @@ from federate.compiler.plan import Plan
 from federate.errors import FederateError, QueryError
 from federate.query.fallback import Job
 from federate.query.forms import TRIPLE
+from federate.query.limits import memory_error
 from federate.rdf.columns import Batch, batches_of
 from federate.rdf.graph_formats import write_graph
 from federate.rdf.terms import Term
@@ -88,6 +90,8 @@ def main() -> None:
             send(batch)
     except FederateError as error:
         send(error)
+    except (MemoryError, duckdb.OutOfMemoryException):
+        send(memory_error(job.memory_limit))
     send(None)
 
 

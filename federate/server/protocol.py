@@ -6,9 +6,9 @@ from urllib.parse import parse_qs
 
 from fastapi import HTTPException, Request
 
-from federate.errors import LimitError, QueryError
+from federate.errors import QueryError
 from federate.query.datasets import Graphs
-from federate.query.limits import MAX_QUERY_BYTES
+from federate.query.limits import MAX_QUERY_BYTES, too_large
 from federate.sparql.parser import UPDATE_REFUSAL
 
 # A format's own media type comes first, and then those that clients also ask for it by.
@@ -47,7 +47,10 @@ async def read_operation(request: Request) -> Operation:
     if queries[1:] or (not queries and (fields or request.method == "POST")):
         raise QueryError("Send exactly one `query`.")
     graphs = Graphs(
-        *([iri for iri in fields.get(f"{kind}-graph-uri", []) if iri not in _NO_GRAPH] for kind in ("default", "named"))
+        *(
+            [iri for iri in fields.get(f"{kind}-graph-uri", []) if iri not in _NO_GRAPH]
+            for kind in ("default", "named")
+        )
     )
     return Operation(queries[0] if queries else None, graphs if any(graphs) else None)
 
@@ -98,5 +101,5 @@ async def _posted(request: Request) -> dict[str, list[str]]:
     async for chunk in request.stream():
         body += chunk
         if len(body) > _LARGEST_BODY:
-            raise LimitError(f"The query is larger than the limit of {MAX_QUERY_BYTES:,} bytes.", 413)
+            raise too_large()
     return _fields(bytes(body)) if media == FORM else {"query": [body.decode("utf-8-sig")]}
