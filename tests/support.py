@@ -52,7 +52,8 @@ def people_federation(folder, tables, settings="", unique=(), files=()):
             f"{name}.csv": text,
             f"{name}.rq": f"CONSTRUCT {{ ?person a ex:Person {template} }} {{ {mint} }}",
         }
-        toml += f'[sources.{name}]\npath = "{name}.csv"\nmapping = "{name}.rq"\nunique = {str(name in unique).lower()}\n'
+        toml += f'[sources.{name}]\npath = "{name}.csv"\nmapping = "{name}.rq"\n'
+        toml += f"unique = {str(name in unique).lower()}\n"
     return write(folder, {"federation.toml": toml + settings, **written, **dict(files)})
 
 

@@ -126,7 +126,8 @@ def test_kill_at_any_moment_leaves_a_whole_build(tmp_path):
             wait_for(lambda before=before: set(builds.iterdir()) - before)
             time.sleep(rng.uniform(0, seconds) * attempt / 5)
             process.kill()
-        assert (found := people()) in (size, wanted)
+        found = people()
+        assert found in (size, wanted)
         survived, size = survived + (found == size), found
     assert survived
     assert re.search("10,010 entities", run(tmp_path, "build").stderr)

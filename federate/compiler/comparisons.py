@@ -93,8 +93,12 @@ def order_keys(context: Context, value: Value) -> list[str]:
     exact = value.only(Kind.INTEGER, Kind.DECIMAL)
     if len(numbers) > len(exact):
         keys.append(sql.coalesce(promoted(number, Kind.DOUBLE) for number in numbers))
-    if exact:
-        keys.append(sql.coalesce(n.value if len(exact) == 1 else f"{n.value}::{DECIMAL}" for n in exact))
+    if exact:  # a double is too coarse for these, but must still tie with its equals
+        precise = (
+            f"TRY_CAST({number.value}::VARCHAR AS {DECIMAL})" for number in numbers if number not in exact
+        )
+        widened = (f"{number.value}::{DECIMAL}" for number in exact)
+        keys.append(sql.coalesce([*widened, *precise]) if numbers[1:] else exact[0].value)
 
     if resource := value.get(Kind.RESOURCE):
         if not (resource.encoded and context.dictionary and not context.dictionary.blanks):

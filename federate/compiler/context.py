@@ -12,7 +12,9 @@ from federate.rdf.terms import XSD, Term
 from federate.sparql.algebra import HIDDEN, Var
 from federate.sparql.reference import Functions
 
+# DuckDB cannot be interrupted while it plans, and its planning time is cubic in a chain of joins.
 MAX_SQL_LENGTH = 500_000
+MAX_JOINS = 200
 
 
 class UntranslatableError(Exception):
@@ -50,6 +52,8 @@ class Context:
 
     def statement(self, sql: str) -> Statement:
         used = set(re.findall(r"\$(p\d+)", checked_length(sql)))
+        if sql.count(" JOIN ") > MAX_JOINS:
+            raise UntranslatableError(f"its SQL would have more than {MAX_JOINS} joins")
         values = {name: value for (_, value), name in self._parameters.items() if name in used}
         return Statement(sql, {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()})
 

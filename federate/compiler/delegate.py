@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -13,7 +14,7 @@ from federate.compiler import sql
 from federate.compiler.literals import Types, decoded
 from federate.compiler.scope import Scope
 from federate.compiler.values import Value
-from federate.database import Database
+from federate.database import Database, connect
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import Term
 from federate.sparql.algebra import Call, Var
@@ -22,6 +23,9 @@ from federate.sparql.writer import write
 
 _TERM = pa.struct([("text", pa.string()), ("type", pa.string())])
 _REMEMBERED = 200_000
+_LONGEST_REMEMBERED = 500
+# The compiler orders the joins, from each predicate's own statistics. DuckDB sees only one table's.
+_UNHELPFUL = "join_order,build_side_probe_side,compressed_materialization,statistics_propagation"
 
 
 def oxigraph_call(scope: Scope, name: str, arguments: Sequence[Value]) -> str:
@@ -43,7 +47,24 @@ def delegated(scope: Scope, name: str, arguments: Sequence[Value], types: Types 
     return decoded(scope, f"({term}).text", f"({term}).type", types)
 
 
-def install_oxigraph(database: Database) -> None:
+def connect_for_queries(dictionary: Dictionary | None, functions: Functions) -> Database:
+    """A database that can run compiled SQL."""
+    database = connect()
+    database.execute(f"SET disabled_optimizers = '{_UNHELPFUL}'")
+    _install_oxigraph(database)
+    if dictionary is not None:
+        _install(database, "node_text", dictionary.texts.take, "INTEGER", "VARCHAR")
+        _install(database, "node_id", partial(_node_ids, dictionary), "VARCHAR", "INTEGER")
+    for iri, function in functions.items():
+        _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
+    return database
+
+
+def _node_ids(dictionary: Dictionary, texts: pa.Array) -> pa.Array:
+    return pa.array(dictionary.find_all(texts), pa.int32(), mask=texts.is_null().to_numpy(False))
+
+
+def _install_oxigraph(database: Database) -> None:
     answers: dict[str, Term | None] = {}
 
     def answer(requests: list[str]) -> pa.Array:
@@ -55,23 +76,10 @@ def install_oxigraph(database: Database) -> None:
             results = evaluate(expression, base or None, inputs) if inputs else []
             known.update(zip((request for _, request in batch), results, strict=True))
         if len(answers) < _REMEMBERED:
-            answers.update(known)
+            answers.update(pair for pair in known.items() if len(pair[0]) < _LONGEST_REMEMBERED)
         return pa.array([known.get(request) for request in requests], _TERM)
 
     _install(database, "oxigraph", _per_distinct(answer), "VARCHAR", "STRUCT(text VARCHAR, type VARCHAR)")
-
-
-def install_dictionary(database: Database, dictionary: Dictionary) -> None:
-    def node_id(texts: pa.Array) -> pa.Array:
-        return pa.array(dictionary.find_all(texts), pa.int32(), mask=texts.is_null().to_numpy(False))
-
-    _install(database, "node_text", dictionary.texts.take, "INTEGER", "VARCHAR")
-    _install(database, "node_id", node_id, "VARCHAR", "INTEGER")
-
-
-def install_extensions(database: Database, functions: Functions) -> None:
-    for iri, function in functions.items():
-        _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
 
 
 def extension_name(functions: Functions, iri: str) -> str:

@@ -1,7 +1,7 @@
 """From a term's text and type to its value."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from datetime import date
 
@@ -118,10 +118,10 @@ def stored_values(text: str, term_type: str) -> str:
     return f"{column(Kind.INTEGER, *TEMPORAL)} AS number, {column(Kind.DECIMAL)}::{DECIMAL} AS amount"
 
 
-def type_is(term_type: str, kind: Kind) -> str:
+def type_is(term_type: str, kind: Kind, among: Iterable[str] = KINDS) -> str:
     if kind is Kind.LANGUAGE:
         return f"starts_with({term_type}, '@')"
-    return f"({term_type} IN ({', '.join(sql.quoted(name) for name in KINDS if KINDS[name] is kind)}))"
+    return f"({term_type} IN ({', '.join(sql.quoted(name) for name in among if KINDS[name] is kind)}))"
 
 
 def decoded(
@@ -142,7 +142,8 @@ def decoded(
         spelling = min(possible[name] for name in names)
         variant = (known or {}).get(kind) or Variant(kind, parsed(kind, text, spelling))
         if len(by_kind) > 1 or others:
-            variant = replace(variant, value=sql.when(type_is(term_type, kind), variant.value))
+            is_kind = type_is(term_type, kind, names)
+            variant = replace(variant, value=sql.when(is_kind, variant.value))
         variant = variant.map(scope.let)
         checked = kind in SPELLINGS and spelling == ILL_FORMED
         if checked:

@@ -9,12 +9,13 @@ from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.dataset import Dataset
 from federate.compiler.expressions import Expressions, is_volatile
 from federate.compiler.grouping import grouped
-from federate.compiler.planning import conjuncts, next_to_join, stages
+from federate.compiler.planning import conjuncts, stages
 from federate.compiler.relations import (
     UNIT,
     Condition,
     Relation,
     join,
+    joined_rows,
     left_join,
     matching,
     minus,
@@ -89,16 +90,24 @@ class _Compiler:
         parts = [self._filtered_early(self._pattern(step), pending) for step in rest]
         ends = (end for step in rest if isinstance(step, a.Triple) for end in (step.subject, step.object))
         nodes = {end for end in ends if isinstance(end, a.Var)}
+        # Parts that share no variable are joined last, when a filter may turn their product into a join.
+        islands = []
         while parts or repeats:
-            part = next_to_join(None if relation is UNIT else relation, parts) if parts else None
             known = relation.values.keys()
-            ready = [step for step in repeats if len(a.mentioned(step) - known) < 2]
-            if part is None or (ready and relation is not UNIT and not part.values.keys() & known):
+            linked = [part for part in parts if part.values.keys() & known]
+            ready = [step for step in repeats if a.mentioned(step) & known]
+            if not (linked or ready) and relation is not UNIT:
+                islands.append(relation)
+                relation = UNIT
+            if linked or (parts and not ready):
+                part = min(linked or parts, key=lambda part: joined_rows(relation, part))
+                parts = [other for other in parts if other is not part]
+            else:
                 repeats.remove(step := (ready or repeats)[0])
                 part = paths.repeated(self.graph, self.block, step, relation, nodes)
-            else:
-                parts = [other for other in parts if other is not part]
             relation = self._filtered_early(join(self.context, relation, part), pending)
+        for island in islands:
+            relation = self._filtered_early(join(self.context, relation, island), pending)
         return relation
 
     def _applied(self, relation: Relation, steps: list[a.Step]) -> Relation:

@@ -43,8 +43,9 @@ class Plan:
         for value in map(relation.get, variables):
             node = next((position(variant.value) for variant in value.variants if variant.encoded), None)
             spelt = Value(tuple(variant for variant in value.variants if not variant.encoded))
-            text = position(spelt.lexical) if spelt.variants or node is None else None
-            term_type = (value.static_type or position(value.type(context))) if value.variants else XSD_STRING
+            spelling, named = value.stored or (spelt.lexical, value.type(context))
+            text = position(spelling) if spelt.variants or node is None else None
+            term_type = (value.static_type or position(f"{named}::VARCHAR")) if value.variants else XSD_STRING
             layouts.append(_Layout(node, text, term_type))
         return cls(context.statement(relation.select(columns)), layouts, context.dictionary)
 

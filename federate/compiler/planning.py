@@ -1,8 +1,7 @@
-"""Which steps of a group may be joined early, and in what order."""
+"""Which steps of a group may be joined early, and in any order."""
 
 from collections.abc import Iterator
 
-from federate.compiler.relations import Relation, joined_rows
 from federate.sparql import algebra as a
 
 SEQUENTIAL = (a.Optional, a.Minus, a.Bind, a.Split)
@@ -40,13 +39,6 @@ def stages(steps: list[a.Step]) -> list[list[a.Step]]:
         else:
             runs.append([step])
     return runs
-
-
-def next_to_join(so_far: Relation | None, candidates: list[Relation]) -> Relation:
-    """The smallest to begin with, and then the connected one that keeps the result smallest."""
-    if so_far is None:
-        return min(candidates, key=lambda candidate: candidate.rows)
-    return min(candidates, key=lambda c: (not c.values.keys() & so_far.values.keys(), joined_rows(so_far, c)))
 
 
 def _joins(step: a.Triple, settled: set[a.Var]) -> bool:

@@ -111,6 +111,8 @@ def left_join(context: Context, left: Relation, right: Relation, condition: Cond
     optional = {variable: value.uncertain() for variable, value in right.values.items()}
     rows = max(left.rows, joined_rows(left, right))
     source = f"({left.source} LEFT JOIN {right.source} ON {test})"
+    if left.rows < right.rows:
+        source = f"({right.source} RIGHT JOIN {left.source} ON {test})"
     return Relation(source, merged(context, left.values, optional), rows, left.distinct)
 
 
@@ -121,6 +123,12 @@ def semi_join(
     if parts := _split_on_bound(left, right):
         return union(context, [semi_join(context, part, right, condition, keep) for part in parts])
     test = matching(context, left.values, right, condition)
+    fan_out = joined_rows(left, right) / max(1, left.rows)
+    if not keep and left.rows * 4 < right.rows and fan_out < 4:
+        # The same, with the hash table built from the small side.
+        mark = context.name()
+        unmatched = f"({right.select(['*', f'true AS {mark}'])}) RIGHT JOIN {left.source} ON {test}"
+        return replace(left, source=unmatched).where(f"{mark} IS NULL", 0.5)
     source = f"({left.source} {'SEMI' if keep else 'ANTI'} JOIN {right.source} ON {test})"
     return replace(left, source=source, rows=left.rows / 2)
 

@@ -1,5 +1,6 @@
 """The relations that patterns start from: one triple pattern, or a block of VALUES."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -67,6 +68,7 @@ class ActiveGraph:
             ready = {kind: Variant(kind, names["number"]) for kind in (Kind.INTEGER, *TEMPORAL)}
             ready |= {Kind.RESOURCE: resource("o"), Kind.DECIMAL: Variant(Kind.DECIMAL, names["amount"])}
             value = decoded(scope, names["text"], names["type"], statistics.types, ready)
+            value = replace(value, stored=(names["text"], names["type"]) if context.dictionary else None)
             found.append((object_, value, statistics.objects))
         else:
             conditions.append(self._object_is(object_, statistics.types))
@@ -80,11 +82,10 @@ class ActiveGraph:
             if variable in values:
                 repeats.append(same_term(context, values[variable], value))
             values.setdefault(variable, replace(value, certain=True))
-        used = " ".join(column for _, value, _ in found for column in value.columns) + " "
-        words = set("".join(c if c.isalnum() else " " for c in used).split())
-        columns = (
-            ", ".join(f"{column} AS {name}" for column, name in names.items() if name in words) or "true"
+        used = set(
+            re.findall(r"\w+", " ".join(c for _, v, _ in found for c in (*v.columns, *(v.stored or ()))))
         )
+        columns = ", ".join(f"{column} AS {name}" for column, name in names.items() if name in used) or "true"
         source = f"(SELECT {columns} FROM {self.statements.table} WHERE {sql.all_of(conditions)})"
         distinct = {variable: spread for variable, _, spread in found}
         return Relation(source, values, rows, distinct).where(sql.all_of(repeats))

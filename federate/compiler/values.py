@@ -82,6 +82,7 @@ class Value:
     variants: tuple[Variant, ...] = ()  # one for each kind
     certain: bool = False  # bound in every row
     constant: Term | None = None
+    stored: tuple[str, str] | None = None  # the columns of its text and type, while it is just as it was read
 
     def get(self, kind: Kind) -> Variant | None:
         return next((variant for variant in self.variants if variant.kind is kind), None)
@@ -110,7 +111,7 @@ class Value:
         return sql.coalesce(v.tag or sql.when(v.bound, v.type(context)) for v in self.variants)
 
     def map(self, change: Callable[[str], str]) -> "Value":
-        return replace(self, variants=tuple(variant.map(change) for variant in self.variants))
+        return Value(tuple(variant.map(change) for variant in self.variants), self.certain, self.constant)
 
     def uncertain(self) -> "Value":
         return Value(self.variants)
@@ -166,7 +167,7 @@ def aligned(context: Context, values: Sequence[Value]) -> list[Value]:
             null = replace(model.map(lambda _: "NULL::VARCHAR"), value=f"NULL::{_sql_type(model)}")
             for index, row in enumerate(rows):
                 row.append(alike.get(index, null))
-    return [replace(value, variants=tuple(row)) for value, row in zip(values, rows, strict=True)]
+    return [Value(tuple(row), value.certain) for value, row in zip(values, rows, strict=True)]
 
 
 def combined(context: Context, values: Sequence[Value], pick: Callable[[list[str]], str]) -> Value:

@@ -10,12 +10,12 @@ import pyoxigraph as ox
 
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.dataset import Dataset, Statements, dataset_over
-from federate.compiler.delegate import install_extensions, install_oxigraph
+from federate.compiler.delegate import connect_for_queries
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation
 from federate.compiler.values import Kind, single
-from federate.database import Database, connect
+from federate.database import Database
 from federate.errors import ConfigError, QueryError
 from federate.lift.mappings import Rule
 from federate.lift.rows import Rows
@@ -87,9 +87,7 @@ class GraphInput:
 class Evaluator:
     def __init__(self, given: Input, functions: Functions) -> None:
         self._input, self._functions = given, functions
-        self.database = connect()
-        install_oxigraph(self.database)
-        install_extensions(self.database, functions)
+        self.database = connect_for_queries(None, functions)
 
     def solutions(self, rule: Rule, select: a.Select, columns: tuple[a.Var, ...]) -> Solutions:
         """`columns` are the variables that a table's rows bind."""

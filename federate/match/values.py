@@ -8,13 +8,12 @@ import pyarrow as pa
 
 from federate.compiler.context import Context
 from federate.compiler.dataset import dataset_over
-from federate.compiler.delegate import install_dictionary, install_oxigraph
+from federate.compiler.delegate import connect_for_queries
 from federate.compiler.patterns import compile_select
 from federate.compiler.values import Kind
 from federate.config.federation import Config, for_source
 from federate.config.linkmaps import LinkMap
 from federate.config.project import FILE_NAME
-from federate.database import connect
 from federate.errors import ConfigError, DataError, LimitError, QueryError
 from federate.lift.corpus import Corpus
 from federate.lift.statements import Fragment, as_table
@@ -107,9 +106,7 @@ def _follow(
                 dictionary.texts.take(fragment.objects) if is_resource else fragment.objects,
             )
         return
-    with connect() as database:
-        install_oxigraph(database)
-        install_dictionary(database, dictionary)
+    with connect_for_queries(dictionary, {}) as database:
         database.from_arrow(as_table(fragments, dictionary.find)).create("statements")
         context, start, end = Context(dictionary), a.Var("start"), a.Var("end")
         select = a.Select(a.Block((a.Triple(start, path, end),)), (start, end), distinct=True)

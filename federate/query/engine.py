@@ -1,4 +1,4 @@
-"""Answers SPARQL over a snapshot: as SQL, or else with Oxigraph."""
+"""Answers SPARQL over a snapshot: from the index, as SQL, or else with Oxigraph."""
 
 from collections.abc import Iterator
 from contextlib import closing
@@ -14,6 +14,7 @@ from federate.query.datasets import Graphs
 from federate.query.fallback import Job, run_on_oxigraph
 from federate.query.forms import TRIPLE, as_selection, describing
 from federate.query.limits import Deadline, check_complexity, check_text, memory_error
+from federate.query.lookups import look_up
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
 from federate.rdf.terms import BLANK_PREFIX, Term
@@ -47,27 +48,29 @@ class PreparedQuery:
         self._select = Rewriter(snapshot.entity_iri, manifest.hierarchy).rewrite(
             expand_casts(as_selection(query))
         )
-        self._plan, self.path = self._compiled(self._select)
 
     @property
     def is_compiled(self) -> bool:
-        return self._plan is not None
+        return self._compiled(self._select)[0] is not None
 
     @property
     def is_graph(self) -> bool:
         return self.form in ("CONSTRUCT", "DESCRIBE")
 
     def explain(self) -> str:
-        if not self._plan:
-            return f"{self.path}\n\n{write_select(self._select)}\n"
-        sql, parameters = self._plan.statement
+        compiled, path = self._compiled(self._select)
+        if self._looked_up(self._select) is not None:
+            path = f"A look-up, answered from the index. If it were larger: {path}"
+        if not compiled:
+            return f"{path}\n\n{write_select(self._select)}\n"
+        sql, parameters = compiled.statement
         plan = self._snapshot.cursor().execute(f"EXPLAIN {sql}", parameters).fetchall()
         bound = "".join(f"${name} = {value!r}\n" for name, value in parameters.items())
-        return f"{self.path}\n\n{sql}\n{bound}\n{plan[0][1]}"
+        return f"{path}\n\n{sql}\n{bound}\n{plan[0][1]}"
 
     def batches(self, deadline: Deadline) -> Iterator[Batch]:
         """For ASK, there is a batch if the answer is true."""
-        found = self._run(self._select, self._plan, deadline)
+        found = self._run(self._select, deadline)
         return self._with_blank_nodes(found, deadline) if self.form == "DESCRIBE" else found
 
     def _compiled(self, select: a.Select) -> tuple[Plan | None, str]:
@@ -81,8 +84,14 @@ class PreparedQuery:
         helped = f" Oxigraph evaluates {', '.join(sorted(context.delegated))}, once for each distinct input."
         return plan, "Compiled to SQL." + helped * bool(context.delegated)
 
-    def _run(self, select: a.Select, plan: Plan | None, deadline: Deadline) -> Iterator[Batch]:
-        snapshot = self._snapshot
+    def _looked_up(self, select: a.Select) -> Batch | None:
+        return None if any(self._graphs) else look_up(self._snapshot, select)
+
+    def _run(self, select: a.Select, deadline: Deadline) -> Iterator[Batch]:
+        if (found := self._looked_up(select)) is not None:
+            yield from [found] if found.rows else []
+            return
+        snapshot, (plan, _) = self._snapshot, self._compiled(select)
         if plan is None:
             job = Job(
                 snapshot.folder,
@@ -125,4 +134,4 @@ class PreparedQuery:
                 return
             described |= new
             select = describing(a.Values(TRIPLE[:1], tuple((term,) for term in new)))
-            batches = self._run(select, self._compiled(select)[0], deadline)
+            batches = self._run(select, deadline)

@@ -9,7 +9,11 @@ from pathlib import Path
 from federate.disk import replacing, sync
 from federate.snapshot.manifest import Manifest
 
-MANIFEST, DATABASE, NODES, MEANINGS = "manifest.json", "view.duckdb", "nodes.arrow", "meanings.npy"
+MANIFEST = "manifest.json"
+DATABASE = "view.duckdb"
+INDEX = "index.arrow"
+NODES = "nodes.arrow"
+MEANINGS = "meanings.npy"
 
 
 class Builds:

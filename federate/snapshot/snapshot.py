@@ -7,14 +7,15 @@ import duckdb
 import numpy as np
 
 from federate.compiler.dataset import Dataset, Statements
-from federate.compiler.delegate import install_dictionary, install_extensions, install_oxigraph
+from federate.compiler.delegate import connect_for_queries
 from federate.compiler.sql import quoted
-from federate.database import Database, connect
+from federate.database import Database
 from federate.errors import DataError
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import FEDERATE
 from federate.records import NO_SOURCE
-from federate.snapshot.builds import DATABASE, MANIFEST, MEANINGS, NODES, Builds
+from federate.snapshot.builds import DATABASE, INDEX, MANIFEST, MEANINGS, NODES, Builds
+from federate.snapshot.index import Index
 from federate.snapshot.manifest import Manifest
 
 ENTITY = FEDERATE + "entity"
@@ -25,6 +26,7 @@ class Snapshot:
         self.folder, self.manifest, self.memory_limit = folder, manifest, memory_limit
         self.sources = [source.name for source in manifest.account.sources]
         self.dictionary = Dictionary.open(folder / NODES)
+        self.index = Index(folder / INDEX)
         self.meaning = np.load(folder / MEANINGS, mmap_mode="r")
         graphs = {source.graph: position for position, source in enumerate(manifest.account.sources)}
         default, quads = (
@@ -34,11 +36,8 @@ class Snapshot:
         self.dataset = Dataset(default, manifest.predicates, quads, graphs)
         self.functions = {ENTITY: self.entity_iri}
 
-        self._database = connect()
+        self._database = connect_for_queries(self.dictionary, self.functions)
         self._database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build (READ_ONLY)")
-        install_oxigraph(self._database)
-        install_dictionary(self._database, self.dictionary)
-        install_extensions(self._database, self.functions)
         if memory_limit:
             self._database.execute(f"SET memory_limit = '{memory_limit}B'")
         self._database.execute("SET enable_external_access = false; SET lock_configuration = true")

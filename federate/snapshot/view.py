@@ -7,6 +7,7 @@ to state a triple, which makes the default graph; 1 for the first in a later sou
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -18,6 +19,7 @@ from federate.lift.statements import Fragment, concatenated
 from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import NO_SOURCE, Nodes
 from federate.resolve.naming import Entities
+from federate.snapshot.index import writing_index
 
 _SCHEMA = pa.schema(
     {
@@ -35,7 +37,7 @@ _SCHEMA = pa.schema(
 _Said = list[tuple[int, Fragment]]
 
 
-def write_view(database: Database, corpus: Corpus, entities: Entities) -> None:
+def write_view(database: Database, corpus: Corpus, entities: Entities, index_file: Path) -> None:
     alike: dict[tuple[str, str], _Said] = {}
     for source, fragments in enumerate(corpus.sources):
         for fragment in fragments:
@@ -65,7 +67,9 @@ def write_view(database: Database, corpus: Corpus, entities: Entities) -> None:
             for field in _SCHEMA
             for column in [columns.get(field.name)]
         ]
-        return pa.table(arrays, schema=_SCHEMA)
+        table = pa.table(arrays, schema=_SCHEMA)
+        add_to_index(table)
+        return table
 
     def batches() -> Iterator[pa.RecordBatch]:
         # The next predicates are sorted while DuckDB compresses this one.
@@ -80,11 +84,13 @@ def write_view(database: Database, corpus: Corpus, entities: Entities) -> None:
 
     database.register("types", pa.table({"name": types}))
     database.execute("CREATE TYPE term_type AS ENUM (SELECT name FROM types ORDER BY name)")
-    database.register("merged", pa.RecordBatchReader.from_batches(_SCHEMA, batches()))
-    database.execute(
-        f"""CREATE TABLE statements AS SELECT *, {stored_values("text", "type")}
-        FROM (SELECT * REPLACE ((enum_range(NULL::term_type)::term_type[])[type + 1] AS type) FROM merged)"""
-    )
+    with writing_index(index_file, sorted(alike)) as add_to_index:
+        database.register("merged", pa.RecordBatchReader.from_batches(_SCHEMA, batches()))
+        named = "(enum_range(NULL::term_type)::term_type[])[type + 1]"
+        database.execute(
+            f"""CREATE TABLE statements AS SELECT *, {stored_values("text", "type")}
+            FROM (SELECT * REPLACE ({named} AS type) FROM merged)"""
+        )
 
 
 def _merged(said: _Said, meant: list[Nodes], renumbered: Nodes) -> dict[str, pa.Array]:

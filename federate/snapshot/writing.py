@@ -14,8 +14,11 @@ from federate.records import SOURCE_SHIFT, Ids
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import Held, Links
 from federate.resolve.resolving import Resolution
-from federate.snapshot.builds import DATABASE, MEANINGS, NODES
+from federate.snapshot.builds import DATABASE, INDEX, MEANINGS, NODES
 from federate.snapshot.view import write_view
+
+# Small row groups and the older string compression both make a selective read about twice as fast.
+_LAYOUT = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 32768"
 
 
 def write_snapshot(
@@ -58,10 +61,8 @@ def write_snapshot(
         "problems": (problems, ""),
     }
     with connect() as database:
-        database.execute(
-            f"ATTACH {quoted(str(folder / DATABASE))} AS build (STORAGE_VERSION 'latest'); USE build"
-        )
-        write_view(database, corpus, entities)
+        database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build ({_LAYOUT}); USE build")
+        write_view(database, corpus, entities, folder / INDEX)
         for name, (table, order) in tables.items():
             database.register("given", table)
             database.execute(f"CREATE TABLE {name} AS SELECT * FROM given {order}")

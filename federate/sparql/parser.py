@@ -189,7 +189,8 @@ class _Parser(TripleParser):
     def _subquery(self) -> a.Select:
         clauses = self._projection()
         self.accept("WHERE")
-        return self._modified(replace(clauses, where=self.block()), star=True)
+        with self.nested():  # its clauses add levels to the algebra
+            return self._modified(replace(clauses, where=self.block()), star=True)
 
     def _projection(self) -> Clauses:
         clauses = Clauses(distinct=self.accept("DISTINCT", "REDUCED"))

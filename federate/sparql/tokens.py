@@ -11,7 +11,7 @@ from federate.errors import LimitError, QueryError, suggestion
 from federate.rdf.terms import XSD, XSD_STRING, Term, is_iri
 from federate.sparql.algebra import HIDDEN, Var
 
-MAX_NESTING = 100
+MAX_NESTING = 64
 
 # Written as exclusions, which compile far faster than the grammar's wide ranges of letters.
 _NEVER = r"\[-^`{-\xb6\xb8-\xbf\xd7\xf7\u037e\u2000-\u200b\u200e-\u203e\u2041-\u206f\u3000"

@@ -2,7 +2,8 @@
 
 Left out, and tested against the standard instead: literals that are not canonical, the order of
 booleans and of NaN, the truth of a tagged or ill-formed literal, products and quotients of decimals,
-dates with and without a zone on one day, repeats in `|` and `!` paths, sums of times, and GROUP_CONCAT of anything but plain strings.
+dates with and without a zone on one day, repeats in `|` and `!` paths, sums of times, and
+GROUP_CONCAT of anything but plain strings.
 """
 
 PREFIXES = "PREFIX : <https://example.org/> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>\n"
@@ -67,6 +68,24 @@ PATTERNS = [
     "(?i)A",
     ".",
 ]
+NUMBER_FORMS = """
+    ({n} + {n}); ({n} - {n}); ({n} * {i}); ({v} / 4); (- {v}); ABS({n}); CEIL({n}); FLOOR({n}); ROUND({n});
+    STRLEN({s}); xsd:integer({a}); xsd:decimal({s}); xsd:double({a});
+    YEAR({a}); MONTH({v}); DAY({v}); HOURS({v}); SECONDS({v})"""
+STRING_FORMS = """
+    STR({a}); LANG({a}); UCASE({s}); LCASE({s}); CONCAT({s}, {s}); SUBSTR({s}, {i}); SUBSTR({s}, {i}, {i});
+    STRBEFORE({s}, {s}); STRAFTER({s}, "b"); REPLACE({s}, {p}, "<$0>"); REPLACE({s}, {p}, "", "i");
+    ENCODE_FOR_URI({s}); MD5({s}); SHA256({s}); SHA512({s}); STRLANG({s}, "de"); xsd:string({a}); TZ({v})"""
+OTHER_FORMS = """
+    {n}; {s}; {t}; IF({t}, {a}, {a}); COALESCE({a}, {a}); DATATYPE({a}); xsd:date({a}); xsd:dateTime({a});
+    xsd:boolean({a}); IRI(CONCAT("https://example.org/n", STR({n}))); IRI(CONCAT("urn:x:", {s}));
+    STRDT({s}, :custom)"""
+TEST_FORMS = """
+    ({a} = {a}); ({a} != {a}); ({a} < {c}); ({n} > {n} + 0); ({s} <= {c}); ({v} >= {c}); ({t} && {t});
+    ({t} || {t}); (!{t}); BOUND({v}); isIRI({a}); isLiteral({a}); isNumeric({a}); sameTerm({a}, {v});
+    ({a} IN ({c}, {a})); ({v} NOT IN (:n1, :n2)); CONTAINS({s}, {s}); STRSTARTS({s}, "a"); STRENDS({s}, {s});
+    REGEX({s}, {p}); REGEX({s}, {p}, "i"); LANGMATCHES(LANG({v}), "en"); ({v} > "2000-01-01"^^xsd:date);
+    ({v} < "2020-02-01T00:00:00Z"^^xsd:dateTime)"""
 
 
 def random_triples(rng, count):
@@ -83,7 +102,7 @@ class Expressions:
         rng = self.rng
         if depth <= 0 or rng.random() < 0.2:
             return rng.choice(self.variables if rng.random() < 0.75 else constants)
-        return self._fill(rng.choice(forms), depth - 1)
+        return self._fill(rng.choice(forms.split(";")), depth - 1)
 
     def _fill(self, form, depth):
         rng = self.rng
@@ -101,39 +120,16 @@ class Expressions:
         return first + "".join(makers[part[0]]() + part[2:] for part in rest)
 
     def number(self, depth):
-        forms = "({n} + {n});({n} - {n});({n} * {i});({v} / 4);(- {v});ABS({n});CEIL({n});FLOOR({n});ROUND({n});STRLEN({s});"
-        forms += "xsd:integer({a});xsd:decimal({s});xsd:double({a});YEAR({a});MONTH({v});DAY({v});HOURS({v});SECONDS({v})"
-        return self._pick(depth, NUMBERS, forms.split(";"))
+        return self._pick(depth, NUMBERS, NUMBER_FORMS)
 
     def string(self, depth):
-        forms = "STR({a});LANG({a});UCASE({s});LCASE({s});CONCAT({s}, {s});SUBSTR({s}, {i});SUBSTR({s}, {i}, {i});"
-        forms += (
-            'STRBEFORE({s}, {s});STRAFTER({s}, "b");REPLACE({s}, {p}, "<$0>");REPLACE({s}, {p}, "", "i");'
-        )
-        forms += (
-            'ENCODE_FOR_URI({s});MD5({s});SHA256({s});SHA512({s});STRLANG({s}, "de");xsd:string({a});TZ({v})'
-        )
-        return self._pick(depth, STRINGS + TAGGED, forms.split(";"))
+        return self._pick(depth, STRINGS + TAGGED, STRING_FORMS)
 
     def anything(self, depth):
-        forms = (
-            "{n};{s};{t};IF({t}, {a}, {a});COALESCE({a}, {a});DATATYPE({a});xsd:date({a});xsd:dateTime({a});"
-        )
-        forms += 'xsd:boolean({a});IRI(CONCAT("https://example.org/n", STR({n})));IRI(CONCAT("urn:x:", {s}));STRDT({s}, :custom)'
-        return self._pick(depth, ANYTHING, forms.split(";"))
+        return self._pick(depth, ANYTHING, OTHER_FORMS)
 
     def test(self, depth):
-        forms = "({a} = {a});({a} != {a});({a} < {c});({n} > {n} + 0);({s} <= {c});({v} >= {c});({t} && {t});({t} || {t});(!{t});"
-        forms += "BOUND({v});isIRI({a});isLiteral({a});isNumeric({a});sameTerm({a}, {v});({a} IN ({c}, {a}));({v} NOT IN (:n1, :n2));"
-        forms += (
-            'CONTAINS({s}, {s});STRSTARTS({s}, "a");STRENDS({s}, {s});REGEX({s}, {p});REGEX({s}, {p}, "i");'
-        )
-        forms += 'LANGMATCHES(LANG({v}), "en");({v} > "2000-01-01"^^xsd:date);({v} < "2020-02-01T00:00:00Z"^^xsd:dateTime)'
-        return (
-            self._fill(self.rng.choice(forms.split(";")), depth - 1)
-            if depth > -2
-            else self._fill("BOUND({v})", 0)
-        )
+        return self._fill(self.rng.choice(TEST_FORMS.split(";")) if depth > -2 else "BOUND({v})", depth - 1)
 
 
 class Queries:
@@ -192,7 +188,8 @@ class Queries:
                 return f"{self.block(depth - 1)} UNION {self.block(depth - 1)}"
             case "exists":
                 test = f"FILTER({self.expressions().test(0)})" * (rng.random() < 0.4)
-                exists = f"{rng.choice(['', 'NOT '])}EXISTS {{ {rng.choice(self.nodes)} {rng.choice(list(RANGES))} {rng.choice(['?y', '?b', '?z'])} {test} }}"
+                triple = " ".join(map(rng.choice, (self.nodes, list(RANGES), ["?y", "?b", "?z"])))
+                exists = f"{rng.choice(['', 'NOT '])}EXISTS {{ {triple} {test} }}"
                 return f"FILTER({exists})" if rng.random() < 0.7 else f"BIND({exists} AS {self.fresh()})"
             case "select":
                 return f"{{ {self.select(depth - 1)} }}"
@@ -203,6 +200,21 @@ class Queries:
 
     def block(self, depth):
         return f"{{ {self.triple()} {' '.join(self.step(depth) for _ in range(self.rng.randint(0, 3)))} }}"
+
+    def look_up(self):
+        rng = self.rng
+        node, value = rng.choice(NODES), rng.choice(INTEGERS)
+        starts = [
+            f"{node} ?p ?a .",
+            f"?a :link {node} .",
+            f"?a :count {value} .",
+            f"VALUES ?a {{ :n0 {node} }}",
+        ]
+        steps = [rng.choice(starts)]
+        for _ in range(rng.randint(0, 3)):
+            triples = " ".join(self.triple() for _ in range(rng.choice([1, 1, 2])))
+            steps.append(f"OPTIONAL {{ {triples} }}" if rng.random() < 0.5 else triples)
+        return f"SELECT {rng.choice(['*', 'DISTINCT ?a ?b', 'DISTINCT ?x', '?y ?a'])} {{ {' '.join(steps)} }}"
 
     def select(self, depth):
         rng, where = self.rng, self.block(depth)

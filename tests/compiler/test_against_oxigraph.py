@@ -7,6 +7,8 @@ from collections import Counter
 import pyoxigraph as ox
 import pytest
 
+from federate.query.lookups import look_up
+from federate.sparql.parser import parse_query
 from tests.compiler.random_sparql import ANYTHING, NODES, PREFIXES, Expressions, Queries, random_triples
 from tests.support import EX, graph_federation
 
@@ -72,3 +74,35 @@ def test_expressions(seed, tmp_path):
         assert_same(
             federation, store, f"SELECT * {{ :s :any ?x VALUES ?y {{ {others} }} BIND({expression} AS ?r) }}"
         )
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_look_ups(seed, tmp_path):
+    rng = random.Random(seed)
+    federation, store = merged_data(rng, tmp_path)
+    queries = [Queries(rng).look_up() for _ in range(150)]
+    for query in queries:
+        assert_same(federation, store, query)
+    walked = [look_up(federation.snapshot(), parse_query(PREFIXES + query).select) for query in queries]
+    assert sum(bool(batch and batch.rows) for batch in walked) > 20
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_order_and_slices(seed, tmp_path):
+    rng = random.Random(seed)
+    federation, store = merged_data(rng, tmp_path)
+    keys = {
+        "?s :size ?x": ["?x", "(?x * 2)"],
+        "?s :link ?x": ["?x", "STR(?x)"],
+        "?s :count ?n OPTIONAL { ?s :size ?x }": ["?x", "STR(BOUND(?x))"],
+        "{ ?s :link ?x } UNION { ?s :count ?x }": ["?x", "STR(isIRI(?x))"],
+        "?s :name ?n BIND(STR(?n) AS ?x)": ["?x", "STRLEN(?x)"],
+    }
+    for pattern, options in keys.items():
+        first = f"{rng.choice(['ASC', 'DESC'])}({rng.choice(options)})"
+        selected = rng.choice(["?s", "DISTINCT ?s"])
+        query = f"{PREFIXES}SELECT {selected} {{ {pattern} }} ORDER BY {first} DESC(?s)"
+        query += f" LIMIT 5 OFFSET {rng.randrange(3)}"
+        assert [str(row.s) for row in federation.query(query)] == [
+            row["s"].value for row in store.query(query)
+        ], query

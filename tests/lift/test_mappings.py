@@ -119,7 +119,8 @@ def test_tarqls_functions(tmp_path):
 
 def test_several_queries_blank_nodes_lookups_and_grouping(tmp_path):
     mapping = f"""PREFIX p: <{EX}>
-        CONSTRUCT {{ ?s p:address [ p:country ?label ] }} {{ {MINT} VALUES (?code ?label) {{ ("no" "Norway") }} }}
+        CONSTRUCT {{ ?s p:address [ p:country ?label ] }}
+        {{ {MINT} VALUES (?code ?label) {{ ("no" "Norway") }} }}
         CONSTRUCT {{ ?country p:has p:several }} {{ BIND(IRI(?code) AS ?country) }}
         GROUP BY ?country HAVING (COUNT(*) > 1)"""
     found = lifted(source(tmp_path, "id,code\n1,no\n2,no\n3,se\n", mapping))

@@ -48,7 +48,8 @@ CELLS = st.sampled_from(TYPICAL) | st.text(st.characters(min_codepoint=32, max_c
 def test_compiled_mappings_equal_oxigraphs(tmp_path_factory, monkeypatch, cells, rng, falls_back):
     expressions = Expressions(rng, ["?x", "?y"])
     binds = " ".join(f"BIND({expressions.anything(2)} AS ?v{index})" for index in range(4))
-    minted = 'BIND(IRI(CONCAT("https://example.org/r", STR(?ROWNUM))) AS ?s) BIND(IRI(CONCAT("http://a/b/", ?x)) AS ?i)'
+    minted = 'BIND(IRI(CONCAT("https://example.org/r", STR(?ROWNUM))) AS ?s)'
+    minted += ' BIND(IRI(CONCAT("http://a/b/", ?x)) AS ?i)'
     where = f"{minted} {binds} FILTER({expressions.test(1)} || ?ROWNUM > 2)"
     template = "CONSTRUCT { ?s :p0 ?v0 ; :p1 ?v1 ; :p2 ?v2 ; :p3 ?v3 ; :iri ?i . ?v0 :of ?s ; ?v1 ?y }"
 

@@ -1,4 +1,4 @@
-"""What SPARQL means over the merged view, on both paths."""
+"""What SPARQL means over the merged view, on each path."""
 
 import pytest
 import rdflib
@@ -8,7 +8,8 @@ from federate.query import engine
 from tests.support import EX, graph_federation, rows
 
 ONTOLOGY = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
-    :Manager rdfs:subClassOf :Employee . :Employee rdfs:subClassOf :Person . :Customer rdfs:subClassOf :Person .
+    :Manager rdfs:subClassOf :Employee . :Employee rdfs:subClassOf :Person .
+    :Customer rdfs:subClassOf :Person .
     :mobile rdfs:subPropertyOf :phone . :phone rdfs:subPropertyOf :contact ."""
 
 
@@ -18,19 +19,22 @@ def built(tmp_path_factory):
         tmp_path_factory.mktemp("view"),
         {"ontologies/model.ttl": ONTOLOGY, "linksets/same.csv": "a,b,verdict\n:ann,:c1,same\n:c1,:c2,same\n"},
         hr=':ann a :Manager ; :name "Ann" ; :phone "1" . :bob a :Employee ; :name "Bob" ; :boss :ann .',
-        crm=""":c1 a :Customer ; :name "Ann" ; :mobile "1", "2" . :c2 :name "Ann" ; :home [ :in [ :name "Oslo" ] ] .
+        crm=""":c1 a :Customer ; :name "Ann" ; :mobile "1", "2" .
+            :c2 :name "Ann" ; :home [ :in [ :name "Oslo" ] ] .
             :bill :for :c1, :c2 ; :total 100 .""",
     )
 
 
-@pytest.fixture(params=["sql", "oxigraph"])
+@pytest.fixture(params=["index", "sql", "oxigraph"])
 def federation(request, built, monkeypatch):
     def refuse(*_):
         raise UntranslatableError("the test asks for it")
 
     if request.param == "oxigraph":
         monkeypatch.setattr(engine, "compile_select", refuse)
-    assert built.prepare("ASK {}").is_compiled == (request.param == "sql")
+    if request.param != "index":
+        monkeypatch.setattr(engine, "look_up", lambda *_: None)
+    assert built.prepare("ASK {}").is_compiled == (request.param != "oxigraph")
     return built
 
 

@@ -8,7 +8,8 @@ from tests.support import graph_federation, rows
 
 @pytest.fixture(scope="module")
 def federation(tmp_path_factory):
-    data = """:a :n 007, 7, "7"^^xsd:int, "x"^^xsd:integer ; :p :b ; :q :b ; :text "'); DROP TABLE x; --\\u0000$p0" .
+    data = """:a :n 007, 7, "7"^^xsd:int, "x"^^xsd:integer ; :p :b ; :q :b ;
+            :text "'); DROP TABLE x; --\\u0000$p0" .
         :t :at "2020-01-01T00:00:00.0000002Z"^^xsd:dateTime, "2020-01-01T00:00:00.0000001Z"^^xsd:dateTime,
             "2019-12-31T23:00:00-02:00"^^xsd:dateTime, "-0001-01-01T00:00:00Z"^^xsd:dateTime ."""
     return graph_federation(tmp_path_factory.mktemp("standard"), one=data)
@@ -89,6 +90,12 @@ def test_an_oversized_query_is_refused_by_the_limits_name(federation, query):
     "query",
     [
         "ASK " + "{ ?s :p ?o " * 45 + "}" * 45,
+        "ASK { ?s :n ?n FILTER" + "(" * 58 + "?n" + ")" * 58 + "}",
+        "ASK "
+        + "{ ?s :p ?o { SELECT ?s (1 AS ?one) " * 19
+        + "{ ?s :p ?o }"
+        + " GROUP BY ?s HAVING (true) } }" * 19,
+        "ASK { ?s :p ?o " + "FILTER EXISTS { ?s :p ?o " * 55 + "}" * 56,
         "ASK { ?s :p ?o " + "OPTIONAL { ?s :q ?o " * 45 + "}" * 46,
         "ASK { ?s :n ?n FILTER(" + "ABS(" * 45 + "?n" + ")" * 46 + "}",
         "ASK { ?s :n ?n FILTER(" + "?n + " * 45 + "1) }",

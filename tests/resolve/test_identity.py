@@ -28,7 +28,8 @@ def test_links_close_transitively_and_count_once(tmp_path):
     tables = {"a": "id,email\n9,x@y\n", "b": "id,email,name\n1,x@y,Ann\n", "c": "id,name,owes\n1,Anne,100\n"}
     federation = people_federation(tmp_path, tables, EMAIL + NAME)
     assert groups(federation) == [["a/9", "b/1", "c/1"]]
-    total = "SELECT ?p (COUNT(*) AS ?n) (SUM(xsd:integer(?owes)) AS ?sum) { ?p a ex:Person ; ex:owes ?owes } GROUP BY ?p"
+    total = """SELECT ?p (COUNT(*) AS ?n) (SUM(xsd:integer(?owes)) AS ?sum)
+        { ?p a ex:Person ; ex:owes ?owes } GROUP BY ?p"""
     assert rows(federation, total) == [("a/9", "1", "100")]
 
 
@@ -51,7 +52,8 @@ def test_a_placeholder_value_is_held_and_named(tmp_path):
 
 
 def by_tax_id(folder, table, settings=""):
-    mapping = f"CONSTRUCT {{ ?p a ex:Person ; ex:name ?name ; ex:job ?job . ?job ex:of ?p }} {{ BIND(IRI(?tax) AS ?p) BIND(IRI(?id) AS ?job) }}"
+    mapping = """CONSTRUCT { ?p a ex:Person ; ex:name ?name ; ex:job ?job . ?job ex:of ?p }
+        { BIND(IRI(?tax) AS ?p) BIND(IRI(?id) AS ?job) }"""
     toml = f'{HEAD}[sources.hr]\npath = "hr.csv"\nmapping = "hr.rq"\n{settings}\n'
     toml += rule("name", '{ property = "ex:name" }', extra="within = false")
     return write(folder, {"federation.toml": toml, "hr.csv": "id,tax,name\n" + table, "hr.rq": mapping})

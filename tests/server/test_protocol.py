@@ -7,9 +7,8 @@ import pytest
 from federate.server.description import SD, VOID
 
 AWKWARD = r"""SELECT ?iri ?text ?blank ?none { VALUES (?iri ?text) {
-    (<urn:a&b> "<\"a\",\tb>\r\n\\ & é 😀"@en) (UNDEF "1"^^<urn:t&{}>) (<urn:c> 12) (UNDEF UNDEF) } BIND(BNODE() AS ?blank) }""".replace(
-    "{}>", ">"
-)
+    (<urn:a&b> "<\"a\",\tb>\r\n\\ & é 😀"@en) (UNDEF "1"^^<urn:t&u>) (<urn:c> 12) (UNDEF UNDEF) }
+    BIND(BNODE() AS ?blank) }"""
 
 
 def ask(client, query, accept):
@@ -86,7 +85,8 @@ def test_the_service_describes_itself(client, address):
             ?service sd:endpoint <{client.base_url.join("/sparql")}> ; sd:defaultDataset ?dataset .
             ?dataset sd:defaultGraph [ void:triples ?triples ;
                     void:classPartition [ void:class <https://schema.org/Person> ; void:entities ?people ] ] ;
-                sd:namedGraph [ sd:name <https://example.org/graph/billing> ; sd:graph/void:triples ?billing ] }}"""
+                sd:namedGraph [ sd:name <https://example.org/graph/billing> ;
+                    sd:graph/void:triples ?billing ] }}"""
     )
     everything = ask(client, "SELECT * { ?s ?p ?o }", "*/*").json()["results"]["bindings"]
     assert (int(triples.value), people.value, billing.value) == (len(everything), "9", "12")

@@ -1,0 +1,228 @@
+"""Answers a look-up by walking the index outwards from a constant.
+
+A look-up is triples and OPTIONAL groups of triples that stay small. Anything else is left to SQL.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.rdf.columns import Batch, Column
+from federate.rdf.terms import RDF_TYPE, RESOURCE, XSD_STRING, Term
+from federate.records import Ids, Nodes
+from federate.snapshot.index import Shelf
+from federate.snapshot.snapshot import Snapshot
+from federate.sparql import algebra as a
+
+MOST_ROWS = 20_000
+MOST_SHELVES = 200
+# A term is a node's id or, for a literal, its shelf's number plus one and its row, 32 bits each.
+_UNBOUND = -1
+_ROW = a.Var(a.HIDDEN + "row")
+_NO_ROWS = np.zeros(0, np.int64)
+
+
+class _NoLookUpError(Exception):
+    pass
+
+
+@dataclass(frozen=True)
+class _Table:
+    size: int
+    columns: dict[a.Var, Ids]
+    optional: frozenset[a.Var] = frozenset()
+
+    def take(self, rows: Ids) -> "_Table":
+        if len(rows) > MOST_ROWS:
+            raise _NoLookUpError
+        return _Table(
+            len(rows), {variable: terms[rows] for variable, terms in self.columns.items()}, self.optional
+        )
+
+
+def look_up(snapshot: Snapshot, select: a.Select) -> Batch | None:
+    walk = _Walk(snapshot)
+    try:
+        found = walk.select(select)
+    except _NoLookUpError:
+        return None
+    unbound = np.full(found.size, _UNBOUND)
+    return Batch(
+        (walk.decoded(found.columns.get(variable, unbound)) for variable in select.variables), found.size
+    )
+
+
+class _Walk:
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._dictionary, self._index = snapshot.dictionary, snapshot.index
+
+    def select(self, select: a.Select) -> _Table:
+        if select.order or any(a.walk(select, a.Call)):
+            raise _NoLookUpError
+        found = self._block(_Table(1, {}), select.pattern)
+        found = replace(found, columns={v: found.columns[v] for v in select.variables if v in found.columns})
+        rows = np.arange(found.size)
+        if select.distinct:
+            terms = np.stack([rows * 0, *found.columns.values()], axis=1)
+            rows = np.unique(terms, axis=0, return_index=True)[1] if found.size > 1 else rows
+            if found.size > 1 and terms.max() >> 32:  # equal literals may lie in different rows
+                raise _NoLookUpError
+        return found.take(rows[select.offset :][: select.limit])
+
+    def decoded(self, terms: Ids) -> Column:
+        shelves = terms >> 32
+        numbers = sorted(set(shelves.tolist()) - {_UNBOUND})
+        if not numbers:
+            return Column(pa.nulls(len(terms), pa.large_string()), XSD_STRING)
+        known = [self._index.shelves[number - 1] if number else None for number in numbers]
+        types = [shelf.type if shelf else RESOURCE for shelf in known]
+        texts = [
+            (shelf.columns["text"] if shelf else self._dictionary.texts).take(
+                pa.array(terms & 0xFFFFFFFF, mask=shelves != number)
+            )
+            for number, shelf in zip(numbers, known, strict=True)
+        ]
+        text = pc.coalesce(*texts) if texts[1:] else texts[0]
+        if len(set(types)) == 1:
+            return Column(text, types[0])
+        return Column(text, pa.array(types).take(pa.array(np.searchsorted(numbers, shelves), mask=terms < 0)))
+
+    def _block(self, table: _Table, block: a.Block) -> _Table:
+        if block.filters:
+            raise _NoLookUpError
+        pending: list[a.Triple] = []
+        for position, step in enumerate(block.steps):
+            is_start = not (position or table.columns) and table.size == 1
+            if isinstance(step, a.Triple):
+                pending.append(step)
+            elif isinstance(step, a.Optional):
+                table, pending = self._optional(self._triples(table, pending), step.pattern), []
+            elif is_start and isinstance(step, a.Block | a.Select | a.Values):
+                table = self._start(step)
+            else:
+                raise _NoLookUpError
+        return self._triples(table, pending)
+
+    def _start(self, step: a.Block | a.Select | a.Values) -> _Table:
+        if not isinstance(step, a.Values):
+            return self.select(step) if isinstance(step, a.Select) else self._block(_Table(1, {}), step)
+        nodes = [self._node(term) if term else _UNBOUND for row in step.rows for term in row]
+        if _UNBOUND in nodes:
+            raise _NoLookUpError
+        columns = np.array(nodes, np.int64).reshape(len(step.rows), len(step.variables)).T
+        return _Table(len(step.rows), dict(zip(step.variables, columns, strict=True)))
+
+    def _optional(self, table: _Table, block: a.Block) -> _Table:
+        if not all(isinstance(step, a.Triple) for step in block.steps):
+            raise _NoLookUpError
+        found = self._block(replace(table, columns=table.columns | {_ROW: np.arange(table.size)}), block)
+        alone = np.ones(table.size, bool)
+        alone[matched := found.columns.pop(_ROW)] = False
+        joined = table.take(np.concatenate([matched, np.flatnonzero(alone)]))
+        padding = np.full(joined.size - found.size, _UNBOUND)
+        new = {
+            v: np.concatenate([terms, padding])
+            for v, terms in found.columns.items()
+            if v not in table.columns
+        }
+        return _Table(joined.size, joined.columns | new, table.optional.union(new))
+
+    def _triples(self, table: _Table, pending: list[a.Triple]) -> _Table:
+        def distance(triple: a.Triple) -> int:
+            """Forwards from a known subject is surest to stay small, and a scan for a literal is dearest."""
+            if isinstance(triple.subject, Term) or triple.subject in table.columns:
+                return 0
+            if isinstance(triple.object, Term):
+                return 3 if triple.object.type != RESOURCE else 4 if triple.predicate == Term(RDF_TYPE) else 2
+            return 1 if triple.object in table.columns else 5
+
+        while pending:
+            pending.remove(triple := min(pending, key=distance))
+            if distance(triple) == 5 or isinstance(triple.predicate, a.Path):
+                raise _NoLookUpError
+            table = self._triple(table, triple)
+        return table
+
+    def _triple(self, table: _Table, triple: a.Triple) -> _Table:
+        subject, predicate, object_ = triple.parts
+        variables = [part for part in triple.parts if isinstance(part, a.Var)]
+        shelves = (
+            self._index.by_predicate.get(predicate.text, [])
+            if isinstance(predicate, Term)
+            else self._index.shelves
+        )
+        subjects, objects = self._known(table, subject), self._known(table, object_)
+        if (
+            len(set(variables)) < len(variables)
+            or table.optional.intersection(variables)
+            or predicate in table.columns
+            or len(shelves) > MOST_SHELVES
+            or (objects is not None and objects.max(initial=0) >> 32)
+        ):
+            raise _NoLookUpError
+        if objects is not None:
+            wanted = object_.type if isinstance(object_, Term) else RESOURCE
+            shelves = [shelf for shelf in shelves if shelf.type == wanted]
+        text = object_.text if isinstance(object_, Term) and object_.type != RESOURCE else None
+        keys = [
+            None if terms is None else np.where(terms >> 32, _UNBOUND, terms).astype(np.int32)
+            for terms in (subjects, objects)
+        ]
+
+        parts: list[tuple[np.ndarray, ...]] = [(_NO_ROWS,) * 4]
+        for shelf in shelves:
+            left, rows = _matches(shelf, table.size, keys[0], keys[1], text)
+            if len(rows):
+                found = shelf.nodes["o"][rows] if shelf.type == RESOURCE else (shelf.number + 1) << 32 | rows
+                named = self._node(Term(shelf.predicate)) if isinstance(predicate, a.Var) else 0
+                parts.append((left, shelf.nodes["s"][rows], np.full(len(rows), named), found))
+        left, *terms = map(np.concatenate, zip(*parts, strict=True))
+        joined = table.take(left)
+        joined.columns.update(
+            (part, found) for part, found in zip(triple.parts, terms, strict=True) if isinstance(part, a.Var)
+        )
+        return joined
+
+    def _known(self, table: _Table, part: a.Var | Term) -> Ids | None:
+        return table.columns.get(part) if isinstance(part, a.Var) else np.full(table.size, self._node(part))
+
+    def _node(self, term: Term) -> int:
+        node = self._dictionary.find(term.text) if term.type == RESOURCE else None
+        return _UNBOUND if node is None else node
+
+
+def _matches(
+    shelf: Shelf, size: int, subjects: Nodes | None, objects: Nodes | None, text: str | None
+) -> tuple[Ids, Ids]:
+    """Pairs of a solution and a row of the shelf that agree on what is known."""
+    if subjects is not None:
+        left, rows = _search(shelf.nodes["s"], subjects)
+        if objects is None:
+            return left, rows
+        agrees = (
+            shelf.nodes["o"][rows] == objects[left]
+            if text is None
+            else np.asarray(pc.equal(shelf.columns["text"].take(rows), text))
+        )
+        return left[agrees], rows[agrees]
+    if text is None and objects is not None:
+        left, rows = _search(shelf.nodes["sorted_o"], objects)
+        return left, shelf.nodes["sorted_row"][rows].astype(np.int64)
+    rows = np.asarray(pc.indices_nonzero(pc.equal(shelf.columns["text"], text)), np.int64)
+    if size * len(rows) > MOST_ROWS:
+        raise _NoLookUpError
+    return np.repeat(np.arange(size), len(rows)), np.tile(rows, size)
+
+
+def _search(ordered: Nodes, keys: Nodes) -> tuple[Ids, Ids]:
+    starts = ordered.searchsorted(keys)
+    counts = ordered.searchsorted(keys, "right") - starts
+    if not (total := counts.sum()):
+        return _NO_ROWS, _NO_ROWS
+    if total > MOST_ROWS:
+        raise _NoLookUpError
+    return np.arange(len(keys)).repeat(counts), (starts - counts.cumsum() + counts).repeat(
+        counts
+    ) + np.arange(total)

@@ -1,0 +1,66 @@
+"""The default graph once more, as memory-mapped arrays that a binary search can enter by subject or object.
+
+DuckDB needs milliseconds to plan a query and open its row groups, which is most of a look-up's time.
+"""
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from federate.rdf.terms import RESOURCE
+from federate.records import Nodes
+
+# For resources, `sorted_o` is `o` in order, and `sorted_row` says where each came from.
+_SCHEMA = pa.schema(
+    {**dict.fromkeys(("s", "o", "sorted_o", "sorted_row"), pa.int32()), "text": pa.large_string()}
+)
+
+
+@contextmanager
+def writing_index(file: Path, keys: Sequence[tuple[str, str]]) -> Iterator[Callable[[pa.Table], None]]:
+    """Takes the statements of each predicate and type in `keys`, in that order and sorted by subject."""
+
+    def add(statements: pa.Table) -> None:
+        kept = statements.select(["s", "o", "text"]).filter(np.asarray(statements["repeats"]) == 0)
+        s, o, text = (column.combine_chunks() for column in kept.columns)
+        by_object = [o, o]
+        if not o.null_count:
+            pairs = np.sort(np.asarray(o).astype(np.int64) << 32 | np.arange(len(o)))
+            by_object = [(pairs >> 32).astype(np.int32), pairs.astype(np.int32)]
+        writer.write_batch(pa.record_batch([s, o, *by_object, text], schema=_SCHEMA))
+
+    with pa.ipc.new_file(str(file), _SCHEMA.with_metadata({"keys": json.dumps(keys)})) as writer:
+        yield add
+
+
+@dataclass(frozen=True)
+class Shelf:
+    """The triples of one predicate and one type of object."""
+
+    number: int
+    predicate: str
+    type: str
+    columns: pa.RecordBatch
+
+    @cached_property
+    def nodes(self) -> dict[str, Nodes]:
+        names = _SCHEMA.names[: 4 if self.type == RESOURCE else 1]
+        return {name: self.columns[name].to_numpy() for name in names}
+
+
+class Index:
+    def __init__(self, file: Path) -> None:
+        reader = pa.ipc.open_file(pa.memory_map(str(file)))
+        keys = json.loads(reader.schema.metadata[b"keys"])
+        self.shelves = [
+            Shelf(n, predicate, kind, reader.get_batch(n)) for n, (predicate, kind) in enumerate(keys)
+        ]
+        self.by_predicate: dict[str, list[Shelf]] = {}
+        for shelf in self.shelves:
+            self.by_predicate.setdefault(shelf.predicate, []).append(shelf)
