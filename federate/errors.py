@@ -29,6 +29,12 @@ class QueryError(FederateError):
     http_status = 400
 
 
+class FormatError(FederateError):
+    """The chosen format cannot hold the answer."""
+
+    http_status = 406
+
+
 class NotFoundError(FederateError):
     http_status = 404
 

@@ -1,6 +1,7 @@
 """The `federate` command. Data goes to standard output; progress and messages to standard error."""
 
 import io
+import signal
 import sys
 
 from federate.cli.commands import app
@@ -12,11 +13,22 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    interrupts: list[int] = []
+
+    def interrupt(number: int, _: object) -> None:
+        interrupts.append(number)
+        raise KeyboardInterrupt
+
+    signal.signal(signal.SIGINT, interrupt)
     try:
         app(prog_name="federate")
-    except FederateError as error:
-        complain(str(error))
-        sys.exit(error.exit_code)
-    except OSError as error:
-        complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
-        sys.exit(1)
+    except (Exception, KeyboardInterrupt) as error:
+        if interrupts:  # DuckDB and Arrow pass an interrupt on as an error of their own
+            sys.exit(128 + signal.SIGINT)
+        if isinstance(error, FederateError):
+            complain(str(error))
+            sys.exit(error.exit_code)
+        if isinstance(error, OSError):
+            complain(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+            sys.exit(1)
+        raise

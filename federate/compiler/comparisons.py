@@ -5,10 +5,10 @@ from itertools import product
 from federate.compiler import sql
 from federate.compiler.context import Context
 from federate.compiler.delegate import oxigraph_call
-from federate.compiler.literals import KINDS, instant, type_is, zone
-from federate.compiler.numbers import common_kind, promoted
+from federate.compiler.literals import KINDS, zone
+from federate.compiler.numbers import OVERSIZED, common_kind, oversized, promoted
 from federate.compiler.scope import Scope
-from federate.compiler.values import DECIMAL, NUMERIC, TEMPORAL, Kind, Value, Variant, unified
+from federate.compiler.values import NUMERIC, TEMPORAL, Kind, Value, Variant, unified
 from federate.rdf.dictionary import UNKNOWN
 from federate.rdf.terms import BLANK_PREFIX
 
@@ -35,12 +35,13 @@ def same_term(context: Context, left: Value, right: Value) -> str:
     return sql.all_of([*identical, sql.any_of(x.bound for x, _ in shared)])
 
 
-def compared(scope: Scope, operator: str, left: Value, right: Value) -> str:
+def compared(scope: Scope, operator: str, left: Value, right: Value, filters: bool = False) -> str:
+    """With `filters`, an error may stand for false, which keeps an equality simple enough to join on."""
     if operator == "!=":
         return sql.negated(compared(scope, "=", left, right))
     pairs = list(product(left.variants, right.variants))
     results = [(x, y, result) for x, y in pairs if (result := _compare(scope, operator, x, y))]
-    if len(results) == 1 and (len(pairs) == 1 or operator != "="):
+    if len(results) == 1 and (len(pairs) == 1 or operator != "=" or filters):
         return results[0][2]
     branches = [(f"{x.bound} AND {y.bound}", result) for x, y, result in results]
     if operator == "=":
@@ -74,39 +75,6 @@ def is_blank(context: Context, resource: Variant) -> str:
     return f"({resource.value} BETWEEN {blanks.start} AND {blanks.stop - 1})"
 
 
-def order_keys(context: Context, value: Value) -> list[str]:
-    """Keys that, with nulls first, put unbound before blank nodes, IRIs, and then literals by value."""
-    keys: list[str] = []
-    other, strings = value.get(Kind.OTHER), value.only(Kind.STRING, Kind.LANGUAGE)
-    times = [variant.value for variant in value.only(*TEMPORAL)]
-    if other and (other.tag or other.fixed_type == Kind.DATETIME.term_type):
-        # Times finer than a microsecond are of this kind, and their text settles the tie.
-        fine = sql.when(type_is(other.type(context), Kind.DATETIME), instant(other.value))
-        times.append(fine)
-    keys += [sql.coalesce(times)] if times else []
-    keys += other.columns if other else []
-    keys += [sql.coalesce(variant.value for variant in strings)] if strings else []
-    keys += [v.tag or v.value for v in value.only(Kind.LANGUAGE) if v.tag or len(strings) > 1]
-    keys += [variant.value for variant in value.only(Kind.BOOLEAN)]
-
-    numbers = value.only(*NUMERIC)
-    exact = value.only(Kind.INTEGER, Kind.DECIMAL)
-    if len(numbers) > len(exact):
-        keys.append(sql.coalesce(promoted(number, Kind.DOUBLE) for number in numbers))
-    if exact:  # a double is too coarse for these, but must still tie with its equals
-        precise = (
-            f"TRY_CAST({number.value}::VARCHAR AS {DECIMAL})" for number in numbers if number not in exact
-        )
-        widened = (f"{number.value}::{DECIMAL}" for number in exact)
-        keys.append(sql.coalesce([*widened, *precise]) if numbers[1:] else exact[0].value)
-
-    if resource := value.get(Kind.RESOURCE):
-        if not (resource.encoded and context.dictionary and not context.dictionary.blanks):
-            keys.append(sql.negated(is_blank(context, resource)))
-        keys.append(resource.value)
-    return keys
-
-
 def _node(resource: Variant) -> str:
     return resource.value if resource.encoded else f"node_id({resource.value})"
 
@@ -126,7 +94,9 @@ def _compare(scope: Scope, operator: str, x: Variant, y: Variant) -> str | None:
     if Kind.OTHER in kinds and not kinds & {Kind.RESOURCE, Kind.LANGUAGE}:
         scope.context.delegated.add(operator)
         answer = oxigraph_call(scope, operator, [Value((x,)), Value((y,))])
-        return sql.when(f"{x.bound} AND {y.bound}", f"({answer}.text = 'true')")
+        exact = sql.when(f"{x.bound} AND {y.bound}", f"({answer}.text = 'true')")
+        roughly = product(*(oversized(v) or [promoted(v, Kind.DOUBLE)] * (v.kind in NUMERIC) for v in (x, y)))
+        return sql.coalesce([exact, *(sql.when(f"{a} <> {b}", f"{a} {operator} {b}") for a, b in roughly)])
     if len(kinds) > 1:
         return None
     if x.kind is Kind.RESOURCE:
@@ -153,8 +123,5 @@ def _truth(variant: Variant) -> str | None:
     if kind is Kind.OTHER:
         # An ill-formed number or boolean is false, and a number with too many digits to hold is true.
         truthy = [name for name, known in KINDS.items() if known in (*NUMERIC, Kind.BOOLEAN)]
-        oversized = sql.matches(value, r"[-+]?[0-9.]{19,}")
-        if variant.tag:
-            return sql.when(f"{variant.tag} IN ({', '.join(map(sql.quoted, truthy))})", oversized)
-        return oversized if variant.fixed_type in truthy else None
+        return next(iter(variant.typed(truthy, sql.matches(value, OVERSIZED))), None)
     return None

@@ -52,12 +52,19 @@ def connect_for_queries(dictionary: Dictionary | None, functions: Functions) -> 
     database = connect()
     database.execute(f"SET disabled_optimizers = '{_UNHELPFUL}'")
     _install_oxigraph(database)
+    _install(database, "total_fits", _total_fits, "BIGINT[]", "BOOLEAN")
     if dictionary is not None:
         _install(database, "node_text", dictionary.texts.take, "INTEGER", "VARCHAR")
         _install(database, "node_id", partial(_node_ids, dictionary), "VARCHAR", "INTEGER")
     for iri, function in functions.items():
         _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
     return database
+
+
+def _total_fits(pairs: pa.Array) -> pa.Array:
+    """For pairs of a size and a limit, whether the sizes of all these rows together are within it."""
+    numbers = pairs.flatten().to_numpy()
+    return pa.repeat(bool(numbers[::2].sum() <= numbers[1]), len(pairs))
 
 
 def _node_ids(dictionary: Dictionary, texts: pa.Array) -> pa.Array:

@@ -9,7 +9,7 @@ from federate.compiler.delegate import extension_name
 from federate.compiler.literals import constant
 from federate.compiler.scope import Scope
 from federate.compiler.values import UNBOUND, Kind, Value, chosen, single
-from federate.rdf.terms import Term
+from federate.rdf.terms import XSD_STRING, Term
 from federate.sparql import algebra as a
 
 VOLATILE = frozenset({"RAND", "UUID", "STRUUID", "BNODE"})
@@ -39,6 +39,8 @@ _HANDLERS: dict[str, Callable[..., Value]] = {
     "YEAR MONTH DAY HOURS MINUTES SECONDS TIMEZONE TZ": terms.time_field,
 }
 _FUNCTIONS = {name: handler for names, handler in _HANDLERS.items() for name in names.split()}
+# On plain strings. Knowing that a result is bound lets DuckDB join on it.
+_NEVER_FAIL = ("CONCAT", "ENCODE_FOR_URI", "LCASE", "MD5", "STR", "STRAFTER", "STRBEFORE", "STRLEN", "UCASE")
 _RANDOM = {
     "RAND": (Kind.DOUBLE, "random()"),
     "STRUUID": (Kind.STRING, "uuid()::VARCHAR"),
@@ -66,6 +68,13 @@ class Expressions:
 
     def operand(self, expression: a.Expression) -> Value:
         return self.scope.share(self.value(expression))
+
+    def filter(self, expression: a.Expression) -> str:
+        """True where the expression is, and else false or null."""
+        match expression:
+            case a.Call("=", (left, right)):
+                return compared(self.scope, "=", self.operand(left), self.operand(right), filters=True)
+        return self.test(expression)
 
     def test(self, expression: a.Expression) -> str:
         """The effective boolean value, which is null for an error."""
@@ -106,7 +115,9 @@ class Expressions:
         if not all(value.variants for value in values):
             return UNBOUND
         if name in _FUNCTIONS:
-            return _FUNCTIONS[name](scope, name, *values)
+            result = _FUNCTIONS[name](scope, name, *values)
+            are_strings = all(value.certain and value.static_type == XSD_STRING for value in values)
+            return replace(result, certain=True) if name in _NEVER_FAIL and are_strings else result
         if name in context.functions:
             return single(
                 Kind.STRING, f"{extension_name(context.functions, name)}({strings.plain(values[0])})"

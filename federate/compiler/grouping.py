@@ -4,9 +4,9 @@ from collections.abc import Callable
 from math import prod
 
 from federate.compiler import sql
-from federate.compiler.comparisons import order_keys
 from federate.compiler.expressions import Expressions
 from federate.compiler.numbers import divided_by_integer, promoted
+from federate.compiler.ordering import order_keys
 from federate.compiler.relations import Relation, renamed
 from federate.compiler.scope import Scope
 from federate.compiler.terms import named
@@ -22,6 +22,10 @@ def grouped(relation: Relation, group: a.Group, expressions: Expressions) -> Rel
     after = Scope(context, values)
     names = {"count(*)": context.name()}  # an aggregate, so that no rows still make one group
 
+    # Users sort in a subquery to order a GROUP_CONCAT.
+    concatenates = any(aggregate.name == "GROUP_CONCAT" for _, aggregate in group.aggregates)
+    order = f" ORDER BY {scope.let('row_number() OVER ()')}" if concatenates and relation.is_ordered else ""
+
     for variable, aggregate in group.aggregates:
         if aggregate.argument:
             value = expressions.operand(aggregate.argument)
@@ -33,14 +37,14 @@ def grouped(relation: Relation, group: a.Group, expressions: Expressions) -> Rel
         plain_count = aggregate.name == "COUNT" and len(value.columns) == 1
         if aggregate.distinct and not plain_count and aggregate.name not in ("MIN", "MAX", "SAMPLE"):
             partition = ", ".join([*by, *identity]) or "true"
-            counted = scope.let(f"(row_number() OVER (PARTITION BY {partition}) = 1)")
+            counted = scope.let(f"(row_number() OVER (PARTITION BY {partition}{order}) = 1)")
 
         def total(call: str, condition: str = sql.TRUE, counted: str = counted) -> str:
             wanted = sql.all_of([counted, condition])
             call += f" FILTER ({wanted})" if wanted != sql.TRUE else ""
             return names.setdefault(call, context.name())
 
-        after.values[variable] = after.share(_aggregated(scope, after, aggregate, value, total))
+        after.values[variable] = after.share(_aggregated(scope, after, aggregate, value, total, order))
 
     columns += [f"{call} AS {name}" for call, name in names.items()]
     grouping = f" GROUP BY {', '.join(by)}" if by else ""
@@ -49,7 +53,7 @@ def grouped(relation: Relation, group: a.Group, expressions: Expressions) -> Rel
 
 
 def _aggregated(
-    scope: Scope, after: Scope, aggregate: a.Aggregate, value: Value, total: Callable[..., str]
+    scope: Scope, after: Scope, aggregate: a.Aggregate, value: Value, total: Callable[..., str], order: str
 ) -> Value:
     name = aggregate.name
     if name == "COUNT":
@@ -60,7 +64,7 @@ def _aggregated(
         return _summed(after, name, value, total)
     if name == "GROUP_CONCAT":
         text = scope.let(named(scope, value).lexical)
-        joined = total(f"string_agg({text}, {scope.context.bind(aggregate.separator)})")
+        joined = total(f"string_agg({text}, {scope.context.bind(aggregate.separator)}{order})")
         return single(Kind.STRING, f"coalesce({joined}, '')").where(
             f"{total(f'count({text})')} = {total('count(*)')}"
         )

@@ -23,7 +23,7 @@ _REAL = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|INF)|NaN"
 # What SQL holds exactly. Anything else is of the kind OTHER, and Oxigraph compares it.
 SPELLINGS = {
     Kind.INTEGER: r"[-+]?[0-9]+",
-    Kind.DECIMAL: r"[-+]?(?:0*[0-9]{1,20}(?:\.[0-9]{0,18}0*)?|\.[0-9]{1,18}0*)",
+    Kind.DECIMAL: r"[-+]?(?:0*[0-9]{1,20}(?:\.[0-9]*)?|\.[0-9]+)",  # rounded to 18 places
     Kind.FLOAT: _REAL,
     Kind.DOUBLE: _REAL,
     Kind.BOOLEAN: "true|false|1|0",

@@ -1,16 +1,18 @@
 """Arithmetic. Integers have 64 bits and decimals 18 places, as in Oxigraph; overflow is an error."""
 
+from dataclasses import replace
 from itertools import product
 
 from federate.compiler import sql
 from federate.compiler.delegate import delegated, oxigraph_call
-from federate.compiler.literals import ILL_FORMED
+from federate.compiler.literals import ILL_FORMED, KINDS, zone
 from federate.compiler.scope import Scope
 from federate.compiler.values import DECIMAL, NUMERIC, TEMPORAL, Kind, Value, Variant, either, single
 from federate.rdf.terms import XSD
 
 _TIME_NAMES = ("date", "dateTime", "time", "duration", "dayTimeDuration", "yearMonthDuration")
 _TIMES = {XSD + name: ILL_FORMED for name in _TIME_NAMES}
+OVERSIZED = r"[-+]?[0-9]{19,}(\.[0-9]*)?"
 _WHOLE = "DECIMAL(38,0)"
 _FRACTION = "DECIMAL(19,18)"
 _BILLION = "1000000000::HUGEINT"
@@ -23,6 +25,14 @@ def promoted(variant: Variant, kind: Kind) -> str:
     return f"{variant.value}{'::VARCHAR' * (variant.kind is Kind.DECIMAL)}::{kind.sql_type}"
 
 
+def oversized(variant: Variant) -> list[str]:
+    """As a double, an integer or a decimal with too many digits to hold exactly."""
+    if variant.kind is not Kind.OTHER:
+        return []
+    number = sql.when(sql.matches(variant.value, OVERSIZED), f"TRY_CAST({variant.value} AS DOUBLE)")
+    return variant.typed([name for name, kind in KINDS.items() if kind in NUMERIC], number)
+
+
 def common_kind(*variants: Variant) -> Kind:
     return max((variant.kind for variant in variants), key=NUMERIC.index)
 
@@ -33,8 +43,21 @@ def arithmetic(scope: Scope, operator: str, left: Value, right: Value) -> Value:
     if operator in "+-" and all(value.variants for value in times):
         # Oxigraph adds a duration to a time in one order only, and may swap the operands itself.
         orders = [times, times[::-1]] if operator == "+" else [times]
-        results += [delegated(scope, operator, operands, _TIMES) for operands in orders]
+        if any(value.only(Kind.OTHER) for value in times):
+            results += [delegated(scope, operator, operands, _TIMES) for operands in orders]
+        if operator == "-" and all(value.only(*TEMPORAL) for value in times):
+            zoned = list(map(_zoned, times))
+            results.append(delegated(scope, operator, zoned, {XSD + "dayTimeDuration": ILL_FORMED}))
     return either(scope.context, results)
+
+
+def _zoned(times: Value) -> Value:
+    """A time without a zone is subtracted as UTC, where Oxigraph would not mix it with NOW()."""
+    spellings = (
+        (time, f"({time.lexical} || if({zone(time.lexical)} = '', 'Z', ''))")
+        for time in times.only(*TEMPORAL)
+    )
+    return Value(tuple(replace(time, text=text) for time, text in spellings))
 
 
 def unary(scope: Scope, name: str, value: Value) -> Value:

@@ -5,7 +5,16 @@ from dataclasses import replace
 
 from federate.compiler.comparisons import same_term
 from federate.compiler.context import Context
-from federate.compiler.relations import Relation, is_random, join, renamed, sealed, semi_join, union
+from federate.compiler.relations import (
+    Relation,
+    is_random,
+    join,
+    materialized,
+    renamed,
+    sealed,
+    semi_join,
+    union,
+)
 from federate.compiler.scans import ActiveGraph, values_relation
 from federate.compiler.sql import TRUE
 from federate.compiler.values import Value, aligned
@@ -35,7 +44,10 @@ def repeated(
     start, end = reversed(ends) if backwards else ends
     here, there = context.variable(), context.variable()
     step = a.Path("^", path.parts) if backwards else path.parts[0]
-    edges = compile_(a.Block((a.Triple(here, step, there),))).keeping([here, there])
+    # A sequence is followed a hop at a time, since all of it may relate far more than the seeds reach.
+    stops = [here, *(context.variable() for _ in _hops(step)[1:]), there]
+    triples = map(a.Triple, stops, _hops(step), stops[1:])
+    edges = [compile_(a.Block((hop,))).keeping(a.in_scope(hop)) for hop in triples]
     may_stay = may_be_empty(path)
 
     if isinstance(start, Term):
@@ -45,8 +57,8 @@ def repeated(
         if may_stay and start not in nodes:
             seeds = semi_join(context, seeds, _all_nodes(graph, here), lambda _: TRUE, keep=True)
     else:
-        seeds = _all_nodes(graph, here) if may_stay else edges.keeping([here])
-    reached = _reached(context, seeds, edges, (here, there), may_stay, path.operator == "?")
+        seeds = _all_nodes(graph, here) if may_stay else edges[0].keeping([here])
+    reached = _reached(context, seeds, edges, stops, may_stay, path.operator == "?")
 
     origin, target = reached.get(here), reached.get(there)
     if isinstance(end, Term) or end == start:
@@ -68,23 +80,45 @@ def _all_nodes(graph: ActiveGraph, variable: a.Var) -> Relation:
     return union(graph.context, [end.keeping([variable]) for end in ends], "UNION")
 
 
-def _reached(
-    context: Context, seeds: Relation, edges: Relation, ends: tuple[a.Var, a.Var], may_stay: bool, once: bool
-) -> Relation:
-    here, there = ends
-    still = replace(seeds, values={here: seeds.get(here), there: seeds.get(here)})
-    first = still if may_stay and not once else join(context, sealed(context, seeds, "DISTINCT "), edges)
-    if once:
-        return union(context, [still, first], "UNION")
+def _hops(path: a.Path | Term) -> list[a.Path | Term]:
+    match path:
+        case a.Path("/", parts):
+            return [hop for part in parts for hop in _hops(part)]
+        case a.Path("^", (part,)):
+            return [a.Path("^", (hop,)) for hop in reversed(_hops(part))]
+    return [path]
 
-    reach, step = context.name(), context.name()
-    start = first.get(here)
-    target, next_target = aligned(context, [first.get(there), edges.get(there)])
-    found, base = renamed(context, {here: Value(start.variants, True), there: Value(target.variants, True)})
-    edge, edge_columns = renamed(context, {here: edges.get(here), there: next_target})
-    further = ", ".join([*found[here].columns, *edge[there].columns]) or "true"
-    source = f"""(WITH RECURSIVE {step} AS MATERIALIZED ({edges.select(edge_columns)}),
-        {reach} AS ({first.select(base)} UNION
-            SELECT {further} FROM {reach} JOIN {step} ON {same_term(context, found[there], edge[here])})
-        SELECT * FROM {reach})"""
-    return Relation(source, found, max(seeds.rows, min(edges.rows, seeds.rows * 10)))
+
+def _reached(
+    context: Context, seeds: Relation, edges: list[Relation], stops: list[a.Var], may_stay: bool, once: bool
+) -> Relation:
+    """Pairs of a seed, as the first stop, and what it reaches, as the last."""
+    here, there, origin = stops[0], stops[-1], context.variable()
+    hops, definitions = zip(*(materialized(context, edge) for edge in edges), strict=True)
+
+    def further(found: Relation) -> Relation:
+        found = replace(found, values={origin: found.get(here), here: found.get(there)})
+        for hop, stop in zip(hops, stops[1:], strict=True):
+            found = join(context, found, hop).keeping([origin, stop])
+            found = found if stop == there else sealed(context, found, "DISTINCT ")
+        return replace(found, values={here: found.get(origin), there: found.get(there)})
+
+    still = replace(seeds, values={here: seeds.get(here), there: seeds.get(here)})
+    first = still if may_stay else further(sealed(context, still, "DISTINCT "))
+    rows = max(seeds.rows, min(edges[0].rows, seeds.rows * 10))
+    if once:
+        both = union(context, [still, further(still)], "UNION")
+        return Relation(f"(WITH {', '.join(definitions)} {both.select('*')})", both.values, rows)
+
+    reach = context.name()
+    target, _ = aligned(context, [first.get(there), hops[-1].get(there)])
+    ends = {here: Value(first.get(here).variants, True), there: Value(target.variants, True)}
+    values, base = renamed(context, ends)
+    # The hash table is built from the edges, which DuckDB then keeps from round to round.
+    following = further(Relation(reach, values, max(hop.rows for hop in hops) + 1))
+    next_target, _ = aligned(context, [following.get(there), values[there]])
+    step = following.select([*following.get(here).columns, *next_target.columns])
+    definition = f"{reach} AS ({first.select(base)} UNION {step})"
+    return Relation(
+        f"(WITH RECURSIVE {', '.join([*definitions, definition])} SELECT * FROM {reach})", values, rows
+    )

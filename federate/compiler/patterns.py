@@ -4,16 +4,17 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 
 from federate.compiler import paths, sql
-from federate.compiler.comparisons import order_keys
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.dataset import Dataset
 from federate.compiler.expressions import Expressions, is_volatile
+from federate.compiler.graphs import in_graph
 from federate.compiler.grouping import grouped
 from federate.compiler.planning import conjuncts, stages
 from federate.compiler.relations import (
     UNIT,
     Condition,
     Relation,
+    is_random,
     join,
     joined_rows,
     left_join,
@@ -23,8 +24,9 @@ from federate.compiler.relations import (
     semi_join,
     union,
 )
-from federate.compiler.scans import GRAPH_NUMBER, ActiveGraph, values_relation
+from federate.compiler.scans import ActiveGraph, values_relation
 from federate.compiler.scope import Scope
+from federate.compiler.selecting import selected
 from federate.compiler.strings import split
 from federate.compiler.values import Kind, single
 from federate.rdf.terms import Term
@@ -44,34 +46,17 @@ class _Compiler:
     graph: ActiveGraph
     rows: Relation
     outer: frozenset[a.Var] = frozenset()  # inside EXISTS, the variables that it substitutes
+    given: Relation | None = None  # the solutions that they come from, where a join alone will not do
 
     @property
     def context(self) -> Context:
         return self.graph.context
 
     def select(self, select: a.Select) -> Relation:
-        context, relation = self.context, self.block(select.pattern)
+        relation = self.block(select.pattern)
         if select.limit is not None or select.offset:
             self._uncorrelated(set(select.variables), set())
-        hides_keys = not a.mentioned(select.order) <= set(select.variables)
-        if select.distinct and not hides_keys:
-            relation = sealed(context, relation.keeping(select.variables), "DISTINCT ")
-        expressions = self._expressions(relation, select.order)
-        order = ", ".join(
-            f"{expressions.scope.column(key)} {'DESC NULLS LAST' if descending else 'ASC NULLS FIRST'}"
-            for expression, descending in select.order
-            for key in order_keys(context, expressions.operand(expression))
-        )
-        order = order and f" ORDER BY {order}"
-        relation = relation.computed(expressions.scope).keeping(select.variables)
-        suffix = order
-        if select.distinct and hides_keys:
-            columns = ", ".join(column for value in relation.values.values() for column in value.columns)
-            suffix = f" QUALIFY row_number() OVER (PARTITION BY {columns or 'true'}{order}) = 1{order}"
-        if select.limit is not None or select.offset:
-            suffix += f" LIMIT {'ALL' if select.limit is None else select.limit} OFFSET {select.offset}"
-            relation = replace(relation, rows=min(relation.rows, select.limit or relation.rows))
-        return sealed(context, relation, suffix=suffix) if suffix else relation
+        return selected(self.context, relation, select, lambda rows: self._expressions(rows, select.order))
 
     def block(self, block: a.Block) -> Relation:
         steps: list[a.Step] = []
@@ -79,6 +64,8 @@ class _Compiler:
             steps += simplified(step, self.context.variable) if isinstance(step, a.Triple) else [step]
         pending = list(conjuncts(block.filters))
         relation = UNIT
+        if self.given and (used := a.mentioned(block) & self.outer & self.given.certain()):
+            relation = sealed(self.context, self.given.keeping(sorted(used, key=str)), "DISTINCT ")
         for index, run in enumerate(stages(steps)):
             relation = self._applied(relation, run) if index % 2 else self._joined(relation, run, pending)
         return self._filtered(relation, pending)
@@ -104,7 +91,9 @@ class _Compiler:
                 parts = [other for other in parts if other is not part]
             else:
                 repeats.remove(step := (ready or repeats)[0])
-                part = paths.repeated(self.graph, self.block, step, relation, nodes)
+                part = paths.repeated(
+                    self.graph, _Compiler(self.graph, self.rows).block, step, relation, nodes
+                )
             relation = self._filtered_early(join(self.context, relation, part), pending)
         for island in islands:
             relation = self._filtered_early(join(self.context, relation, island), pending)
@@ -121,13 +110,14 @@ class _Compiler:
                     self._uncorrelated(a.mentioned(step), relation.certain())
                     relation = left_join(self.context, relation, right, condition)
                 elif isinstance(step, a.Minus):
-                    self._uncorrelated(a.mentioned(step), set())
+                    self._uncorrelated(a.mentioned(step), relation.certain() if self.given else set())
                     relation = minus(self.context, relation, self.block(step.pattern))
                 elif isinstance(step, a.Split):
                     relation = self._split(relation, step)
         return relation
 
     def _bound(self, relation: Relation, binds: list[a.Bind]) -> Relation:
+        self._uncorrelated({bind.variable for bind in binds}, set())
         expressions = self._expressions(relation, tuple(binds))
         for bind in binds:
             expressions.scope.values[bind.variable] = expressions.operand(bind.expression)
@@ -156,8 +146,8 @@ class _Compiler:
                 return values_relation(self.context, step)
             case a.Rows(variables):
                 return self.rows.keeping(variables)
-            case a.Graph(name, pattern):
-                return self._in_graph(name, pattern)
+            case a.Graph(_, pattern):
+                return in_graph(self.graph, step, lambda graph: replace(self, graph=graph).block(pattern))
             case a.Select():
                 return replace(self, outer=self.outer & set(step.variables)).select(step)
             case a.Group(pattern):
@@ -165,32 +155,6 @@ class _Compiler:
                 relation = self.block(pattern)
                 return grouped(relation, step, self._expressions(relation, step.aggregates))
         raise UntranslatableError("it uses SERVICE")
-
-    def _in_graph(self, name: a.Var | Term, pattern: a.Block) -> Relation:
-        context, dataset = self.context, self.graph.dataset
-        graphs = {
-            iri: number
-            for iri, number in dataset.graphs.items()
-            if name in (Term(iri),) or isinstance(name, a.Var)
-        }
-        if not (graphs and dataset.quads):
-            return UNIT.where(sql.FALSE, 0)
-
-        def inside(condition: str, each_graph: bool = False) -> Relation:
-            assert dataset.quads
-            graph = ActiveGraph(context, dataset, dataset.quads.where(condition), each_graph)
-            return replace(self, graph=graph).block(pattern)
-
-        if isinstance(name, Term):
-            return inside(f"(source = {graphs[name.text]})")
-        rows = tuple((Term(iri), Term(str(number), Kind.INTEGER.term_type)) for iri, number in graphs.items())
-        if _is_plain(pattern):
-            found = inside(f"(source IN ({', '.join(map(str, graphs.values()))}))", each_graph=True)
-            found = join(context, found, values_relation(context, a.Values((name, GRAPH_NUMBER), rows)))
-            return found.keeping(variable for variable in found.values if variable != GRAPH_NUMBER)
-        names = [values_relation(context, a.Values((name,), ((iri,),))) for iri, _ in rows]
-        each = [inside(f"(source = {number})") for number in graphs.values()]
-        return union(context, [join(context, *pair) for pair in zip(each, names, strict=True)])
 
     def _filtered_early(self, relation: Relation, pending: list[a.Expression]) -> Relation:
         certain = relation.certain()
@@ -206,11 +170,18 @@ class _Compiler:
         plain = [test for test in filters if not _existence(test)]
         if plain:
             expressions = self._expressions(relation, tuple(plain))
-            test = sql.all_of(map(expressions.test, plain))
+            test = sql.all_of(map(expressions.filter, plain))
             relation = relation.computed(expressions.scope).where(test, _FILTER_SHARE ** len(plain))
         for pattern, keep in filter(None, map(_existence, filters)):
             self._uncorrelated(a.mentioned(pattern), relation.certain())
-            right, condition = replace(self, outer=frozenset(relation.values))._open_block(pattern, relation)
+            inner = replace(self, outer=frozenset(relation.values), given=None)
+            try:
+                right, condition = inner._open_block(pattern, relation)
+            except UntranslatableError:
+                if is_random(relation) or self.outer:
+                    raise
+                # Each group that reads an outer variable starts from that variable's values.
+                right, condition = replace(inner, given=relation)._open_block(pattern, relation)
             relation = semi_join(self.context, relation, right, condition, keep)
         return relation
 
@@ -222,10 +193,10 @@ class _Compiler:
         }
         late = [test for test in filters if (a.mentioned(test) - own) & left.values.keys()]
         right = self.block(a.Block(block.steps, tuple(test for test in filters if test not in late)))
-        return right, lambda scope: sql.all_of(map(Expressions(scope, self._exists).test, late))
+        return right, lambda scope: sql.all_of(map(Expressions(scope, self._exists).filter, late))
 
     def _exists(self, pattern: a.Block, scope: Scope) -> str:
-        inner = replace(self, outer=frozenset(scope.values))
+        inner = replace(self, outer=frozenset(scope.values), given=None)
         right, condition = inner._open_block(pattern, Relation("", scope.values))
         return f"EXISTS ({right.select([])} WHERE {matching(self.context, scope.values, right, condition)})"
 
@@ -246,10 +217,3 @@ def _existence(test: a.Expression) -> tuple[a.Block, bool] | None:
         case a.Call("!", (a.Exists(pattern),)):
             return pattern, False
     return None
-
-
-def _is_plain(block: a.Block) -> bool:
-    """Whether every solution comes from triples alone, which then tell its graph."""
-    triples = all(isinstance(step, a.Triple) for step in block.steps)
-    repeats = any(path.operator in "*+?" for path in a.walk(block, a.Path))
-    return bool(block.steps) and triples and not repeats and not any(a.walk(block, a.Exists))

@@ -15,6 +15,9 @@ from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import XSD_STRING
 from federate.sparql.algebra import Var
 
+_SHORT_ROW = 2048
+_BATCH_SHARE = 64  # of the memory, for the long rows in one of DuckDB's chunks, eight of which make a batch
+
 
 @dataclass(frozen=True)
 class _Layout:
@@ -32,7 +35,10 @@ class Plan:
     dictionary: Dictionary | None
 
     @classmethod
-    def of(cls, context: Context, relation: Relation, variables: Sequence[Var]) -> "Plan":
+    def of(
+        cls, context: Context, relation: Relation, variables: Sequence[Var], memory: int | None = None
+    ) -> "Plan":
+        """`memory` bounds the text in a batch, which DuckDB no longer counts once it is Arrow's."""
         columns: list[str] = []
 
         def position(column: str) -> int:
@@ -47,7 +53,14 @@ class Plan:
             text = position(spelling) if spelt.variants or node is None else None
             term_type = (value.static_type or position(f"{named}::VARCHAR")) if value.variants else XSD_STRING
             layouts.append(_Layout(node, text, term_type))
-        return cls(context.statement(relation.select(columns)), layouts, context.dictionary)
+        query = relation.select(columns)
+        if memory and (texts := [f"out{layout.text}" for layout in layouts if layout.text is not None]):
+            size = " + ".join(f"coalesce(strlen({text}), 0)" for text in texts)
+            together = f"total_fits([{size}, {memory // _BATCH_SHARE}])"
+            fits = f"CASE WHEN {size} <= {_SHORT_ROW} THEN true ELSE {together} END"
+            checked = f"if({fits}, {texts[0]}, error('Out of Memory'))"
+            query = f"SELECT * REPLACE ({checked} AS {texts[0]}) FROM ({query})"
+        return cls(context.statement(query), layouts, context.dictionary)
 
     def batches(self, database: Database) -> Iterator[Batch]:
         sql, parameters = self.statement

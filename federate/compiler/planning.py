@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from federate.compiler.expressions import is_volatile
 from federate.sparql import algebra as a
 
 SEQUENTIAL = (a.Optional, a.Minus, a.Bind, a.Split)
@@ -26,7 +27,8 @@ def stages(steps: list[a.Step]) -> list[list[a.Step]]:
     for step in steps:
         sequential = isinstance(step, SEQUENTIAL)
         if sequential:
-            sensitive |= a.mentioned(step) - settled
+            # A random value is drawn once for each solution so far, so nothing may move ahead of it.
+            sensitive |= a.mentioned(tuple(steps)) if is_volatile(step) else a.mentioned(step) - settled
         if (
             isinstance(step, a.Triple)
             and not a.mentioned(step) & sensitive

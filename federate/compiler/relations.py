@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from federate.compiler import sql
 from federate.compiler.comparisons import same_term
@@ -21,6 +22,7 @@ class Relation:
     values: Mapping[Var, Value]
     rows: float = 1  # an estimate, like `distinct`
     distinct: Mapping[Var, float] = field(default_factory=dict)
+    is_ordered: bool = False  # by an ORDER BY that no join has undone
 
     def get(self, variable: Var) -> Value:
         return self.values.get(variable, UNBOUND)
@@ -91,8 +93,8 @@ def join(context: Context, left: Relation, right: Relation) -> Relation:
     if left is UNIT or right is UNIT:
         return right if left is UNIT else left
     for one, other in ((left, right), (right, left)):
-        if parts := _split_on_bound(one, other):
-            return union(context, [join(context, part, other) for part in parts])
+        if key := _unsure_key(one, other, either_side=True):
+            return _split_on_bound(context, one, key, partial(join, context, right=other))
     # DuckDB builds its hash table from the right side.
     probe, build = sorted((left, right), key=lambda relation: -relation.rows)
     source = f"({probe.source} JOIN {build.source} ON {compatible(context, probe.values, build.values)})"
@@ -103,8 +105,8 @@ def join(context: Context, left: Relation, right: Relation) -> Relation:
 
 
 def left_join(context: Context, left: Relation, right: Relation, condition: Condition) -> Relation:
-    if parts := _split_on_bound(left, right):
-        return union(context, [left_join(context, part, right, condition) for part in parts])
+    if key := _unsure_key(left, right):
+        return _split_on_bound(context, left, key, lambda part: left_join(context, part, right, condition))
     if not all(re.fullmatch(r"c\d+", column) for value in right.values.values() for column in value.columns):
         right = sealed(context, right)  # or else its constants would survive a failed match
     test = matching(context, left.values, right, condition)
@@ -120,22 +122,24 @@ def semi_join(
     context: Context, left: Relation, right: Relation, condition: Condition, keep: bool
 ) -> Relation:
     """The solutions of `left` that have a match in `right`, or those that have none."""
-    if parts := _split_on_bound(left, right):
-        return union(context, [semi_join(context, part, right, condition, keep) for part in parts])
+    if key := _unsure_key(left, right):
+        return _split_on_bound(
+            context, left, key, lambda part: semi_join(context, part, right, condition, keep)
+        )
     test = matching(context, left.values, right, condition)
     fan_out = joined_rows(left, right) / max(1, left.rows)
     if not keep and left.rows * 4 < right.rows and fan_out < 4:
         # The same, with the hash table built from the small side.
         mark = context.name()
         unmatched = f"({right.select(['*', f'true AS {mark}'])}) RIGHT JOIN {left.source} ON {test}"
-        return replace(left, source=unmatched).where(f"{mark} IS NULL", 0.5)
+        return replace(left, source=unmatched, is_ordered=False).where(f"{mark} IS NULL", 0.5)
     source = f"({left.source} {'SEMI' if keep else 'ANTI'} JOIN {right.source} ON {test})"
-    return replace(left, source=source, rows=left.rows / 2)
+    return replace(left, source=source, rows=left.rows / 2, is_ordered=False)
 
 
 def minus(context: Context, left: Relation, right: Relation) -> Relation:
-    if parts := _split_on_bound(left, right):
-        return union(context, [minus(context, part, right) for part in parts])
+    if key := _unsure_key(left, right):
+        return _split_on_bound(context, left, key, lambda part: minus(context, part, right))
     overlap = sql.any_of(sql.all_of([value.bound, right.get(v).bound]) for v, value in left.values.items())
     return left if overlap == sql.FALSE else semi_join(context, left, right, lambda _: overlap, keep=False)
 
@@ -168,23 +172,41 @@ def _cost(value: Value) -> tuple[bool, int, bool]:
     return not value.certain, len(value.columns), not any(variant.encoded for variant in value.variants)
 
 
-def _split_on_bound(relation: Relation, other: Relation) -> list[Relation]:
-    """Where a join's only key may be unbound, the rows with it and those without.
+def _unsure_key(relation: Relation, other: Relation, either_side: bool = False) -> Var | None:
+    """A variable to join on that may be unbound, if there is none that is bound on both sides."""
+    if relation.certain() & other.certain():
+        return None
+    unsure = [v for v, value in relation.values.items() if value.variants and not value.certain]
+    keys = [v for v in unsure if other.get(v).certain] + [
+        v for v in unsure if either_side and other.get(v).variants
+    ]
+    return keys[0] if keys else None
+
+
+def _split_on_bound(
+    context: Context, relation: Relation, key: Var, combine: Callable[[Relation], Relation]
+) -> Relation:
+    """Combines the rows that have the key apart from those that lack it.
 
     Otherwise DuckDB would compare every pair of rows, though only the unbound ones need that.
     """
-    keys = [v for v, value in relation.values.items() if value.variants and other.get(v).certain]
-    if not keys or any(relation.values[key].certain for key in keys) or is_random(relation):
-        return []
-    value = relation.values[keys[0]]
-    bound = replace(relation, values={**relation.values, keys[0]: replace(value, certain=True)})
-    unbound = relation.keeping(variable for variable in relation.values if variable != keys[0])
-    return [bound.where(value.bound), unbound.where(sql.negated(value.bound), 0.01)]
+    kept, definition = materialized(context, relation)
+    value = kept.values[key]
+    bound = replace(kept, values={**kept.values, key: replace(value, certain=True)}).where(value.bound)
+    unbound = kept.keeping(variable for variable in kept.values if variable != key)
+    both = union(context, [combine(bound), combine(unbound.where(sql.negated(value.bound), 0.01))])
+    return replace(both, source=f"(WITH {definition} {both.select('*')})")
+
+
+def materialized(context: Context, relation: Relation) -> tuple[Relation, str]:
+    """The relation under a name, and the entry of a WITH clause that computes it once."""
+    name, inner = context.name(), sealed(context, relation)
+    return replace(inner, source=name), f"{name} AS MATERIALIZED {inner.source}"
 
 
 def is_random(relation: Relation) -> bool:
     """Whether reading the relation twice could give different rows."""
-    return any(mark in relation.source for mark in ("random()", "uuid()", " LIMIT ", "any_value("))
+    return any(mark in relation.source for mark in ("random()", "uuid()", " LIMIT "))
 
 
 def _balanced(selects: list[str], operator: str) -> str:

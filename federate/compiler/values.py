@@ -70,6 +70,12 @@ class Variant:
             context.bind(self.fixed_type) if self.fixed_type else sql.quoted(self.kind.term_type)
         )
 
+    def typed(self, types: Sequence[str], expression: str) -> list[str]:
+        """The expression, null for terms of other types, or nothing if there can be no such term."""
+        if self.tag:
+            return [sql.when(f"{self.tag} IN ({', '.join(map(sql.quoted, types))})", expression)]
+        return [expression] if self.static_type in types else []
+
     def map(self, change: Callable[[str], str]) -> "Variant":
         value = change(self.value)
         return replace(

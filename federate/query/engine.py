@@ -45,8 +45,8 @@ class PreparedQuery:
         self.prefixes = {
             name: iri for name, iri in query.prefixes.items() if f"{name}:" in text
         } | manifest.prefixes
-        self._select = Rewriter(snapshot.entity_iri, manifest.hierarchy).rewrite(
-            expand_casts(as_selection(query))
+        self._select = as_selection(
+            Rewriter(snapshot.entity_iri, manifest.hierarchy).rewrite(expand_casts(query))
         )
 
     @property
@@ -78,7 +78,7 @@ class PreparedQuery:
         context = Context(snapshot.dictionary, snapshot.functions)
         try:
             relation = compile_select(context, self._graphs.of(snapshot.dataset), select)
-            plan = Plan.of(context, relation, select.variables)
+            plan = Plan.of(context, relation, select.variables, snapshot.memory_limit)
         except UntranslatableError as reason:
             return None, f"Oxigraph runs this query, because {reason}."
         helped = f" Oxigraph evaluates {', '.join(sorted(context.delegated))}, once for each distinct input."
@@ -114,6 +114,10 @@ class PreparedQuery:
             deadline.check()
             if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
                 raise memory_error(snapshot.memory_limit) from None
+            if "Overflow" in str(error) or "Out of Range" in str(error):
+                raise LimitError(
+                    "A sum passed the limit of 20 digits before the decimal point.", 400
+                ) from None
             if "expression depth" in str(error):
                 raise LimitError("The query nests deeper than the limit of the SQL engine.", 413) from None
             raise

@@ -17,6 +17,7 @@ from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 
 MOST_ROWS = 20_000
+MOST_BYTES = 1 << 22
 MOST_SHELVES = 200
 # A term is a node's id or, for a literal, its shelf's number plus one and its row, 32 bits each.
 _UNBOUND = -1
@@ -46,12 +47,10 @@ def look_up(snapshot: Snapshot, select: a.Select) -> Batch | None:
     walk = _Walk(snapshot)
     try:
         found = walk.select(select)
+        unbound = np.full(found.size, _UNBOUND)
+        return Batch((walk.decoded(found.columns.get(v, unbound)) for v in select.variables), found.size)
     except _NoLookUpError:
         return None
-    unbound = np.full(found.size, _UNBOUND)
-    return Batch(
-        (walk.decoded(found.columns.get(variable, unbound)) for variable in select.variables), found.size
-    )
 
 
 class _Walk:
@@ -77,6 +76,10 @@ class _Walk:
         if not numbers:
             return Column(pa.nulls(len(terms), pa.large_string()), XSD_STRING)
         known = [self._index.shelves[number - 1] if number else None for number in numbers]
+        for shelf in filter(None, known):
+            rows = terms[shelves == shelf.number + 1] & 0xFFFFFFFF
+            if (shelf.text_ends[rows + 1] - shelf.text_ends[rows]).sum() > MOST_BYTES:
+                raise _NoLookUpError
         types = [shelf.type if shelf else RESOURCE for shelf in known]
         texts = [
             (shelf.columns["text"] if shelf else self._dictionary.texts).take(

@@ -1,6 +1,7 @@
 """What a query means over the merged view: members stand for entities, and classes include subclasses."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import count
 
 from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS, Term
@@ -19,15 +20,28 @@ class Rewriter:
         self._entity_iri, self._hierarchy = entity_iri, hierarchy
         self._numbers = count()
 
-    def rewrite(self, select: a.Select) -> a.Select:
-        select = a.transform(select, self._spelt_out)
-        triples = list(a.walk(select, a.Triple))
-        self._aliases = {t.object for t in triples if t.predicate == _SAME_AS and isinstance(t.object, a.Var)}
-        self._matched = {end for triple in triples for end in (triple.subject, triple.object)} - self._aliases
+    def rewrite(self, query: a.Query) -> a.Query:
+        select = a.transform(query.select, self._spelt_out)
+        self._find_roles(select, query.described)
         select = a.transform(select, self._with_entities)
         if self._hierarchy.subclasses or self._hierarchy.subproperties:
             select = a.transform(select, self._entailed)
-        return select
+        template = tuple(map(self._ends_as_entities, query.template))
+        described = a.transform(query.described, self._with_entities)
+        return replace(query, select=select, template=template, described=described)
+
+    def _find_roles(self, select: a.Select, described: tuple[a.Var | Term, ...]) -> None:
+        """Which variables stand for entities, and which only ever for the object of owl:sameAs."""
+        triples = list(a.walk(select, a.Triple))
+        objects = [triple.object for triple in triples if triple.predicate != _SAME_AS]
+        self._matched = a.mentioned((*described, *objects, *(triple.subject for triple in triples)))
+        self._aliases = a.mentioned(tuple(triple.object for triple in triples)) - self._matched
+        tests = [a.mentioned(test) for test in a.walk(select, a.Call) if test.name in _IDENTITY_TESTS]
+        self._aliases |= {v for test in tests if test & self._aliases for v in test} - self._matched
+        self._matched |= {v for test in tests if test & self._matched for v in test} - self._aliases
+        for bind in reversed(list(a.walk(select, a.Bind))):
+            if bind.variable in self._matched:
+                self._matched |= a.mentioned(bind.expression) - self._aliases
 
     def _fresh(self) -> a.Var:
         return a.Var(f"{a.HIDDEN}view{next(self._numbers)}")
@@ -73,18 +87,21 @@ class Rewriter:
 
     def _computed(self, expression: a.Expression) -> a.Expression:
         """An IRI that the query builds may be a member's too."""
-        expression = a.transform(expression, self._with_entities)
-        if isinstance(expression, a.Call) and expression.name == "IRI":
-            return call("IRI", call(ENTITY, call("STR", expression)))
-        return expression
+
+        def as_entity(node: object) -> object:
+            if isinstance(node, a.Call) and node.name == "IRI":
+                return call("IRI", call(ENTITY, call("STR", node)))
+            return node if isinstance(node, a.Exists) else None
+
+        return a.transform(a.transform(expression, self._with_entities), as_entity)
+
+    def _ends_as_entities(self, triple: a.Triple) -> a.Triple:
+        subject, object_ = a.transform((triple.subject, triple.object), self._with_entities)
+        return a.Triple(subject, triple.predicate, triple.object if triple.predicate == _SAME_AS else object_)
 
     def _triple(self, triple: a.Triple) -> a.Step:
-        predicate = triple.predicate
-        subject, object_ = (
-            self._entity(end) if isinstance(end, Term) else end for end in (triple.subject, triple.object)
-        )
-        if predicate == _SAME_AS:
-            return a.Triple(subject, predicate, triple.object)
+        merged = self._ends_as_entities(triple)
+        subject, predicate, object_ = merged.subject, merged.predicate, merged.object
         excludes = any(path.operator == "!" for path in a.walk(predicate, a.Path))
         may_be_alias = isinstance(predicate, a.Var) or excludes or _SAME_AS in a.walk(predicate, Term)
         if may_be_alias and isinstance(triple.object, Term) and object_ != triple.object:
@@ -93,15 +110,12 @@ class Rewriter:
             return (
                 _once(triple, both) if isinstance(predicate, a.Path) and predicate.operator != "!" else both
             )
-        return a.Triple(subject, predicate, object_)
+        return merged
 
     def _entailed(self, node: object) -> object:
         if not isinstance(node, a.Triple):
             return None
-        hierarchy, (subject, predicate, object_) = (
-            self._hierarchy,
-            (node.subject, node.predicate, node.object),
-        )
+        hierarchy, subject, predicate, object_ = self._hierarchy, node.subject, node.predicate, node.object
         if isinstance(predicate, a.Var):
             return node
         path = hierarchy.widened(predicate)

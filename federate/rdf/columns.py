@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING, Term
 
-BATCH_ROWS = 65_536
+BATCH_ROWS = 16_384
 Piece: TypeAlias = str | pa.Array
 
 

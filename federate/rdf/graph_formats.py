@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping
 
 import pyoxigraph as ox
 
-from federate.errors import DataError
+from federate.errors import FormatError
 from federate.rdf.columns import N_TRIPLES, Batch, as_bytes, joined
+from federate.rdf.xml import checked_xml
 
 GRAPH_FORMATS = {
     "ttl": ox.RdfFormat.TURTLE,
@@ -31,9 +32,10 @@ def _converted(chunks: Iterable[bytes], format: str, prefixes: dict[str, str]) -
     def document(triples: bytes) -> bytes:
         quads = ox.parse(triples, ox.RdfFormat.N_TRIPLES, lenient=True)
         try:
-            return ox.serialize(quads, format=GRAPH_FORMATS[format], prefixes=prefixes) or b""
+            written = ox.serialize(quads, format=GRAPH_FORMATS[format], prefixes=prefixes) or b""
         except OSError as error:
-            raise DataError(f"This graph cannot be written as {format}: {error}. Choose Turtle.") from None
+            raise FormatError(f"This graph cannot be written as {format}: {error}. Choose Turtle.") from None
+        return checked_xml(written) if format == "rdf" else written
 
     sample, empty = document(b"<a:a> <a:a> <a:a> ."), document(b"")
     if format == "ttl":
@@ -43,8 +45,7 @@ def _converted(chunks: Iterable[bytes], format: str, prefixes: dict[str, str]) -
         head, tail = empty[:shared], empty[shared:]
     separator = None
     for chunk in chunks:
-        yield (head if separator is None else separator) + document(chunk).removeprefix(head).removesuffix(
-            tail
-        )
+        body = document(chunk).removeprefix(head).removesuffix(tail)
+        yield (head if separator is None else separator) + body
         separator = b"," if format == "jsonld" else b""
     yield empty if separator is None else tail

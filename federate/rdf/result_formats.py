@@ -7,7 +7,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.rdf.columns import (
-    CONTROLS,
     N_TRIPLES,
     Batch,
     Column,
@@ -19,6 +18,7 @@ from federate.rdf.columns import (
     joined,
 )
 from federate.rdf.terms import XSD
+from federate.rdf.xml import checked_xml
 
 _LITERAL = '{"type":"literal","value":"'
 _JSON = Syntax(
@@ -35,7 +35,7 @@ _XML = Syntax(
     string=("<literal>", "</literal>"),
     tagged=('<literal xml:lang="{}">', "</literal>"),
     typed=('<literal datatype="{}">', "</literal>"),
-    escape=Escaper({"&": "&amp;", "<": "&lt;", ">": "&gt;", **{c: f"&#{ord(c)};" for c in CONTROLS}}),
+    escape=Escaper({"&": "&amp;", "<": "&lt;", ">": "&gt;"}),
     escapes_iris=True,
 )
 _XML_START = '<?xml version="1.0"?>\n<sparql xmlns="http://www.w3.org/2005/sparql-results#">'
@@ -85,7 +85,7 @@ def _xml(variables: Sequence[str], batches: Iterable[Batch]) -> Iterator[bytes]:
         cells: list[Piece] = []
         for name, column in zip(variables, batch, strict=True):
             cells += _optional(column, f'<binding name="{name}">', *_XML.pieces(column), "</binding>")
-        yield _rows(batch, "<result>", *cells, "</result>\n")
+        yield checked_xml(_rows(batch, "<result>", *cells, "</result>\n"))
     yield b"</results></sparql>\n"
 
 

@@ -14,7 +14,7 @@ import numpy as np
 import pyarrow as pa
 
 from federate.rdf.terms import RESOURCE
-from federate.records import Nodes
+from federate.records import Ids, Nodes
 
 # For resources, `sorted_o` is `o` in order, and `sorted_row` says where each came from.
 _SCHEMA = pa.schema(
@@ -47,6 +47,10 @@ class Shelf:
     predicate: str
     type: str
     columns: pa.RecordBatch
+
+    @cached_property
+    def text_ends(self) -> Ids:
+        return np.frombuffer(self.columns["text"].buffers()[1], np.int64)
 
     @cached_property
     def nodes(self) -> dict[str, Nodes]:

@@ -43,6 +43,8 @@ def write(node: a.Step | a.Expression | a.Path | None) -> str:
         case a.Exists(pattern):
             return f"EXISTS {write(pattern)}"
         case a.Aggregate(name, argument, distinct, separator):
+            if name == "GROUP_CONCAT" and argument:  # Oxigraph joins only strings
+                argument = a.call("STR", argument)
             option = f"; SEPARATOR={Term(separator, XSD_STRING)}" if name == "GROUP_CONCAT" else ""
             return f"{name}({'DISTINCT ' * distinct}{write(argument) if argument else '*'}{option})"
         case a.Triple(subject, predicate, object_):
@@ -92,7 +94,7 @@ def _call(call: a.Call) -> str:
     if name in _OPERATORS:
         return f"({name} {write(args[0])})" if len(args) == 1 else f"({_all(args, f' {name} ')})"
     if name == "IN":
-        return f"({write(args[0])} IN ({_all(args[1:], ', ')}))"
+        return f"({write(args[0])} IN ({_all(args[1:], ', ')}))" if args[1:] else "false"
     if name == "IRI":
         args = args[:1]  # the base goes to Oxigraph beside the text
     if name == "REPLACE" and isinstance(args[2], Term):

@@ -157,6 +157,9 @@ class Queries:
                 "(:link|^:next)+",
                 ":link?",
                 ":link/:next*",
+                "(:link/^:next)+",
+                "(:next/:any)*",
+                "(:link*/:next)?",
                 "(!(:any|:size))+",
             ]
             return f"{rng.choice(self.nodes)} {rng.choice(paths)} {rng.choice(self.nodes)} ."
@@ -189,6 +192,11 @@ class Queries:
             case "exists":
                 test = f"FILTER({self.expressions().test(0)})" * (rng.random() < 0.4)
                 triple = " ".join(map(rng.choice, (self.nodes, list(RANGES), ["?y", "?b", "?z"])))
+                deep = [
+                    f"{{ {self.triple()} {test} }} UNION {{ {self.triple()} }}",
+                    f"OPTIONAL {{ {self.triple()} }} {test}",
+                ]
+                test = rng.choice([test, test, *deep])
                 exists = f"{rng.choice(['', 'NOT '])}EXISTS {{ {triple} {test} }}"
                 return f"FILTER({exists})" if rng.random() < 0.7 else f"BIND({exists} AS {self.fresh()})"
             case "select":
@@ -228,7 +236,7 @@ class Queries:
             "COUNT(DISTINCT {})",
             "MIN(STR({}))",
             "MAX(xsd:decimal({}))",
-            "MAX(?b)",
+            "MAX(STR(?b))",
         ]
         forms += ["SUM(STRLEN(STR({})))", "SUM(DISTINCT IF(ABS({0}) < 99, {0}, 0))", "AVG(STRLEN(STR({})))"]
         forms += ["STRLEN(GROUP_CONCAT(DISTINCT STR({})))"]

@@ -138,7 +138,8 @@ def test_a_mapping_over_rdf_keeps_spellings_and_falls_back_to_oxigraph(tmp_path)
     compiled = "CONSTRUCT { ?s ex:m ?n } { ?s ex:in+ ex:c ; ex:n ?n }"
     assert values(source(tmp_path, data, compiled, name="t.ttl")) == ["007", "9"]
     correlated = """CONSTRUCT { ?s ex:m ?n } {
-        ?s ex:n ?n FILTER NOT EXISTS { ?t ex:n ?other BIND(?other - ?n AS ?gap) FILTER(?gap > 0) } }"""
+        ?s ex:n ?n BIND(EXISTS { ?t ex:n ?other BIND(?other - ?n AS ?gap) FILTER(?gap > 0) } AS ?low)
+        FILTER(!?low) }"""
     assert values(source(tmp_path, data, correlated, name="t.ttl")) == ["9"]
 
 

@@ -55,6 +55,10 @@ def federation(request, built, monkeypatch):
         ("SELECT ?n { :c2 ^owl:sameAs/:name ?n }", ["Ann"]),
         ("SELECT ?p ?id { VALUES ?id { :c1 } ?p owl:sameAs ?id }", ["ann c1"]),
         ("SELECT ?id { ?p owl:sameAs ?id FILTER(?id != :c1) }", ["c2"]),
+        ("SELECT ?id { VALUES ?y { :c1 } ?p owl:sameAs ?id FILTER(?id = ?y) }", ["c1"]),
+        ("CONSTRUCT WHERE { ?p owl:sameAs :c1 }", ["ann http://www.w3.org/2002/07/owl#sameAs c1"]),
+        ("SELECT ?n { VALUES ?x { :c1 } ?x :name ?n OPTIONAL { ?p owl:sameAs ?x } }", ["Ann"]),
+        ("SELECT ?n { BIND(COALESCE(IRI('c1'), :none) AS ?y) ?x :name ?n FILTER(?x = ?y) }", ["Ann"]),
         ("SELECT ?s { ?s ?p :c1 }", ["ann", "bill", "bob"]),
         ("SELECT ?g ?p { GRAPH ?g { ?p :name 'Ann' } }", ["graph/crm ann", "graph/hr ann"]),
         ("SELECT ?c { GRAPH <graph/hr> { :c1 :contact ?c } }", ["1"]),
@@ -90,7 +94,9 @@ def test_python_results(built):
 def test_explain_names_the_path_and_the_reason(built):
     compiled = built.prepare('SELECT * { ?p :name ?n FILTER(SHA512(?n) != "") }').explain()
     assert compiled.startswith("Compiled to SQL. Oxigraph evaluates SHA512") and "statements" in compiled
-    correlated = "SELECT ?p { ?p :name ?n FILTER EXISTS { ?q :name ?m { FILTER(?n = 'Bob') } } }"
+    correlated = (
+        "SELECT ?p { ?p :name ?n FILTER EXISTS { SELECT ?n { ?q :name ?n FILTER(?n = 'Bob') } LIMIT 1 } }"
+    )
     assert (
         built.prepare(correlated)
         .explain()

@@ -2,7 +2,7 @@
 
 import pytest
 
-from federate.errors import LimitError, QueryError
+from federate.errors import FormatError, LimitError, QueryError
 from tests.support import graph_federation, rows
 
 
@@ -40,6 +40,9 @@ def federation(tmp_path_factory):
         (r'REPLACE("abc", "(b)", "$1x\\$")', "abx$c"),
         (r'REPLACE("é b", "(\\w) ", "$1x\\$")', "éx$b"),
         ('REPLACE("a.c", ".", "$1", "q")', "a$1c"),
+        ('"2020-01-03Z"^^xsd:date - "2020-01-01"^^xsd:date', "P2D"),
+        ("0.0033333333333333333335 < 0.1", "true"),
+        ("123456789012345678901234567890 > 7", "true"),
         ('STRDT("007", xsd:integer)', "007"),
         ("DATATYPE(xsd:int('5'))", "http://www.w3.org/2001/XMLSchema#int"),
     ],
@@ -54,6 +57,11 @@ def test_expressions(federation, expression, expected):
         ("SELECT ?n { :a :n ?n FILTER(?n = 7) }", ["007", "7", "7"]),
         ("SELECT (COUNT(*) AS ?c) { :a :n 7 }", ["1"]),
         ("SELECT ?o { :a :p|:q ?o }", ["b", "b"]),
+        ("SELECT (COUNT(DISTINCT ?b) AS ?c) { ?s :p ?o BIND(BNODE() AS ?b) ?s :n ?n }", ["1"]),
+        (
+            "SELECT (GROUP_CONCAT(DISTINCT ?x) AS ?c) {SELECT * { VALUES ?x { 2 3 1 3 } } ORDER BY DESC(?x) }",
+            ["3 2 1"],
+        ),
         ("SELECT ?o { :nowhere :p* ?o }", ["nowhere"]),
         ("SELECT (STRLEN(GROUP_CONCAT(?n)) AS ?c) { :a :n ?n }", ["9"]),
         ("""SELECT ?s { ?s :text "'); DROP TABLE x; --\\u0000$p0" }""", ["a"]),
@@ -61,6 +69,53 @@ def test_expressions(federation, expression, expected):
 )
 def test_patterns(federation, query, expected):
     assert [value for (value,) in rows(federation, query)] == expected
+
+
+@pytest.mark.parametrize(
+    ("datatype", "ordered"),
+    [
+        ("dayTimeDuration", ["-P1D", "PT30M", "PT1H", "PT10H", "P2D", "P9D", "P62D"]),
+        ("yearMonthDuration", ["P9M", "P1Y", "P13M"]),
+        ("time", ["12:00:00+05:00", "09:00:00Z", "08:00:00-02:00"]),
+        ("integer", ["-99999999999999999999", "-5", "20", "100000000000000000000"]),
+    ],
+)
+def test_order_is_by_value(federation, datatype, ordered):
+    values = " ".join(f'"{text}"^^xsd:{datatype}' for text in sorted(ordered))
+    assert [
+        str(row.x) for row in federation.query(f"SELECT ?x {{ VALUES ?x {{ {values} }} }} ORDER BY ?x")
+    ] == ordered
+    extremes = f"SELECT (MIN(?x) AS ?least) (MAX(?x) AS ?most) {{ VALUES ?x {{ {values} }} }}"
+    assert rows(federation, extremes) == [(ordered[0], ordered[-1])]
+
+
+@pytest.mark.parametrize("order", ["", "ORDER BY ?count"])
+def test_pages_neither_overlap_nor_miss_rows(tmp_path, order):
+    many = graph_federation(tmp_path, one="".join(f":s{n} :n {n % 7}, 9 .\n" for n in range(70_000)))
+    query = f"SELECT ?s (COUNT(*) AS ?count) {{ ?s :n ?n }} GROUP BY ?s {order} LIMIT 10000 OFFSET "
+    pages = [
+        many.query(query + str(offset)).to_arrow()["s"].to_pylist() for offset in range(0, 70_000, 10_000)
+    ]
+    assert len({subject for page in pages for subject in page}) == 70_000
+
+
+def test_xml_refuses_what_it_cannot_hold(federation):
+    for query, format in [("SELECT * { ?s :text ?text }", "xml"), ("CONSTRUCT { :a <urn:1/2> 3 } {}", "rdf")]:
+        with pytest.raises(FormatError, match="Choose another format"):
+            federation.query(query).serialize(format)
+    assert "a&#13;b" in federation.query(r"CONSTRUCT { :a :p 'a\rb' } {}").serialize("rdf")
+
+
+def test_a_sum_too_large_to_hold_is_named(federation):
+    with pytest.raises(LimitError, match="20 digits"):
+        federation.query(
+            "SELECT (SUM(?x) AS ?sum) { VALUES ?x { 99999999999999999999.5 99999999999999999999.5 } }"
+        )
+
+
+def test_a_chain_of_optionals_stays_compiled(federation):
+    chain = " ".join(f"OPTIONAL {{ ?v{n} :p ?v{n + 1} }}" for n in range(12))
+    assert federation.prepare(f"SELECT * {{ ?v0 :q ?z {chain} }}").is_compiled
 
 
 def test_times_sort_by_instant_at_any_precision(federation):

@@ -14,7 +14,7 @@ from tests.support import graph_federation, serving, wait_for, write
 
 CUBE = "?a :n ?x . ?b :n ?y . ?c :n ?z"
 ENDLESS = f"SELECT (SUM(?x * ?y + ?z) AS ?sum) {{ {CUBE} . ?d :n ?w FILTER(?x + ?y > ?z + ?w) }}"
-ON_OXIGRAPH = "FILTER EXISTS { ?a :n ?v { FILTER(?x >= 0) } }"
+ON_OXIGRAPH = "FILTER EXISTS { SELECT ?a { ?a :n ?v } LIMIT 5000 }"
 ENDLESS_ON_OXIGRAPH = f"SELECT (SUM(?x + ?y + ?z) AS ?sum) {{ {CUBE} {ON_OXIGRAPH} }}"
 STREAM = f"SELECT * {{ {CUBE} }}"
 
@@ -78,7 +78,7 @@ def test_an_answer_that_fails_midway_is_cut_and_cannot_be_parsed(hasty):
 def test_hanging_up_stops_the_work(patient, query):
     with started(patient, query):
         time.sleep(1)
-        assert ask(patient, "ASK { :s1 :n 1 }").json()["boolean"]
+        assert ask(patient, "ASK { ?s :n ?n FILTER(?n > 1) }").json()["boolean"]
     wait_for(lambda: is_idle(patient))
     with started(patient, ENDLESS):
         assert ask(patient, "ASK {}").status_code == 200
@@ -103,8 +103,9 @@ def test_the_limit_on_concurrent_queries(patient):
         "SELECT (STRLEN(?t40) AS ?n) { ?s :n ?n0 BIND(STR(?s) AS ?t0) "
         + " ".join(f"BIND(CONCAT(?t{n}, ?t{n}) AS ?t{n + 1})" for n in range(40))
         + "}",
+        "SELECT ?all { { SELECT (GROUP_CONCAT(?s) AS ?all) { ?s :n ?n } } ?a :n ?x }",
     ],
-    ids=["sql", "oxigraph", "doubling"],
+    ids=["sql", "oxigraph", "doubling", "long rows"],
 )
 def test_the_memory_limit(patient, query):
     response = ask(patient, query)
