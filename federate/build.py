@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
+import duckdb
 import pyarrow as pa
 
 from federate.config.project import Project
+from federate.errors import ConfigError, DataError
 from federate.fingerprint import fingerprint
 from federate.lift.corpus import Corpus
 from federate.lift.keyed_hash import KeyedHash
@@ -25,14 +28,17 @@ from federate.snapshot.account import account_for
 from federate.snapshot.builds import MANIFEST, Builds
 from federate.snapshot.manifest import Account, Manifest
 from federate.snapshot.writing import write_snapshot
-from federate.sparql.algebra import walk
+from federate.sparql.algebra import Path, walk
 
 Progress = Callable[[str], None]
 
 
 def build(project: Project, progress: Progress) -> Account:
+    if "?" in str(project.folder):
+        raise ConfigError(f"DuckDB cannot write under a path with a question mark. Rename {project.folder}.")
     builds = Builds(project.folder)
-    with builds.locked(lambda: progress("Waiting for another build")), builds.draft() as folder:
+    turn = builds.locked(lambda: progress("Waiting for another build"))
+    with project.secrets.hidden_in_errors(), turn, builds.draft() as folder:
         started, config, last = time.monotonic(), project.config, builds.manifest()
         names, inputs = list(config.sources), fingerprint(project)
         keyed_hash = KeyedHash(project, last.key_check if last else None)
@@ -70,11 +76,16 @@ def build(project: Project, progress: Progress) -> Account:
             source.problems.add_column(0, "source", pa.repeat(name, len(source.problems)))
             for name, source in zip(names, lifted, strict=True)
         )
-        predicates = write_snapshot(folder, corpus, resolution, held, problems)
+        try:
+            predicates = write_snapshot(folder, corpus, resolution, held, problems)
+        except (OSError, duckdb.OperationalError, duckdb.InvalidInputException) as error:
+            reason = str(error).partition("\n")[0]
+            raise DataError(f"Cannot write the build in .federate/. Is the disk full? {reason}") from None
         triples = sum(statistics.rows for statistics in predicates.values())
         account = account_for(
             config, lifted, corpus, matches, resolution, held, triples, time.monotonic() - started
         )
+        account = replace(account, warnings=list(map(project.secrets.redact, account.warnings)))
         key_check = keyed_hash.check if any(lifter.uses_key for lifter in lifters) else None
         manifest = Manifest(
             config.base, config.all_prefixes, inputs, key_check, predicates, hierarchy, account
@@ -84,10 +95,11 @@ def build(project: Project, progress: Progress) -> Account:
 
 
 def _matched(sides: list[Side], max_group: int) -> Matched:
+    """Only a property that holds the compared value itself counts, not a step on the way to one."""
+    paths = [path for side in sides for path in side.paths]
+    direct = tuple(path for path in paths if all(step.operator == "|" for step in walk(path, Path)))
     classes = {iri for side in sides for iri in side.classes}
-    return Matched(
-        classes, {term.text for side in sides for term in walk(tuple(side.paths), Term)}, max_group
-    )
+    return Matched(classes, {term.text for term in walk(direct, Term)}, max_group)
 
 
 def _kept_apart(names: list[str], lifted: list[Lifted], corpus: Corpus) -> Iterator[Held]:

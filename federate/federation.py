@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -83,13 +84,17 @@ class Federation:
         if format not in GRAPH_FORMATS:
             raise ConfigError(f"Triples cannot be written as .{format}. Choose .{', .'.join(GRAPH_FORMATS)}.")
         project, last = Project.load(self.folder), Builds(self.folder).manifest()
-        lifter = Lifter(project, source, KeyedHash(project, last.key_check if last else None))
-        lifted = lifter.lift(last.columns_of(source) if last else ())
+        self._spare_inputs(output)
+        with project.secrets.hidden_in_errors():
+            lifter = Lifter(project, source, KeyedHash(project, last.key_check if last else None))
+            lifted = lifter.lift(last.columns_of(source) if last else ())
         write_out(
             output,
             write_graph(as_batches(lifted.fragments, lifted.nodes), format, project.config.all_prefixes),
         )
-        return LiftAccount(lifted.read, sum(map(len, lifted.fragments)), lifted.warnings)
+        return LiftAccount(
+            lifted.read, sum(map(len, lifted.fragments)), list(map(project.secrets.redact, lifted.warnings))
+        )
 
     def query(self, text: str, *, timeout: float | None = None) -> Result:
         """The whole answer to a SPARQL query."""
@@ -133,6 +138,7 @@ class Federation:
         """Writes members, merged, links, held or problems."""
         from federate.query.exports import exported
 
+        self._spare_inputs(output)
         write_out(output, exported(self.snapshot(), what, format or format_of(output)))
 
     def snapshot(self) -> Snapshot:
@@ -147,3 +153,15 @@ class Federation:
             if not self._snapshot or builds.current() not in (None, self._snapshot.folder):
                 self._snapshot, self._search = Snapshot.open(builds, self._memory), None
             return self._snapshot
+
+    def _spare_inputs(self, output: Output) -> None:
+        from federate.config.project import Project
+        from federate.fingerprint import input_files
+
+        if not (isinstance(output, str | PathLike) and Path(output).exists()):
+            return
+        inputs = []
+        with suppress(FederateError):
+            inputs = input_files(Project.load(self.folder))
+        if any(path.exists() and path.samefile(output) for path in inputs):
+            raise ConfigError(f"{output} is one of this federation's inputs. Write to another file.")

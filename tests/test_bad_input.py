@@ -4,6 +4,7 @@ import random
 import re
 import subprocess
 import time
+from functools import partial
 
 import pytest
 
@@ -94,6 +95,32 @@ def test_values_from_the_environment_reach_no_message_and_no_build(demo, monkeyp
     assert "${PLACE}/hr.csv: no such file" in run(demo, "build").stderr
 
 
+def test_a_secret_is_hidden_wherever_it_was_written(demo):
+    (demo / TOML).write_text((demo / TOML).read_text().replace('"staff no"', '"${COLUMN}"'))
+    assert "the key '${COLUMN}' is not" in run(demo, "build", environment={"COLUMN": "Hunter2"}).stderr
+
+
+def test_an_export_never_replaces_an_input(demo):
+    before = (demo / "data/crm.csv").read_bytes()
+    assert run(demo, "export", "members", "-o", demo / "data/crm.csv").returncode == 2
+    assert (demo / "data/crm.csv").read_bytes() == before
+
+
+def test_a_full_disk_leaves_the_last_build(demo):
+    resource = pytest.importorskip("resource")
+    before = rows(Federation(demo), COUNT)
+    for most in (1000, 100_000):
+        done = run(demo, "build", preexec_fn=partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most, most)))
+        assert done.returncode == 1 and "Is the disk full?" in done.stderr
+    assert rows(Federation(demo), COUNT) == before
+
+
+def test_an_odd_folder_name(tmp_path):
+    assert rows(people_federation(tmp_path / "it's [a] b", {"a": "id\n1\n"}), COUNT) == [("1",)]
+    with pytest.raises(FederateError, match="question mark"):
+        people_federation(tmp_path / "what?", {"a": "id\n1\n"}).build()
+
+
 def test_users_text_stays_text_in_a_terminal_and_a_spreadsheet(tmp_path):
     federation = people_federation(tmp_path, {"a": "id,name\n1,\x1b[2J\nb c,x\n"})
     (tmp_path / "a.csv").rename(tmp_path / "=a.csv")
@@ -130,7 +157,7 @@ def test_kill_at_any_moment_leaves_a_whole_build(tmp_path):
         assert found in (size, wanted)
         survived, size = survived + (found == size), found
     assert survived
-    assert re.search("10,010 entities", run(tmp_path, "build").stderr)
+    assert re.search("Entities: 10,010", run(tmp_path, "build").stderr)
     assert len(list(builds.iterdir())) == 2
 
 

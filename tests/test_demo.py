@@ -21,7 +21,7 @@ def test_the_story(demo):
     assert (built.returncode, built.stdout) == (0, "")
     assert all(
         word in built.stderr
-        for word in ("Lifting hr", "rejected", "pairs compared", "refused", "24 entities")
+        for word in ("Lifting hr", "rejected", "pairs compared", "refused", "Entities: 24")
     )
     assert "Warning" not in built.stderr
 

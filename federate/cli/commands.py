@@ -37,10 +37,19 @@ Memory = Annotated[
 ]
 
 
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"federate {version('federate')}")
+        raise typer.Exit
+
+
 @app.callback()
 def _start(
     context: typer.Context,
     folder: Annotated[Path, typer.Option("-C", metavar="DIR", help="The federation's folder.")] = Path(),
+    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
     """Merge records about the same things from many sources, and query the result."""
     context.obj = folder
@@ -90,7 +99,9 @@ def show(
     context: typer.Context,
     iri: Annotated[str, typer.Argument(help="Any member's IRI, in full or with a prefix.")],
     format: Literal["text", "json"] = "text",
-    limit: Annotated[int, typer.Option(min=1, max=10**9, help="The most rows in each list.")] = 200,
+    limit: Annotated[
+        int, typer.Option(min=1, max=10**9, help="The most values, references and links.")
+    ] = 200,
 ) -> None:
     """Show an entity: its records, its values with their sources, references to it, and its links."""
     federation = _built(Federation(context.obj))

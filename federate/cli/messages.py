@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from federate.query.entities import Entity
     from federate.snapshot.manifest import Account
 
+_WIDEST = 120
 Row = Sequence[str | int | None]
 
 
@@ -56,9 +57,9 @@ def account_lines(account: Account) -> list[str]:
         [f"{k.strategy} {k.rule}", k.pairs_compared, k.applied, k.refused, k.held] for k in account.links
     ]
     total = (
-        f"{account.records:,} records make {account.entities:,} entities, "
-        f"{account.merged_entities:,} of them merged. Exceptions: {account.exceptions:,}. "
-        f"{account.triples:,} triples, built in {account.seconds:.1f} s."
+        f"Records: {account.records:,}. Entities: {account.entities:,}, of which {account.merged_entities:,} "
+        f"merged. Exceptions: {account.exceptions:,}. Triples: {account.triples:,}. "
+        f"Built in {account.seconds:.1f} s."
     )
     return [*_aligned(sources), "", *(_aligned(links) if account.links else ["No links."]), "", total]
 
@@ -121,5 +122,6 @@ def _aligned(rows: Sequence[Row]) -> list[str]:
     for cells in zip(*rows, strict=True):
         texts = [f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in cells]
         pad = str.ljust if all(isinstance(cell, str) for cell in cells) else str.rjust
-        columns.append([pad(text, max(map(len, texts))) for text in texts])
+        width = min(max(map(len, texts)), _WIDEST)
+        columns.append([pad(text, width) for text in texts])
     return ["  ".join(row).rstrip() for row in zip(*columns, strict=True)]

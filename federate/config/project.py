@@ -3,6 +3,8 @@
 import os
 import re
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +13,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from federate.config.federation import Config
-from federate.errors import ConfigError
+from federate.errors import ConfigError, FederateError
 
 FILE_NAME = "federation.toml"
 _EXPECTED = {
@@ -41,9 +43,24 @@ class Secrets:
         return re.sub(r"\$\{(\w+)\}", self._read, item) if isinstance(item, str) else item
 
     def redact(self, text: str) -> str:
-        names = {value: name for name, value in self.values.items() if value}
-        longest_first = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        return re.sub(longest_first, lambda found: f"${{{names[found[0]]}}}", text) if names else text
+        """A value as short as `1` is hidden only where it stands alone."""
+        names = {value.lower(): name for name, value in self.values.items() if value}
+        forms = (
+            re.escape(v) if len(v) > 3 else rf"(?<!\w){re.escape(v)}(?!\w)"
+            for v in sorted(names, key=len)[::-1]
+        )
+        pattern = "|".join([r"\$\{\w+\}", *forms])
+        return re.sub(
+            pattern, lambda m: f"${{{names[k]}}}" if (k := m[0].lower()) in names else m[0], text, flags=re.I
+        )
+
+    @contextmanager
+    def hidden_in_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except FederateError as error:
+            error.args = (self.redact(str(error)),)
+            raise
 
     def _read(self, reference: re.Match[str]) -> str:
         name = reference[1]

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from federate.errors import ConfigError, DataError, suggestion
 from federate.lift.mappings import Rule
-from federate.lift.minting import Probe
+from federate.lift.probes import Probe
 from federate.lift.rows import Rows
 from federate.lift.statements import Fragment
 from federate.lift.templates import Solutions
@@ -46,6 +46,10 @@ def check_columns(
     source: str, rule: Rule, rows: Rows, last_columns: Collection[str], is_empty: bool
 ) -> Iterator[str]:
     """A warning for each variable that is no column, or an error where that loses data."""
+    for inner in a.walk(rule.select, a.Optional):
+        read = a.mentioned(tuple(bind.expression for bind in a.walk(inner, a.Bind)))
+        for variable in sorted(read.intersection(rule.inputs) - set(a.in_scope(inner)), key=str):
+            yield f"{rule.label}: a BIND inside OPTIONAL cannot see ?{variable.name}. Move the BIND out."
     listed = {variable for values in a.walk(rule.select, a.Values) for variable in values.variables}
     for variable in rule.inputs:
         name = variable.name
@@ -53,7 +57,7 @@ def check_columns(
             continue
         table = rows.absent[name]
         problem = f"Source '{source}': {rule.label} reads ?{name}, but {table.label} has no such column"
-        remedy = suggestion(name, table.columns) or f" Its columns are: {', '.join(table.columns) or 'none'}."
+        remedy = suggestion(name, table.columns) or f" Its columns are: {', '.join(table.columns)}."
         if name in last_columns:
             raise DataError(
                 f"{problem}, though the last build had. Restore it, or change the mapping.{remedy}"
@@ -66,18 +70,19 @@ def check_columns(
 def list_problems(
     rows: Rows, solved: Sequence[tuple[Solutions, list[Probe]]], fragments: Sequence[Fragment]
 ) -> pa.Table:
-    if any(solutions.rows is None for solutions, _ in solved):
-        return PROBLEMS.empty_table()  # grouping has mixed the rows
-    minted, explained = np.zeros(len(rows), bool), np.zeros(len(rows), bool)
+    by_row = [(solutions, probes) for solutions, probes in solved if solutions.rows is not None]
+    # Grouping mixes the rows, so any of them may be behind a grouped query's statements.
+    minted, explained = np.full(len(rows), len(by_row) < len(solved)), np.zeros(len(rows), bool)
     for fragment in fragments:
-        minted[fragment.rows] = True
+        if fragment.rows is not None:
+            minted[fragment.rows] = True
     found: list[tuple[Ids, pa.Array]] = []
 
     def note(at: Ids, reason: pa.Array | str) -> None:
         explained[at] = True
         found.append((at, pa.repeat(large(reason), len(at)) if isinstance(reason, str) else reason))
 
-    for solutions, probes in solved:
+    for solutions, probes in by_row:
         assert solutions.rows is not None
         failed: dict[a.Var, np.ndarray] = {}
         for probe in probes:
@@ -90,11 +95,14 @@ def list_problems(
             )
         for subject, orphaned in _orphans(solutions):
             unexplained = orphaned & ~failed.get(subject, np.False_)
-            note(solutions.rows[unexplained], f"?{subject.name} has no IRI: its key is blank, or is not text")
-    for solutions, _ in solved:
+            note(
+                solutions.rows[unexplained],
+                f"?{subject.name} has no IRI: its key is blank, empty once cleaned, or not text",
+            )
+    for solutions, _ in by_row:
         assert solutions.rows is not None
         note(solutions.rows[~(minted | explained)[solutions.rows]], "no triple of the template is complete")
-    note(np.flatnonzero(~(minted | explained)), "the WHERE clause leaves the row out")
+    note(np.flatnonzero(~(minted | explained)), "the query leaves the row out")
 
     at = np.concatenate([at for at, _ in found])
     reasons = pa.concat_arrays([reasons for _, reasons in found])
@@ -119,12 +127,9 @@ def _orphans(solutions: Solutions) -> Iterator[tuple[a.Var, np.ndarray]]:
 
 def examples(problems: pa.Table) -> list[str]:
     shown = [
-        f"{row['file']}, line {row['line']}: {row['reason'][:200]}"
-        + ". The row is rejected" * row["rejected"]
-        + "."
+        f"{row['file']}, line {row['line']}: {row['reason'][:200]}.{' Row rejected.' * row['rejected']}"
         for row in problems.slice(0, _EXAMPLES).to_pylist()
     ]
-    rest = len(problems) - len(shown)
-    return shown + [f"... and {rest:,} more. `federate export problems` lists them after a build."] * bool(
-        rest
-    )
+    if rest := len(problems) - len(shown):
+        shown.append(f"... and {rest:,} more. `federate export problems` lists them after a build.")
+    return shown

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from federate.config.federation import Config
-from federate.errors import ConfigError, suggestion
+from federate.errors import ConfigError, DataError, suggestion
 from federate.lift import accounting
+from federate.lift.empty_keys import without_empty_keys
 from federate.lift.evaluation import Evaluator, TableInput
 from federate.lift.lifted import Lifted
 from federate.lift.mappings import Rule
-from federate.lift.minting import Probe, with_probes, without_empty_keys
-from federate.lift.placeholders import Fused, Matched, find_fused, part_names, separated
+from federate.lift.placeholders import Fused, Matched, find_fused, separated
+from federate.lift.probes import Probe, with_probes
 from federate.lift.rows import Rows
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
@@ -38,6 +39,11 @@ class TableLift:
             problem = f"the key '{source.key}' is not a column of {table.label}"
             raise ConfigError(f"Source '{self.name}': {problem}.{suggestion(key, table.columns)}")
 
+        for table in (table for table in rows.files if not table.columns):
+            raise DataError(
+                f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."
+            )
+
         warnings = [note for table in rows.files for note in table.notes]
         evaluator = Evaluator(TableInput(rows, source.verbatim), self.functions)
         solved: list[tuple[Solutions, list[Probe]]] = []
@@ -48,27 +54,25 @@ class TableLift:
                 select = replace(select, offset=0)  # Tarql's old way to say that there is a header
             solutions = evaluator.solutions(rule, _in_row_order(select), (ROW, *rule.inputs))
             solved.append((solutions, probes))
-            is_empty = bool(len(rows) or not rows.files[0].columns) and not _yields(solutions)
+            is_empty = len(rows) > 0 and not _yields(solutions)
             warnings += accounting.check_columns(self.name, rule, rows, last_columns, is_empty)
 
         nodes, fragments = instantiate([solutions for solutions, _ in solved], self.name)
         problems = accounting.list_problems(rows, solved, fragments)
         present = [name for name in rows.names if name not in rows.absent]
         lifted = Lifted(nodes, fragments, len(rows), True, present, problems, warnings)
-        if matched and all(fragment.rows is not None for fragment in fragments):
+        if matched:
             fused = find_fused(nodes, fragments, matched, rows.column(key) if key else None, source.unique)
             if fused:
                 self._keep_apart(lifted, fused, rows)
         return lifted
 
     def _keep_apart(self, lifted: Lifted, fused: dict[int, Fused], rows: Rows) -> None:
-        names = {
-            node: part_names(record_name(self.config.base, self.name, group.iri), group)
-            for node, group in fused.items()
-        }
+        records = {node: record_name(self.config.base, self.name, group.iri) for node, group in fused.items()}
+        names = {node: [f"{records[node]}/{part}" for part in group.parts] for node, group in fused.items()}
         lifted.nodes, lifted.fragments = separated(lifted.nodes, lifted.fragments, fused, names)
         lifted.kept_apart = [
-            (_why(fused[node], rows), sorted(set(names[node])))
+            (_why(fused[node], rows, has_secrets=bool(self.functions)), sorted(set(names[node])))
             for node in sorted(fused, key=lambda node: fused[node].iri)
         ]
 
@@ -85,12 +89,17 @@ def _yields(solutions: Solutions) -> bool:
     return any(np.logical_and.reduce(columns).any() for columns in bound)
 
 
-def _why(group: Fused, rows: Rows) -> str:
+def _why(group: Fused, rows: Rows, has_secrets: bool) -> str:
+    """A source that hashes a column may show a cell only if it is plainly a filler, such as 000-00-0000."""
     if not group.is_crowd:
-        return f"the keys {', '.join(sorted(set(group.parts)))} of a unique source all mint <{group.iri}>"
-    cells = {name: rows.column(name).take(group.rows).unique().to_pylist() for name in rows.names}
-    shared = [f"{name} = '{values[0]}'" for name, values in cells.items() if len(values) == 1 and values[0]]
-    return (
-        f"{len(group.rows):,} rows that disagree all mint <{group.iri}>"
-        + f", and have {' and '.join(shared)}" * bool(shared)
-    )
+        places = zip(rows.labels(group.rows).to_pylist(), rows.lines[group.rows], strict=True)
+        listed = "; ".join(f"{file}, line {line}" for file, line in places)
+        return f"rows with different keys all mint <{group.iri}> ({listed})"
+    shared = []
+    for name in rows.names:
+        value, *others = rows.column(name).take(group.rows).unique().to_pylist()
+        if value and not others:
+            is_shown = not has_secrets or len(set(filter(str.isalnum, value))) <= 2
+            shared.append(f"{name} = '{value}'" if is_shown else f"the same {name}")
+    cause = f", and have {' and '.join(shared)}" if shared else ""
+    return f"{len(group.rows):,} rows that disagree all mint <{group.iri}>{cause}"

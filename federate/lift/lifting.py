@@ -16,7 +16,7 @@ from federate.lift.placeholders import Matched
 from federate.lift.rows import load_rows
 from federate.lift.statements import distinct
 from federate.lift.tarql import ROW
-from federate.rdf.terms import RESOURCE, SAME_AS
+from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
@@ -35,6 +35,8 @@ class Lifter:
             )
         self.name, self._project, self._source = name, project, project.config.sources[name]
         self._rules = load_rules(project, name, [KEYED_HASH])
+        if self._source.header is None and any(rule.says_no_header for rule in self._rules):
+            self._source = self._source.model_copy(update={"header": False})
         self.uses_key = any(
             call.name == KEYED_HASH for rule in self._rules for call in a.walk(rule.select, a.Call)
         )
@@ -65,6 +67,10 @@ class Lifter:
         if any(fragment.predicate == SAME_AS and fragment.type != RESOURCE for fragment in lifted.fragments):
             lifted.warnings.append(
                 f"Source '{self.name}' gives owl:sameAs a literal, which links nothing. Use IRI()."
+            )
+        if any(fragment.predicate == DIFFERENT_FROM for fragment in lifted.fragments):
+            lifted.warnings.append(
+                f"Source '{self.name}' states owl:differentFrom, which parts records only in a LinkSet."
             )
         lifted.warnings += accounting.examples(lifted.problems)
         return lifted

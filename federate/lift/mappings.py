@@ -18,6 +18,7 @@ class Rule:
     label: str
     template: tuple[a.Triple, ...]
     select: a.Select
+    says_no_header: bool  # as in Tarql's FROM <file.csv#header=absent>
 
     @property
     def inputs(self) -> list[a.Var]:
@@ -43,8 +44,14 @@ def load_rules(project: Project, source: str, extensions: Collection[str]) -> li
                 select = with_tarql_functions(query.select, query.prefixes, config.base)
                 check_calls(select, extensions)
                 select = replace(select, variables=tuple(dict.fromkeys(a.walk(query.template, a.Var))))
+                no_header = any("header=absent" in iri.partition("#")[2] for iri in query.default_graphs)
                 rules.append(
-                    Rule(f"{label}, query {number}" if queries[1:] else label, query.template, select)
+                    Rule(
+                        f"{label}, query {number}" if queries[1:] else label,
+                        query.template,
+                        select,
+                        no_header,
+                    )
                 )
         except (QueryError, LimitError) as error:
             raise ConfigError(

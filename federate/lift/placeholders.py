@@ -2,14 +2,15 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from urllib.parse import quote
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from federate.database import connect
-from federate.lift.statements import Fragment
-from federate.rdf.terms import RDF_TYPE, RESOURCE
+from federate.lift.statements import Fragment, distinct
+from federate.rdf.names import PERSONAL_NAMES, role_of
+from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING
 from federate.records import Ids, Nodes
 
 
@@ -38,34 +39,39 @@ def find_fused(
     unique: bool,
 ) -> dict[int, Fused]:
     """By node, the IRIs whose rows must stay separate records."""
-    typed = [
-        fragment for fragment in fragments if fragment.predicate == RDF_TYPE and fragment.type == RESOURCE
-    ]
+    by_row = [fragment for fragment in fragments if fragment.rows is not None]
     is_member, most_rows = np.zeros(len(nodes), bool), np.zeros(len(nodes), np.int64)
-    for fragment in typed:
-        classes = [
-            node for node in np.unique(fragment.object_nodes) if nodes[node].as_py() in matched.classes
-        ]
-        members = fragment.subjects[np.isin(fragment.object_nodes, classes)]
-        is_member[members] = True
-        most_rows += np.bincount(members, minlength=len(nodes))
+    for fragment in by_row:
+        if (fragment.predicate, fragment.type) == (RDF_TYPE, RESOURCE):
+            classes = [
+                node for node in np.unique(fragment.object_nodes) if nodes[node].as_py() in matched.classes
+            ]
+            members = fragment.subjects[np.isin(fragment.object_nodes, classes)]
+            is_member[members] = True
+            most_rows += np.bincount(members, minlength=len(nodes))
     by_key = unique and keys is not None
-    is_suspect = is_member & (most_rows > (1 if by_key else matched.max_group))
+    is_suspect = most_rows > (1 if by_key else matched.max_group)
+    for fragment in filter(_is_name, by_row):
+        is_suspect |= _distinct_values(fragment, len(nodes), matched.max_group) > matched.max_group
     if not is_suspect.any():
         return {}
 
     tables = []
-    for fragment in (f.take(np.flatnonzero(is_suspect[f.subjects])) for f in fragments):
-        assert fragment.rows is not None
+    for fragment in (f.take(np.flatnonzero(is_suspect[f.subjects])) for f in by_row):
         is_resource, count = fragment.type == RESOURCE, len(fragment)
+        texts = nodes.take(fragment.objects) if is_resource else fragment.objects
+        is_matched = np.full(count, fragment.predicate in matched.properties)
+        if is_resource:  # each row has blank nodes of its own, whatever it says
+            is_matched &= ~np.asarray(pc.starts_with(texts, BLANK_PREFIX))
         columns = {
             "s": fragment.subjects,
             "at": fragment.rows,
             "key": pa.nulls(count, pa.string()) if keys is None else keys.take(fragment.rows),
             "p": pa.repeat(fragment.predicate, count),
-            "text": nodes.take(fragment.objects) if is_resource else fragment.objects,
-            "is_matched": np.full(count, fragment.predicate in matched.properties),
-            "describes": np.full(count, not is_resource or fragment.predicate in matched.properties),
+            "text": texts,
+            "is_matched": is_matched & is_member[fragment.subjects],
+            "is_name": np.full(count, _is_name(fragment)),
+            "describes": is_matched | (not is_resource),
         }
         tables.append(pa.table(columns))
     with connect() as database:
@@ -76,23 +82,35 @@ def find_fused(
     }
 
 
+def _is_name(fragment: Fragment) -> bool:
+    return fragment.type == XSD_STRING and role_of(fragment.predicate) in PERSONAL_NAMES
+
+
+def _distinct_values(fragment: Fragment, size: int, least_rows: int) -> Ids:
+    """By subject, for those with more than `least_rows` rows."""
+    repeated = np.flatnonzero(np.bincount(fragment.subjects, minlength=size)[fragment.subjects] > least_rows)
+    return np.bincount(distinct([fragment.take(repeated)])[0].subjects, minlength=size)
+
+
 # Rows that say the same count once: a customer on 200 orders, with two phones, is one customer.
+# A part is a hash of what its row publishes anyway, and so gives away no key.
 _FUSED = """
 WITH by_property AS (
-    SELECT s, "at", p, any_value(key) AS key, any_value(is_matched) AS is_matched,
+    SELECT s, "at", p, any_value(key) AS key, bool_or(is_matched) AS is_matched, bool_or(is_name) AS is_name,
         bool_or(describes) AS describes, list_sort(list(DISTINCT text)) AS texts
     FROM said GROUP BY s, "at", p
 ), disagreeing AS (
-    SELECT s FROM by_property WHERE is_matched
-    GROUP BY s, p HAVING count(DISTINCT list_transform(texts, lambda text: lower(text))) > 1
+    SELECT s, count(DISTINCT list_transform(texts, lambda text: lower(text))) AS variants
+    FROM by_property GROUP BY s, p
+    HAVING (bool_or(is_matched) AND variants > 1)
+        OR (bool_or(is_name) AND variants > greatest($most, count(*) / 2))
 ), by_row AS (
     SELECT s, "at", any_value(key) AS key,
         left(sha256(coalesce(to_json(list((p, texts) ORDER BY p) FILTER (describes))::VARCHAR, '')), 16)
-            AS content
+            AS part
     FROM by_property SEMI JOIN disagreeing USING (s) GROUP BY s, "at"
 )
-SELECT s, list("at" ORDER BY "at"), list(coalesce(key, content) ORDER BY "at"),
-    count(DISTINCT content) > $most AS crowd
+SELECT s, list("at" ORDER BY "at"), list(part ORDER BY "at"), count(DISTINCT part) > $most AS crowd
 FROM by_row GROUP BY s HAVING crowd OR ($by_key AND count(DISTINCT key) > 1)
 """
 
@@ -115,8 +133,4 @@ def separated(
 
         return fragment.renumbered(number)
 
-    return pa.concat_arrays([nodes, new.dictionary]), list(map(renamed, fragments))
-
-
-def part_names(record: str, group: Fused) -> list[str]:
-    return [f"{record}/{quote(part, safe='')}" for part in group.parts]
+    return pa.concat_arrays([nodes, new.dictionary]), [f if f.rows is None else renamed(f) for f in fragments]

@@ -9,9 +9,26 @@ from federate.sources.columns import ROW_NUMBER
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
 from federate.sparql.functions import ERROR, string
+from federate.sparql.parse_expressions import BUILT_INS
 
 PREFIXES = {"tarql": "http://tarql.github.io/tarql#", "apf": "http://jena.apache.org/ARQ/property#"}
 _SPLITS = (Term(PREFIXES["apf"] + "strSplit"), Term("http://jena.hpl.hp.com/ARQ/property#strSplit"))
+# Jena, which Tarql runs on, also knows the built-ins by their XPath names.
+_XPATH_NAMES = {
+    "upper-case": "UCASE",
+    "lower-case": "LCASE",
+    "string-length": "STRLEN",
+    "substring": "SUBSTR",
+    "substring-before": "STRBEFORE",
+    "substring-after": "STRAFTER",
+    "starts-with": "STRSTARTS",
+    "ends-with": "STRENDS",
+    "encode-for-uri": "ENCODE_FOR_URI",
+    "matches": "REGEX",
+    "ceiling": "CEIL",
+    **{name: name.upper() for name in ("concat", "contains", "replace", "abs", "round", "floor")},
+}
+_XPATH = {f"http://www.w3.org/2005/xpath-functions#{name}": known for name, known in _XPATH_NAMES.items()}
 ROW = a.Var(ROW_NUMBER)
 _FIRST, _REST, _NIL = Term(RDF + "first"), Term(RDF + "rest"), Term(RDF + "nil")
 
@@ -37,7 +54,9 @@ def with_tarql_functions(select: a.Select, prefixes: Mapping[str, str], base: st
                 prefix, _, local = first.text.partition(":")
                 return call("CONCAT", namespace(string(prefix)), string(local), *rest)
         parts = namespace(call("STRBEFORE", name, string(":"))), call("STRAFTER", name, string(":"))
-        return call("IF", call("CONTAINS", name, string(":")), call("CONCAT", *parts), ERROR)
+        known = call("IF", call("CONTAINS", name, string(":")), call("CONCAT", *parts), ERROR)
+        # With its spaces this is no IRI, and so is listed among the problems.
+        return call("COALESCE", known, call("CONCAT", name, string(" (its prefix is not declared)")))
 
     def rewrite(node: object) -> object:
         match node:
@@ -45,6 +64,10 @@ def with_tarql_functions(select: a.Select, prefixes: Mapping[str, str], base: st
                 return namespace(a.transform(argument, rewrite))
             case a.Call(name, (argument,)) if name == PREFIXES["tarql"] + "expandPrefixedName":
                 return call("IRI", expanded(a.transform(argument, rewrite)), string(base))
+            case a.Call(name, arguments) if name in _XPATH:
+                built_in = _XPATH[name]
+                if BUILT_INS[built_in][0] <= len(arguments) <= BUILT_INS[built_in][1]:
+                    return a.Call(built_in, a.transform(arguments, rewrite))
             case a.Block(steps, filters):
                 return a.Block(_with_splits(a.transform(steps, rewrite)), a.transform(filters, rewrite))
         return None

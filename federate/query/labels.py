@@ -1,13 +1,13 @@
 """A readable name and the classes for each of some entities."""
 
-import re
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from federate.rdf.names import role_of
 from federate.rdf.terms import RDF_TYPE
 from federate.snapshot.snapshot import Snapshot
 
-# By the last part of a property's IRI, in lower case and without punctuation. The first that fits wins.
+# By the properties' roles. The first that fits wins.
 _NAMINGS = [
     ("preflabel",),
     ("label",),
@@ -36,9 +36,7 @@ class Summary:
 
 def summaries(snapshot: Snapshot, entities: Collection[int]) -> dict[int, Summary]:
     dictionary = snapshot.dictionary
-    roles = {
-        iri: re.sub("[-_]", "", re.split("[/#:]", iri)[-1].lower()) for iri in snapshot.manifest.predicates
-    }
+    roles = {iri: role_of(iri) for iri in snapshot.manifest.predicates}
     wanted = {dictionary.find(iri): role for iri, role in roles.items() if role in _PARTS or iri == RDF_TYPE}
     names: dict[int, dict[str, str]] = {entity: {} for entity in entities}
     types: dict[int, list[str]] = {entity: [] for entity in entities}

@@ -7,6 +7,7 @@ to state a triple, which makes the default graph; 1 for the first in a later sou
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
@@ -34,6 +35,7 @@ _SCHEMA = pa.schema(
         "object": pa.int32(),
     }
 )
+_PORTION = 131_072
 _Said = list[tuple[int, Fragment]]
 
 
@@ -71,26 +73,42 @@ def write_view(database: Database, corpus: Corpus, entities: Entities, index_fil
         add_to_index(table)
         return table
 
-    def batches() -> Iterator[pa.RecordBatch]:
+    def tables() -> Iterator[pa.Table]:
         # The next predicates are sorted while DuckDB compresses this one.
         with ThreadPoolExecutor(1) as pool:
             ahead: deque[Future[pa.Table]] = deque()
-            for key in sorted(alike):
-                ahead.append(pool.submit(rows, *key))
+            for keys in _portions(alike):
+                ahead.append(
+                    pool.submit(lambda keys: pa.concat_tables(starmap(rows, keys)).combine_chunks(), keys)
+                )
                 if len(ahead) > 2:
-                    yield from ahead.popleft().result().to_batches(122_880)
-            for table in ahead:
-                yield from table.result().to_batches(122_880)
+                    yield ahead.popleft().result()
+            yield from (table.result() for table in ahead)
 
     database.register("types", pa.table({"name": types}))
     database.execute("CREATE TYPE term_type AS ENUM (SELECT name FROM types ORDER BY name)")
     with writing_index(index_file, sorted(alike)) as add_to_index:
-        database.register("merged", pa.RecordBatchReader.from_batches(_SCHEMA, batches()))
+        batches = (batch for table in tables() for batch in table.to_batches(_PORTION))
+        database.register("merged", pa.RecordBatchReader.from_batches(_SCHEMA, batches))
         named = "(enum_range(NULL::term_type)::term_type[])[type + 1]"
         database.execute(
             f"""CREATE TABLE statements AS SELECT *, {stored_values("text", "type")}
             FROM (SELECT * REPLACE ({named} AS type) FROM merged)"""
         )
+
+
+def _portions(alike: dict[tuple[str, str], _Said]) -> list[list[tuple[str, str]]]:
+    """Rare predicates go together, since each batch costs DuckDB about a millisecond."""
+    portions: list[list[tuple[str, str]]] = []
+    size = _PORTION
+    for key in sorted(alike):
+        count = sum(len(fragment) for _, fragment in alike[key])
+        if size + count >= _PORTION:
+            portions.append([])
+            size = 0
+        portions[-1].append(key)
+        size += count
+    return portions
 
 
 def _merged(said: _Said, meant: list[Nodes], renumbered: Nodes) -> dict[str, pa.Array]:

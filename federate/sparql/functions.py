@@ -34,7 +34,8 @@ def check_calls(node: a.Node, extensions: Collection[str] = ()) -> None:
     for found in a.walk(node, a.Call):
         name, args = found.name, found.args
         if ":" in name and name not in CASTS and name not in extensions:
-            raise QueryError(f"The function <{name}> is not known.{suggestion(name, [*CASTS, *extensions])}")
+            alike = CASTS if name.startswith(XSD) else extensions
+            raise QueryError(f"The function <{name}> is not known.{suggestion(name, alike)}")
         if ":" in name and len(args) != 1:
             raise QueryError(f"The function <{name}> takes one argument, not {len(args)}.")
         if name in ("REGEX", "REPLACE"):

@@ -2,8 +2,8 @@
 
 Left out, and tested against the standard instead: literals that are not canonical, the order of
 booleans and of NaN, the truth of a tagged or ill-formed literal, products and quotients of decimals,
-dates with and without a zone on one day, repeats in `|` and `!` paths, sums of times, and
-GROUP_CONCAT of anything but plain strings.
+dates with and without a zone on one day, repeats in `|` and `!` paths, sums of times, paths under
+GRAPH ?g, and GROUP_CONCAT of anything but plain strings.
 """
 
 PREFIXES = "PREFIX : <https://example.org/> PREFIX xsd: <http://www.w3.org/2001/XMLSchema#>\n"
@@ -145,10 +145,10 @@ class Queries:
         self.values.append(f"?v{self.made}")
         return self.values[-1]
 
-    def triple(self):
+    def triple(self, path_share=0.15):
         rng = self.rng
         subject = rng.choice(self.nodes if rng.random() < 0.9 else NODES)
-        if rng.random() < 0.15:
+        if rng.random() < path_share:
             paths = [
                 ":link/:next",
                 "^:link",
@@ -202,7 +202,7 @@ class Queries:
             case "select":
                 return f"{{ {self.select(depth - 1)} }}"
             case "graph":
-                return f"GRAPH {rng.choice(['?g', '<https://example.org/graph/one>'])} {{ {self.triple()} }}"
+                return f"GRAPH {rng.choice(['?g', '<https://example.org/graph/one>'])} {{ {self.triple(0)} }}"
             case kind:
                 return f"{kind.upper()} {self.block(depth - 1)}"
 

@@ -87,7 +87,7 @@ def test_failed_casts_and_filtered_rows_are_accounted_for(tmp_path):
     assert reasons >= {
         ("3", "?date: '2021-02-30' is not an xsd:date"),
         ("4", "?number: '300' is not an xsd:byte"),
-        ("5", "the WHERE clause leaves the row out"),
+        ("5", "the query leaves the row out"),
     }
     assert "2" not in {line for line, _ in reasons}
 
@@ -101,6 +101,43 @@ def test_a_key_that_is_empty_once_cleaned_mints_no_shared_iri(tmp_path, key):
     subjects = {row: s for s, _, row in found}
     assert [subjects[row] for row in "1234"] == ["row/1", "row/2", "row/3", "row/4"]
     assert subjects["5"] == subjects["6"]
+
+
+@pytest.mark.parametrize(
+    ("binds", "subjects"),
+    [
+        ('BIND(IRI(CONCAT(?id, "/", REPLACE(?key, "[^a-z]+", "-"))) AS ?s)', ["1/ab"]),
+        ('BIND(IRI(CONCAT("p/", STRAFTER(?key, "a"))) AS ?s)', ["p/b"]),
+        ('BIND(CONCAT("-", COALESCE(?none, "")) AS ?z) BIND(IRI(CONCAT(?id, ?z)) AS ?s)', ["1-", "2-"]),
+    ],
+)
+def test_only_an_emptied_key_is_refused_and_literals_are_spared(tmp_path, binds, subjects):
+    mapping = f"""CONSTRUCT {{ ?s a ex:P . ex:all ex:rest ?rest }} {{ {binds}
+        BIND(REPLACE(?key, "[^a-z]", "") AS ?rest) BIND(IRI(CONCAT("q/", ?rest)) AS ?unused) }}"""
+    found = lifted(source(tmp_path, "id,key,none\n1,ab,\n2,李娜,\n", mapping))
+    assert [s for s, _, _ in found if s != "all"] == subjects
+    assert [value for s, _, value in found if s == "all"] == ["", "ab"]
+
+
+@pytest.mark.parametrize(
+    ("expression", "reason"),
+    [
+        ('IF(?cell != "NULL", xsd:date(?cell), 1/0)', "'zz:1' is not an xsd:date"),
+        ('IF(?cell != "NULL", tarql:expandPrefixedName(?cell), ex:none)', "its prefix is not declared"),
+        ('IF(?cell != "NULL", STRLANG(?cell, "en_US"), "")', "valid language tag"),
+        ('IF(?cell != "NULL", ?cell + 1, 0)', "needs a cast"),
+    ],
+)
+def test_a_lost_value_is_listed_only_in_the_branch_taken(tmp_path, expression, reason):
+    mapping = f"CONSTRUCT {{ ?s a ex:P ; ex:p ?value }} {{ {MINT} BIND({expression} AS ?value) }}"
+    [problem] = exported(source(tmp_path, "id,cell\n1,NULL\n2,zz:1\n", mapping), "problems")
+    assert problem["line"] == "3" and reason in problem["reason"]
+
+
+def test_a_headerless_file_and_xpath_names(tmp_path):
+    mapping = """PREFIX fn: <http://www.w3.org/2005/xpath-functions#> CONSTRUCT { ?s ex:p ?loud }
+        FROM <file:t.csv#header=absent> { BIND(IRI(?a) AS ?s) BIND(fn:upper-case(?b) AS ?loud) }"""
+    assert lifted(source(tmp_path, "1,x\n2,y\n", mapping)) == [("1", "p", "X"), ("2", "p", "Y")]
 
 
 def test_tarqls_functions(tmp_path):

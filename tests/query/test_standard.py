@@ -59,7 +59,7 @@ def test_expressions(federation, expression, expected):
         ("SELECT ?o { :a :p|:q ?o }", ["b", "b"]),
         ("SELECT (COUNT(DISTINCT ?b) AS ?c) { ?s :p ?o BIND(BNODE() AS ?b) ?s :n ?n }", ["1"]),
         (
-            "SELECT (GROUP_CONCAT(DISTINCT ?x) AS ?c) {SELECT * { VALUES ?x { 2 3 1 3 } } ORDER BY DESC(?x) }",
+            "SELECT (GROUP_CONCAT(DISTINCT ?x) AS ?c) {SELECT * {VALUES ?x {2 3 1 3}} ORDER BY DESC(?x) }",
             ["3 2 1"],
         ),
         ("SELECT ?o { :nowhere :p* ?o }", ["nowhere"]),

@@ -76,7 +76,27 @@ def test_many_rows_about_one_person_stay_one_record(tmp_path):
 def test_different_keys_of_a_unique_source_that_disagree_stay_apart(tmp_path):
     federation = by_tax_id(tmp_path, "j1,1,Ann\nj2,1,Bob\nj3,2,Cy\nj4,2,Cy\n", 'unique = true\nkey = "id"')
     assert rows(federation, "SELECT (COUNT(*) AS ?n) { ?p a ex:Person }") == [("3",)]
-    assert {row["iri"].rpartition("/")[2] for row in exported(federation, "held")} == {"j1", "j2"}
+    held = exported(federation, "held")
+    assert len(held) == 2 and "hr.csv, line 2; hr.csv, line 3" in held[0]["reason"]
+
+
+@pytest.mark.parametrize("tax", ["000-00-0000", "123-45-6789"])
+def test_a_crowd_is_held_without_any_linkmap_and_a_hashed_key_stays_secret(tmp_path, tax):
+    mapping = """CONSTRUCT { ?p ex:name ?name } { BIND(IRI(federate:keyedHash(?tax)) AS ?p) }
+        CONSTRUCT { ex:all ex:has ?name } {} GROUP BY ?name"""
+    toml = f'{HEAD}[sources.hr]\npath = "hr.csv"\nmapping = "hr.rq"\nkey = "tax"\nunique = true'
+    table = "tax,name\n" + "".join(f"{tax},Name {n}\n" for n in range(60))
+    federation = write(tmp_path, {"federation.toml": toml, "hr.csv": table, "hr.rq": mapping})
+    held = exported(federation, "held")
+    assert len({row["iri"] for row in held}) == 60
+    assert (tax in str(held)) == (tax == "000-00-0000")
+
+
+def test_blank_nodes_do_not_make_rows_disagree(tmp_path):
+    settings = rule("email", '{ property = "ex:contact/ex:email" }')
+    mapping = "CONSTRUCT { ex:ann a ex:Person ; ex:contact [ ex:email ?email ] } {}"
+    tables = {"a": "id,email\n" + "1,x\n" * 60}
+    assert people_federation(tmp_path, tables, settings, files={"a.rq": mapping}).build().records == 1
 
 
 def test_the_best_match_in_a_unique_source_wins(tmp_path):
@@ -95,6 +115,7 @@ def test_a_tie_in_a_unique_source_goes_to_review_and_no_worse_match_steps_in(tmp
     federation = people_federation(tmp_path, tables, NAME + EMAIL, unique=["hr"])
     assert groups(federation) == [["crm/1", "web/1"]]
     assert refusals(federation) == ["several records of a unique source fit equally well"] * 3
+    assert len(exported(federation, "held")) == 4
 
 
 def test_a_linkset_outranks_unique_and_settles_a_tie(tmp_path):
