@@ -113,7 +113,7 @@ class Federation:
         return serialized(query, query.batches(deadline), format)
 
     def prepare(self, text: str, graphs: Graphs | None = None) -> PreparedQuery:
-        """Parses and compiles a query. Its `explain()` tells how it would run."""
+        """Parses and checks a query. Its `explain()` tells how it would run."""
         from federate.query.engine import PreparedQuery
 
         return PreparedQuery(self.snapshot(), text, graphs)

@@ -22,7 +22,15 @@ def record_ids(source: int, nodes: Ids | Nodes) -> Ids:
     return nodes.astype(np.int64) | (source << SOURCE_SHIFT)
 
 
+def record_namespace(base: str) -> str:
+    return f"{base}record/"
+
+
+def record_prefix(base: str, source: str) -> str:
+    return f"{record_namespace(base)}{source}/"
+
+
 def record_name(base: str, source: str, iri: str) -> str:
-    prefix = f"{base}record/{source}/"
+    prefix = record_prefix(base, source)
     # A row that was kept apart from others with its IRI goes by its name already.
     return iri if iri.startswith(prefix) else prefix + quote(iri, safe="")

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.arrays import pack
 from federate.database import connect
 from federate.lift.statements import Fragment, distinct
 from federate.rdf.names import PERSONAL_NAMES, role_of
@@ -127,7 +128,7 @@ def separated(
     def renamed(fragment: Fragment) -> Fragment:
         def number(ids: Nodes) -> Nodes:
             assert fragment.rows is not None
-            wanted = ids.astype(np.int64) << 32 | fragment.rows
+            wanted = pack(ids, fragment.rows)
             at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
             return np.where(pairs[at] == wanted, targets[at], ids)
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
+from federate.arrays import pack
 from federate.rdf.columns import BATCH_ROWS, Batch, Column
 from federate.rdf.terms import RESOURCE
 from federate.records import Ids, Nodes
@@ -60,7 +61,7 @@ def distinct(fragments: Iterable[Fragment]) -> list[Fragment]:
 def _without_repeats(fragment: Fragment) -> Fragment:
     if np.diff(np.sort(fragment.subjects)).all():
         return fragment
-    pairs = fragment.subjects.astype(np.int64) << 32 | fragment.object_codes()
+    pairs = pack(fragment.subjects, fragment.object_codes())
     return fragment.take(np.unique(pairs, return_index=True)[1])
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.match.arrays import (
+from federate.arrays import (
     Hashes,
     Mask,
     PairRanges,

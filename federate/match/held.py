@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from federate.arrays import Mask, distinct, pack, run_starts, unpack
 from federate.components import components
-from federate.match.arrays import Mask, distinct, pack, run_starts, unpack
 from federate.match.profiles import Profiles, exact_and_fuzzy
 from federate.records import Ids
 

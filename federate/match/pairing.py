@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.match.arrays import Mask
+from federate.arrays import Mask
 from federate.records import Ids
 
 

@@ -11,10 +11,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.arrays import run_starts, spans
 from federate.config.linkmaps import Condition
 from federate.database import Database
 from federate.errors import DataError
-from federate.match.arrays import run_starts, spans
 from federate.match.cleaners import usable_values
 from federate.match.comparisons import comparison_of
 from federate.match.comparisons.base import Comparison

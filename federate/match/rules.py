@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from federate.arrays import Floats, PairRanges
 from federate.config.linkmaps import LinkMap
 from federate.database import Database
 from federate.errors import DataError
-from federate.match.arrays import Floats, PairRanges
 from federate.match.held import HeldGroup, held_groups, oversized
 from federate.match.limits import Limits
 from federate.match.pairing import Pairing

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from federate.arrays import NO_IDS, PairRanges, Pairs, distinct, pack, unpack
 from federate.errors import DataError
-from federate.match.arrays import NO_IDS, PairRanges, Pairs, distinct, pack, unpack
 from federate.match.blocks import Side, ValueGroups, all_pairs, block_count, candidate_groups, total
 from federate.match.limits import Limits
 from federate.match.pairing import Pairing

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.arrays import NO_IDS, spans
 from federate.rdf.columns import Batch, Column
 from federate.rdf.terms import RDF_TYPE, RESOURCE, XSD_STRING, Term
 from federate.records import Ids, Nodes
@@ -22,7 +23,6 @@ MOST_SHELVES = 200
 # A term is a node's id or, for a literal, its shelf's number plus one and its row, 32 bits each.
 _UNBOUND = -1
 _ROW = a.Var(a.HIDDEN + "row")
-_NO_ROWS = np.zeros(0, np.int64)
 
 
 class _NoLookUpError(Exception):
@@ -174,7 +174,7 @@ class _Walk:
             for terms in (subjects, objects)
         ]
 
-        parts: list[tuple[np.ndarray, ...]] = [(_NO_ROWS,) * 4]
+        parts: list[tuple[np.ndarray, ...]] = [(NO_IDS,) * 4]
         for shelf in shelves:
             left, rows = _matches(shelf, table.size, keys[0], keys[1], text)
             if len(rows):
@@ -223,9 +223,7 @@ def _search(ordered: Nodes, keys: Nodes) -> tuple[Ids, Ids]:
     starts = ordered.searchsorted(keys)
     counts = ordered.searchsorted(keys, "right") - starts
     if not (total := counts.sum()):
-        return _NO_ROWS, _NO_ROWS
+        return NO_IDS, NO_IDS
     if total > MOST_ROWS:
         raise _NoLookUpError
-    return np.arange(len(keys)).repeat(counts), (starts - counts.cumsum() + counts).repeat(
-        counts
-    ) + np.arange(total)
+    return np.arange(len(keys)).repeat(counts), spans(starts, counts)

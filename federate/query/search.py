@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from federate.arrays import pack
 from federate.errors import LimitError
 from federate.match.cleaners import clean
 from federate.query.labels import Summary, listed, summaries
@@ -81,7 +82,7 @@ class _Index:
         word = np.repeat(
             ids[np.asarray(encoded.indices)].astype(np.int64), np.asarray(holders.value_lengths())
         )
-        postings = np.sort(word << 32 | np.asarray(holders.flatten()))
+        postings = np.sort(pack(word, np.asarray(holders.flatten())))
         self._starts = np.searchsorted(postings >> 32, np.arange(len(self._vocabulary) + 1))
         self._entities = postings.astype(np.int32)
         # A typo in a number is another number, so only words without digits are matched loosely.

@@ -50,10 +50,11 @@ def answer(job: Job) -> Iterator[Batch]:
     snapshot = Snapshot(job.folder, job.manifest, job.memory_limit)
     dataset, store = job.graphs.of(snapshot.dataset), ox.Store()
     names = list(dataset.graphs) if any(a.walk(job.select, a.Graph)) else []
+    patterns = reachable(job.select)
     for name in (None, *names):
         graph = ox.NamedNode(name) if name else ox.DefaultGraph()
         store.add_graph(graph)
-        for pattern in reachable(job.select):
+        for pattern in patterns:
             parts = zip(TRIPLE, pattern.parts, strict=True)
             block = a.Block(
                 (pattern, *(a.Bind(variable, part) for variable, part in parts if part != variable))

@@ -30,7 +30,6 @@ class Dictionary:
         """The dictionary of all the texts, and the ids of each part's."""
         texts = pa.chunked_array([part.cast(pa.large_string()) for part in parts], pa.large_string())
         numbered = pa.table({"text": texts, "position": np.arange(len(texts), dtype=np.int32)})
-        # DuckDB sorts texts with long common prefixes several times faster than Arrow.
         with connect() as database:
             in_order = database.from_arrow(numbered).order("text")
             order = in_order.project("position").fetchnumpy()["position"]

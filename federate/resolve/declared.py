@@ -8,13 +8,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.arrays import PairRanges
 from federate.components import components
 from federate.errors import DataError
 from federate.lift.corpus import Corpus
-from federate.match.arrays import PairRanges
 from federate.rdf.dictionary import UNKNOWN
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, record_ids
+from federate.records import (
+    NO_SOURCE,
+    NODE_MASK,
+    SOURCE_SHIFT,
+    Ids,
+    record_ids,
+    record_namespace,
+    record_prefix,
+)
 from federate.resolve.links import Held, Origin, Pairs, Rank
 
 CANONICAL = Origin(Rank.CANONICAL, "canonical IRI", "")
@@ -104,7 +112,7 @@ class LinkSets:
     def iris(self) -> pa.Array:
         """The IRIs that links may pass through, though no source holds them."""
         ends = pa.chunked_array([*self.rows["a"].chunks, *self.rows["b"].chunks], pa.string()).unique()
-        return ends.filter(pc.invert(pc.starts_with(ends, f"{self.base}record/")))
+        return ends.filter(pc.invert(pc.starts_with(ends, record_namespace(self.base))))
 
     def pairs(self, corpus: Corpus, holders: Holders, same: bool) -> Iterator[tuple[Pairs, list[str]]]:
         """By file, the links or else the exceptions, and a warning if some can have no effect."""
@@ -144,7 +152,7 @@ class LinkSets:
         position, records = holders.of(nodes[known])
         positions, found = [known[position]], [records]
         for source, name in enumerate(self.sources):
-            prefix = f"{self.base}record/{name}/"
+            prefix = record_prefix(self.base, name)
             named = np.flatnonzero(np.asarray(pc.starts_with(iris, prefix)) & (nodes == UNKNOWN))
             texts = [unquote(iri.removeprefix(prefix)) for iri in iris.take(named).to_pylist()]
             own = corpus.dictionary.find_all(pa.array(texts, pa.string()))

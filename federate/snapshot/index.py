@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from federate.arrays import pack
 from federate.rdf.terms import RESOURCE
 from federate.records import Ids, Nodes
 
@@ -31,7 +32,7 @@ def writing_index(file: Path, keys: Sequence[tuple[str, str]]) -> Iterator[Calla
         s, o, text = (column.combine_chunks() for column in kept.columns)
         by_object = [o, o]
         if not o.null_count:
-            pairs = np.sort(np.asarray(o).astype(np.int64) << 32 | np.arange(len(o)))
+            pairs = np.sort(pack(np.asarray(o), np.arange(len(o))))
             by_object = [(pairs >> 32).astype(np.int32), pairs.astype(np.int32)]
         writer.write_batch(pa.record_batch([s, o, *by_object, text], schema=_SCHEMA))
 

@@ -13,7 +13,7 @@ from federate.database import Database
 from federate.errors import DataError
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import FEDERATE
-from federate.records import NO_SOURCE
+from federate.records import NO_SOURCE, record_namespace
 from federate.snapshot.builds import DATABASE, INDEX, MANIFEST, MEANINGS, NODES, Builds
 from federate.snapshot.index import Index
 from federate.snapshot.manifest import Manifest
@@ -74,7 +74,7 @@ class Snapshot:
         """The entity that a member's IRI or a record's name stands for."""
         if (node := self.dictionary.find(iri)) is not None:
             return int(self.meaning[node])
-        source, _, encoded = iri.removeprefix(f"{self.manifest.base}record/").partition("/")
+        source, _, encoded = iri.removeprefix(record_namespace(self.manifest.base)).partition("/")
         if source not in self.sources or (node := self.dictionary.find(unquote(encoded))) is None:
             return None
         query = "SELECT entity FROM build.records WHERE source = ? AND node = ?"

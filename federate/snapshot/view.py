@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from federate.arrays import pack
 from federate.compiler.literals import stored_values
 from federate.database import Database
 from federate.lift.corpus import Corpus
@@ -113,21 +114,22 @@ def _portions(alike: dict[tuple[str, str], _Said]) -> list[list[tuple[str, str]]
 
 def _merged(said: _Said, meant: list[Nodes], renumbered: Nodes) -> dict[str, pa.Array]:
     stated = concatenated([fragment for _, fragment in said])
-    merged = stated.renumbered(meant[0].take)
-    if meant[0] is not meant[-1]:
+    if meant[0] is meant[-1]:
+        merged = stated.renumbered(meant[0].take)
+    else:
         merged = concatenated([fragment.renumbered(meant[source].take) for source, fragment in said])
     sources = np.repeat(
         np.array([source for source, _ in said], np.int16), [len(fragment) for _, fragment in said]
     )
 
     # Sorting keys that hold their own position is far faster than an argsort.
-    order = np.sort(merged.subjects.astype(np.int64) << 32 | np.arange(len(merged))) & 0xFFFFFFFF
+    order = np.sort(pack(merged.subjects, np.arange(len(merged)))) & 0xFFFFFFFF
     subjects = merged.subjects[order]
     follows = subjects[1:] == subjects[:-1]
     repeats = np.zeros(len(order), np.int8)
     if follows.any():
         shared = np.flatnonzero(np.append(follows, False) | np.append(False, follows))
-        keys = subjects[shared].astype(np.int64) << 32 | merged.take(order[shared]).object_codes()
+        keys = pack(subjects[shared], merged.take(order[shared]).object_codes())
         by_object = np.argsort(keys, kind="stable")
         order[shared], keys = order[shared][by_object], keys[by_object]
         same_source = np.diff(sources[order[shared]]) == 0

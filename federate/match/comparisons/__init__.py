@@ -3,8 +3,8 @@
 import numpy as np
 import pyarrow as pa
 
+from federate.arrays import Floats, Mask
 from federate.config.linkmaps import Condition
-from federate.match.arrays import Floats, Mask
 from federate.match.cleaners import one_array
 from federate.match.comparisons.base import Comparison, Exact
 from federate.match.comparisons.measures import DateDifference, GeoDistance, NumberDifference

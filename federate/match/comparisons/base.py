@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.match.arrays import Floats, Hashes, Mask
+from federate.arrays import Floats, Hashes, Mask
 from federate.records import Ids
 
 # Rows of (value, key).

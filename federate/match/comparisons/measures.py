@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.match.arrays import Floats, Mask, mix
+from federate.arrays import Floats, Mask, mix
 from federate.match.comparisons.base import Comparison, Keys, all_keys
 from federate.match.comparisons.readers import read_day, read_number, read_point
 from federate.records import Ids

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.match.arrays import Floats, Mask
+from federate.arrays import Floats, Mask
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, Tokens, overlap_keys, trigrams, words
 from federate.records import Ids

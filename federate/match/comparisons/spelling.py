@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.match.arrays import Floats, Mask, mix
+from federate.arrays import Floats, Mask, mix
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
 from federate.match.comparisons.tokens import (
     KEYS_PER_VALUE,

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.match.arrays import Hashes, distinct, mix, offsets, pack, run_starts, spans, unpack
+from federate.arrays import Hashes, distinct, mix, offsets, pack, run_starts, spans, unpack
 from federate.match.cleaners import NOT_A_WORD
 from federate.match.comparisons.base import Keys, all_keys
 from federate.records import Ids

@@ -33,8 +33,9 @@ def distinct(values: NDArray[Element]) -> NDArray[Element]:
     return values[run_starts(values)]
 
 
-def pack(high: Ids, low: Ids) -> Ids:
-    return (high << 32) | low
+def pack(high: NDArray[np.integer], low: NDArray[np.integer]) -> Ids:
+    packed: Ids = high.astype(np.int64, copy=False) << 32 | low
+    return packed
 
 
 def unpack(packed: Ids) -> Pairs:
