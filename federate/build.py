@@ -15,6 +15,7 @@ from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import Matched
+from federate.match.index import index_file
 from federate.match.ontology import read_hierarchy
 from federate.match.values import Side, sides_of
 from federate.rdf.terms import SAME_AS, Term
@@ -60,9 +61,9 @@ def build(project: Project, progress: Progress) -> Account:
         corpus = Corpus.of([source.hand_over() for source in lifted], further)
 
         matches = []
-        for name in config.linkmaps:
+        for position, name in enumerate(config.linkmaps):
             progress(f"Matching {name}")
-            matches.append(run_linkmap(config, name, sides[name], corpus))
+            matches.append(run_linkmap(config, name, sides[name], corpus, index_file(folder, position)))
         progress("Resolving entities")
         resolution = resolve(config, corpus, linksets, [found.pairs for found in matches])
         held = [

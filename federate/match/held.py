@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import Mask, distinct, pack, run_starts, unpack
+from federate.arrays import NO_IDS, Mask, distinct, pack, run_starts, unpack
 from federate.components import components
 from federate.match.profiles import Profiles, exact_and_fuzzy
 from federate.records import Ids
@@ -34,6 +34,8 @@ def _oversized_by_label(profiles: Profiles, labels: Ids, left: Ids, right: Ids, 
     label = np.concatenate([labels[left], labels[right[mixed]]])
     suspect = np.bincount(label, (profiles.size[left] + profiles.size[right])[pair])[label] > max_group
     pair, label = pair[suspect], label[suspect]
+    if not len(pair):
+        return NO_IDS
 
     ends = pack(label, left[pair])
     nodes, roots = components(ends, pack(label, right[pair]))
@@ -48,6 +50,8 @@ def _oversized_by_label(profiles: Profiles, labels: Ids, left: Ids, right: Ids, 
 
 def held_groups(profiles: Profiles, left: Ids, right: Ids) -> list[HeldGroup]:
     """The groups that the withheld pairs of profiles would have made, largest first."""
+    if not len(left):
+        return []
     members, roots = components(left, right)
     order = np.argsort(roots)
     starts = np.flatnonzero(run_starts(roots[order]))

@@ -19,3 +19,6 @@ class Limits:
 
     def kept_for(self, values: int) -> int:
         return self.kept + self.kept_per_value * values
+
+
+DEFAULT_LIMITS = Limits()

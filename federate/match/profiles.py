@@ -8,39 +8,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from federate.arrays import run_starts, spans
 from federate.config.linkmaps import Condition
-from federate.database import Database
 from federate.errors import DataError
-from federate.match.cleaners import usable_values
-from federate.match.comparisons import comparison_of
+from federate.match.columns import Column
 from federate.match.comparisons.base import Comparison
+from federate.match.sorting import order_by, runs_of
 from federate.records import SOURCE_SHIFT, Ids
-
-
-@dataclass(frozen=True)
-class ConditionValues:
-    """One condition's usable values."""
-
-    condition: Condition
-    comparison: Comparison
-    # Columns `record`, and `value`: a position in the comparison's texts.
-    rows: pa.Table
-    # How many values the comparison could not read, and the least of them.
-    unreadable: tuple[int, str] | None
-
-
-def read_values(condition: Condition, raw: pa.Table) -> ConditionValues:
-    encoded = usable_values(raw["text"], condition).dictionary_encode()
-    comparison = comparison_of(condition, encoded.dictionary)
-    readable = pa.array(comparison.readable(), pa.bool_()).take(encoded.indices)
-    rows = pa.table({"record": raw["record"], "value": encoded.indices}).filter(readable)
-    failed = encoded.dictionary.take(encoded.indices.filter(pc.invert(readable)))
-    unreadable = (len(failed), pc.min(failed).as_py()) if len(failed) else None
-    return ConditionValues(condition, comparison, rows, unreadable)
 
 
 @dataclass(frozen=True)
@@ -78,18 +54,19 @@ def exact_and_fuzzy(conditions: list[Condition]) -> tuple[list[int], list[int]]:
     return exact, [index for index in range(len(conditions)) if index not in exact]
 
 
-def collapse(database: Database, read: list[ConditionValues], most_rows: int) -> Profiles:
-    conditions = [values.condition for values in read]
+def collapse(columns: list[Column], most_rows: int) -> Profiles:
+    conditions = [column.condition for column in columns]
     exact, fuzzy = exact_and_fuzzy(conditions)
-    records, *values = _combinations(database, read, exact, fuzzy, most_rows)
+    records, values = _combinations(columns, most_rows)
+    order = order_by(*(values[i] for i in exact), records >> SOURCE_SHIFT, *(values[i] for i in fuzzy))
+    records, values = records[order], [column[order] for column in values]
     source = records >> SOURCE_SHIFT
     start = np.flatnonzero(run_starts(source, *values))
-    values = [column[start].astype(np.int64) for column in values]
-    new_block = run_starts(np.zeros(len(start)), *(values[index] for index in exact))
+    new_block = run_starts(np.zeros(len(start)), *(values[index][start] for index in exact))
     return Profiles(
         conditions=conditions,
-        comparisons=[values.comparison for values in read],
-        values=values,
+        comparisons=[column.comparison for column in columns],
+        values=[column[start].astype(np.int64) for column in values],
         source=source[start],
         block=np.cumsum(new_block) - 1,
         start=start,
@@ -98,28 +75,25 @@ def collapse(database: Database, read: list[ConditionValues], most_rows: int) ->
     )
 
 
-def _combinations(
-    database: Database, read: list[ConditionValues], exact: list[int], fuzzy: list[int], most_rows: int
-) -> list[Ids]:
-    """Columns of each record and each combination of its values, sorted into blocks and profiles."""
-    joined, *others = (
-        database.from_arrow(values.rows)
-        .select(f"record, value AS value{index}")
-        .distinct()
-        .set_alias(f"condition{index}")
-        for index, values in enumerate(read)
-    )
-    for other in others:
-        joined = joined.join(other, "record")
-    columns = [f"value{index}" for index in range(len(read))]
-    order = [*(columns[i] for i in exact), f"record >> {SOURCE_SHIFT}", *(columns[i] for i in fuzzy)]
-    rows = joined.select(", ".join(["record", *columns])).limit(most_rows + 1).order(", ".join(order))
-    result = [np.asarray(column) for column in rows.fetchnumpy().values()]
-    if len(result[0]) > most_rows:
-        counts = (pc.max(pc.value_counts(values.rows["record"]).field("counts")) for values in read)
+def _combinations(columns: list[Column], most_rows: int) -> tuple[Ids, list[NDArray[np.int32]]]:
+    """Each record once for each combination of its values, and those values by condition."""
+    records = columns[0].records[run_starts(columns[0].records)]
+    runs = [runs_of(column.records, records) for column in columns]
+    combinations = np.ones(len(records))
+    for _, count in runs:
+        combinations *= count
+    if combinations.sum() > most_rows:
         raise DataError(
             f"its records' values make more than {most_rows:,} combinations, the limit: a record has up to "
-            f"{' × '.join(f'{count.as_py():,}' for count in counts)} values for the conditions. "
+            f"{' × '.join(f'{count.max():,}' for _, count in runs)} values for the conditions. "
             "Use properties with fewer values to a record."
         )
-    return result
+    owner = np.flatnonzero(combinations)
+    values: list[NDArray[np.int32]] = []
+    for column, (start, count) in zip(columns, runs, strict=True):
+        rows, count = start[owner], count[owner]
+        if count.max(initial=1) > 1:
+            rows = spans(rows, count)
+            owner, values = np.repeat(owner, count), [np.repeat(earlier, count) for earlier in values]
+        values.append(column.values[rows])
+    return records[owner], values

@@ -1,25 +1,22 @@
-"""A rule LinkMap, from its conditions' raw values to scored links."""
+"""A rule LinkMap, from its conditions' values to scored links."""
 
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
-from federate.arrays import Floats, PairRanges
+from federate.arrays import Floats, PairRanges, run_starts, unpack
 from federate.config.linkmaps import LinkMap
-from federate.database import Database
 from federate.errors import DataError
+from federate.match.columns import Column, Values, columns_of
 from federate.match.held import HeldGroup, held_groups, oversized
-from federate.match.limits import Limits
+from federate.match.limits import DEFAULT_LIMITS, Limits
 from federate.match.pairing import Pairing
-from federate.match.profiles import Profiles, collapse, read_values
+from federate.match.profiles import Profiles, collapse
 from federate.match.search import Search
+from federate.match.sorting import order_by
 from federate.records import Ids
 
-__all__ = ["HeldGroup", "Pairing", "RuleLinks", "find_links"]
-
-DEFAULT_LIMITS = Limits()
+__all__ = ["HeldGroup", "Pairing", "RuleLinks", "find_links", "links_among"]
 
 
 @dataclass(frozen=True)
@@ -36,34 +33,33 @@ class RuleLinks:
     unreadable: dict[int, tuple[int, str]]
 
 
+def links_among(linkmap: LinkMap, values: Values, pairing: Pairing, max_group: int) -> RuleLinks:
+    """The links of some records. With no `window`, a set closed under matching gets those of a full run."""
+    return find_links(columns_of(linkmap.match, values), pairing, max_group, linkmap.window)
+
+
 def find_links(
-    database: Database,
-    linkmap: LinkMap,
-    values: list[pa.Table],
+    columns: list[Column],
     pairing: Pairing,
     max_group: int,
+    window: int | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> RuleLinks:
-    """The rule's links. values[i] holds condition i's raw values, as columns `record` and `text`."""
-    most_kept = limits.kept_for(sum(len(raw) for raw in values))
-    # Arrow's kernels use one core each, and let go of the interpreter's lock.
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        read = list(pool.map(read_values, linkmap.match, values))
-    # Arrow would otherwise sit on the memory that cleaning used, while DuckDB and numpy ask for more.
-    pa.default_memory_pool().release_unused()
-    profiles = collapse(database, read, most_kept)
+    """The links of the rule whose conditions and values these columns hold."""
+    most_kept = limits.kept_for(sum(len(column.records) for column in columns))
+    profiles = collapse(columns, most_kept)
     search = Search(profiles, pairing, limits, most_kept)
-    left, right = search.matches(linkmap.window)
+    left, right = search.matches(window)
     held = oversized(profiles, left, right, max_group)
-    a, b, score = _record_links(database, profiles, left[~held], right[~held], most_kept)
+    a, b, score = _record_links(profiles, left[~held], right[~held], most_kept)
     return RuleLinks(
         a=a,
         b=b,
         score=score,
         pairs_compared=search.pairs_compared,
         held=held_groups(profiles, left[held], right[held]),
-        empty_conditions=[index for index, usable in enumerate(read) if not len(usable.rows)],
-        unreadable={index: usable.unreadable for index, usable in enumerate(read) if usable.unreadable},
+        empty_conditions=[index for index, column in enumerate(columns) if not len(column.records)],
+        unreadable={index: column.unreadable for index, column in enumerate(columns) if column.unreadable},
     )
 
 
@@ -74,9 +70,7 @@ def _scores(profiles: Profiles, left: Ids, right: Ids) -> Floats:
     return total / len(profiles.values)
 
 
-def _record_links(
-    database: Database, profiles: Profiles, left: Ids, right: Ids, most_links: int
-) -> tuple[Ids, Ids, Floats]:
+def _record_links(profiles: Profiles, left: Ids, right: Ids, most_links: int) -> tuple[Ids, Ids, Floats]:
     """Every pair of records behind the matching profiles, with the best score that it reached."""
     start, size, records = profiles.start, profiles.size, profiles.records
     counts = size[left] * size[right]
@@ -91,11 +85,8 @@ def _record_links(
     partners = size[right[match]]
     a, b = PairRanges(a, start[right[match]], partners, records).pairs()
     score = np.repeat(_scores(profiles, left, right)[match], partners)
-    links = (
-        database.from_arrow(pa.table({"one": a, "other": b, "similarity": score}))
-        .filter("one <> other")
-        .aggregate("least(one, other) AS a, greatest(one, other) AS b, max(similarity) AS score", "1, 2")
-        .order("a, b")
-        .fetchnumpy()
-    )
-    return np.asarray(links["a"]), np.asarray(links["b"]), np.asarray(links["score"])
+    apart = a != b
+    a, b, score = np.minimum(a, b)[apart], np.maximum(a, b)[apart], score[apart]
+    order = order_by(*unpack(a), *unpack(b))
+    first = np.flatnonzero(run_starts(a[order], b[order]))
+    return a[order[first]], b[order[first]], np.maximum.reduceat(score[order], first)

@@ -1,12 +1,16 @@
 """Runs a LinkMap over the corpus, and says why if it found nothing."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow as pa
 
 from federate.config.federation import Config
-from federate.database import connect
 from federate.errors import DataError
 from federate.lift.corpus import Corpus
-from federate.match.rules import Pairing, find_links
+from federate.match.columns import read_columns
+from federate.match.index import write_index
+from federate.match.rules import Pairing, RuleLinks, find_links
 from federate.match.values import Side, condition_values, members
 from federate.resolve.links import Held, Origin, Pairs, Rank
 
@@ -19,19 +23,38 @@ class Matches:
     warnings: list[str]
 
 
-def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus) -> Matches:
+def pairing_of(config: Config, name: str) -> Pairing:
+    linkmap, positions = config.linkmaps[name], list(config.sources)
+    sources = config.sources_of(linkmap)
+    unique = frozenset(positions.index(source) for source in sources if config.sources[source].unique)
+    return Pairing(len(sources) == 1 if linkmap.within is None else linkmap.within, unique)
+
+
+def held_of(origin: Origin, found: RuleLinks) -> list[Held]:
+    return [
+        Held(origin, f"they share {' and '.join(map(repr, group.values))}", group.records)
+        for group in found.held
+    ]
+
+
+def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, index_file: Path) -> Matches:
     linkmap, origin = config.linkmaps[name], Origin(Rank.LINKMAP, "LinkMap", name)
-    unique = frozenset(side.position for side in sides if config.sources[side.name].unique)
-    within = len(sides) == 1 if linkmap.within is None else linkmap.within
+    pairing = pairing_of(config, name)
     try:
         is_member = [members(corpus, side) for side in sides]
-        values = [condition_values(corpus, sides, is_member, index) for index in range(len(linkmap.match))]
-        with connect() as database:
-            found = find_links(
-                database, linkmap, values, Pairing(within, unique), linkmap.max_group or config.max_group
-            )
+        columns = read_columns(
+            linkmap,
+            [condition_values(corpus, sides, is_member, index) for index in range(len(linkmap.match))],
+        )
+        # Arrow would otherwise sit on the memory that cleaning used, while numpy asks for more.
+        pa.default_memory_pool().release_unused()
+        found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.window)
     except DataError as error:
         raise DataError(f"LinkMap '{name}': {error}") from None
+    try:
+        write_index(index_file, columns)
+    except OSError as error:
+        raise DataError(f"Cannot write the index of LinkMap '{name}'. Is the disk full? {error}") from None
 
     def condition(index: int) -> str:
         return f"condition {index + 1} ({linkmap.match[index].property})"
@@ -46,15 +69,13 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus) ->
         causes = [f"{condition(index)} has no values" for index in found.empty_conditions]
         if len(absent) == len(sides) or (absent and not causes):
             causes = [no_records]
-        elif len(sides) == len(unique) == 1:
+        elif len(sides) == len(pairing.unique_sources) == 1:
             causes = ["its only source is unique"]
         warnings.append(
             f"LinkMap '{name}' links nothing: {'; '.join(causes) or 'no pair meets all its conditions'}."
         )
     elif absent and linkmap.sources:
         warnings.append(f"LinkMap '{name}': {no_records}.")
-    held = [
-        Held(origin, f"they share {' and '.join(map(repr, group.values))}", group.records)
-        for group in found.held
-    ]
-    return Matches(Pairs(origin, found.a, found.b, found.score), held, found.pairs_compared, warnings)
+    return Matches(
+        Pairs(origin, found.a, found.b, found.score), held_of(origin, found), found.pairs_compared, warnings
+    )

@@ -3,13 +3,13 @@
 import pyarrow as pa
 
 from federate.config.linkmaps import LinkMap
-from federate.database import connect
-from federate.match.rules import DEFAULT_LIMITS, Pairing, find_links
+from federate.match.columns import read_columns
+from federate.match.limits import DEFAULT_LIMITS
+from federate.match.rules import Pairing, find_links
 from federate.records import SOURCE_SHIFT
 
 WITHIN = Pairing(within=True, unique_sources=frozenset())
 ACROSS = Pairing(within=False, unique_sources=frozenset())
-DATABASE = connect()
 
 
 def record(source, number):
@@ -39,7 +39,8 @@ def value_tables(linkmap, records):
 
 def run(linkmap, records, pairing=WITHIN, max_group=50, limits=DEFAULT_LIMITS):
     records = records if isinstance(records, dict) else dict(enumerate(records))
-    return find_links(DATABASE, linkmap, value_tables(linkmap, records), pairing, max_group, limits)
+    columns = read_columns(linkmap, value_tables(linkmap, records))
+    return find_links(columns, pairing, max_group, linkmap.window, limits)
 
 
 def pairs(links):

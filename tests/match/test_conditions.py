@@ -3,6 +3,7 @@
 import math
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pytest
 from hypothesis import given, settings
@@ -11,7 +12,8 @@ from pydantic import ValidationError
 
 from federate.config import linkmaps
 from federate.match.cleaners import CLEANERS, clean
-from federate.match.comparisons import COMPARISONS, compare
+from federate.match.comparisons import COMPARISONS
+from federate.match.evidence import compare_records
 from tests.match.linking import rule
 
 
@@ -20,8 +22,9 @@ def cleaned(step, *texts):
 
 
 def compared(condition, a, b):
-    holds, similarity = compare(rule(condition).match[0], pa.array([a], pa.string()), pa.array([b]))
-    return holds[0], similarity[0]
+    values = [pa.table({"record": [0, 1], "text": [a, b]})]
+    [[evidence]] = compare_records(rule(condition), values, np.array([0]), np.array([1]))
+    return evidence.holds, evidence.similarity
 
 
 def test_every_name_is_built_and_documented():
@@ -65,11 +68,9 @@ def test_other_scripts_survive(step):
 def test_any_text_can_be_cleaned_and_compared(texts):
     for step in CLEANERS:
         assert len(cleaned(step, *texts)) == len(texts)
-    values = pa.array(texts, pa.string())
     for name in (*linkmaps.DISTANCES, *linkmaps.SIMILARITIES):
-        condition = rule({"compare": name, "max" if name in linkmaps.DISTANCES else "min": 1}).match[0]
-        holds, similarity = compare(condition, values, values)
-        assert holds.tolist() == (similarity == 1).tolist()
+        condition = {"compare": name, "max" if name in linkmaps.DISTANCES else "min": 1}
+        assert {compared(condition, text, text) for text in texts} <= {(True, 1), (False, None)}
 
 
 @pytest.mark.parametrize(
@@ -114,9 +115,7 @@ def test_spellings_of_a_date(text):
     ],
 )
 def test_unreadable_values_have_no_similarity(name, text):
-    holds, similarity = compared({"compare": name, "max": 1}, text, text)
-    assert not holds
-    assert math.isnan(similarity)
+    assert compared({"compare": name, "max": 1}, text, text) == (False, None)
 
 
 @pytest.mark.parametrize(

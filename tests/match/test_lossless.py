@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz import distance
 
-from federate.database import connect
+from federate.match.columns import read_columns
 from federate.match.comparisons import comparison_of
 from federate.match.limits import Limits
 from federate.match.rules import Pairing, find_links
@@ -177,20 +177,16 @@ def test_matching_values_share_a_key_and_pass_the_quick_test(compare, seed):
 @pytest.mark.parametrize("window", [None, 3])
 @settings(max_examples=20)
 @given(st.lists(st.sampled_from(list(THRESHOLDS)), min_size=1, max_size=2), st.integers())
-def test_row_order_repeats_and_threads_change_nothing(window, comparisons, seed):
+def test_row_order_and_repeats_change_nothing(window, comparisons, seed):
     rng = random.Random(seed)
     linkmap, records, _ = random_case(comparisons, rng)
-    linkmap = linkmap.model_copy(update={"window": window})
     tables = value_tables(linkmap, records)
     doubled = [pa.concat_tables([table, table]) for table in tables]
     shuffled = [table.take(rng.sample(range(len(table)), len(table))) for table in doubled]
 
-    def outcome(values, threads):
-        with connect() as database:
-            database.execute(f"SET threads = {threads}")
-            links = find_links(database, linkmap, values, WITHIN, 8, Limits(pairs_per_member=1))
-            assert database.execute("SHOW ALL TABLES").fetchall() == []
+    def outcome(values):
+        links = find_links(read_columns(linkmap, values), WITHIN, 8, window, Limits(pairs_per_member=1))
         held = [(group.values, group.records.tolist()) for group in links.held]
         return pairs(links), links.score.tobytes(), held, links.pairs_compared
 
-    assert outcome(tables, 1) == outcome(shuffled, 4)
+    assert outcome(tables) == outcome(shuffled)

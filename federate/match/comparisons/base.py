@@ -1,6 +1,7 @@
 """What every comparison provides."""
 
 from abc import ABC, abstractmethod
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
@@ -30,12 +31,32 @@ class Comparison(ABC):
         """Whether each pair of readable values satisfies the threshold, and its similarity."""
 
     @abstractmethod
+    def against(self, text: str, values: Ids) -> tuple[Mask, Floats]:
+        """Like `judge`, between each of the values and a readable text that need not be one of them."""
+
+    @abstractmethod
     def keys(self, values: Ids) -> Keys:
         """Keys such that any two of these values that satisfy the threshold share one."""
 
     def may_hold(self, left: Ids, right: Ids) -> Mask:
         """A test much cheaper than `judge` that passes every pair that `judge` would."""
         return np.ones(len(left), np.bool_)
+
+    def near(self, text: str) -> Ids:
+        """The ascending values that satisfy the threshold with a readable text."""
+        values = self._maybe_near(text)
+        return values[self.against(text, values)[0]]
+
+    def _maybe_near(self, text: str) -> Ids:
+        """A superset of `near`, found without comparing each value in full."""
+        return np.arange(len(self.texts))
+
+    def _of_one(self, text: str) -> Self:
+        return type(self)(pa.array([text], self.texts.type), self.threshold)
+
+    def distance(self, left: Ids, right: Ids) -> Floats:
+        """How far apart each pair is, in the threshold's unit. NaN where that is a similarity."""
+        return np.full(len(left), np.nan)
 
     def readable(self) -> Mask:
         return np.asarray(pc.binary_length(self.texts)) > 0
@@ -61,6 +82,10 @@ class Comparison(ABC):
 class Exact(Comparison):
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
         return left == right, (left == right).astype(np.float64)
+
+    def against(self, text: str, values: Ids) -> tuple[Mask, Floats]:
+        equal = np.asarray(pc.equal(self.texts.take(values), pa.scalar(text, self.texts.type)))
+        return equal, equal.astype(np.float64)
 
     def keys(self, values: Ids) -> Keys:
         return values, values.astype(np.uint64)

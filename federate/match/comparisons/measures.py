@@ -3,12 +3,13 @@
 from abc import abstractmethod
 from functools import cached_property
 from itertools import product
+from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from federate.arrays import Floats, Mask, mix
-from federate.match.comparisons.base import Comparison, Keys, all_keys
+from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
 from federate.match.comparisons.readers import read_day, read_number, read_point
 from federate.records import Ids
 
@@ -33,12 +34,29 @@ class Measure(Comparison):
     def _points(self) -> Floats:
         return self._read()
 
-    def _gap(self, left: Ids, right: Ids) -> Floats:
+    def _gap(self, left: Ids, other: Self, right: Ids) -> Floats:
+        """Between these values and those of another list, which may be this one."""
         with np.errstate(over="ignore"):
-            return np.asarray(np.abs(self._points[left, 0] - self._points[right, 0]))
+            return np.asarray(np.abs(self._points[left, 0] - other._points[right, 0]))
+
+    def distance(self, left: Ids, right: Ids) -> Floats:
+        return self._gap(left, self, right)
 
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
-        gap = self._gap(left, right)
+        return self._verdict(self.distance(left, right))
+
+    def against(self, text: str, values: Ids) -> tuple[Mask, Floats]:
+        return self._verdict(self._gap(values, self._of_one(text), np.zeros_like(values)))
+
+    def _maybe_near(self, text: str) -> Ids:
+        values = np.arange(len(self.texts))
+        for axis, centre in enumerate(self._of_one(text)._points[0].tolist()):
+            reach = (self.threshold + SMALLEST_UNIT) * (1 + MARGIN) + abs(centre) * MARGIN
+            along = self._points[values, axis]
+            values = values[(along >= centre - reach) & (along <= centre + reach)]
+        return values
+
+    def _verdict(self, gap: Floats) -> tuple[Mask, Floats]:
         holds = gap <= self.threshold
         if not self.threshold:
             return holds, holds.astype(np.float64)
@@ -81,12 +99,12 @@ class NumberDifference(Measure):
     def _read(self) -> Floats:
         return self._decimals.astype(np.float64).reshape(-1, 1)
 
-    def _gap(self, left: Ids, right: Ids) -> Floats:
+    def _gap(self, left: Ids, other: Self, right: Ids) -> Floats:
         """Subtracts in decimal wherever a pair may match: in floats, 1.1 - 1.0 is more than 0.1."""
-        gap = super()._gap(left, right)
-        magnitude = np.maximum(np.abs(self._points[left, 0]), np.abs(self._points[right, 0]))
+        gap = super()._gap(left, other, right)
+        magnitude = np.maximum(np.abs(self._points[left, 0]), np.abs(other._points[right, 0]))
         close = gap <= self.threshold + 8 * np.spacing(magnitude)
-        gap[close] = np.abs(self._decimals[left[close]] - self._decimals[right[close]])
+        gap[close] = np.abs(self._decimals[left[close]] - other._decimals[right[close]])
         return gap
 
 
@@ -100,7 +118,7 @@ class GeoDistance(Measure):
         axes = np.sin(latitude), ring * np.cos(longitude), ring * np.sin(longitude)
         return np.column_stack([EARTH_RADIUS_KM * axis for axis in axes])
 
-    def _gap(self, left: Ids, right: Ids) -> Floats:
-        chord = np.linalg.norm(self._points[left] - self._points[right], axis=1)
+    def _gap(self, left: Ids, other: Self, right: Ids) -> Floats:
+        chord = np.linalg.norm(self._points[left] - other._points[right], axis=1)
         arc: Floats = 2 * EARTH_RADIUS_KM * np.arcsin(np.minimum(chord / (2 * EARTH_RADIUS_KM), 1))
         return arc.round(9)

@@ -5,18 +5,25 @@ from array import array
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.arrays import Floats, Mask
+from federate.arrays import Floats, Mask, distinct, run_starts, spans
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, Tokens, overlap_keys, trigrams, words
+from federate.match.sorting import runs_of
 from federate.records import Ids
 
 
 class Overlap(Comparison):
     @abstractmethod
     def _tokens(self) -> Tokens: ...
+
+    @abstractmethod
+    def _tokens_in(self, text: str) -> tuple[Ids, int]:
+        """Another text's distinct tokens, less any that `_tokens` has no number for, and how many it has."""
 
     @cached_property
     def _sets(self) -> Tokens:
@@ -29,19 +36,38 @@ class Overlap(Comparison):
         bounds = zip(sets.starts.tolist(), (sets.starts + sets.sizes).tolist(), strict=True)
         return np.fromiter((tokens[start:end] for start, end in bounds), object, len(sets.sizes))
 
-    def _jaccard(self, shared: Ids, left: Ids, right: Ids) -> Floats:
-        return np.divide(shared, self._sets.sizes[left] + self._sets.sizes[right] - shared)
+    @cached_property
+    def _postings(self) -> tuple[Ids, NDArray[np.int32]]:
+        """The ascending tokens, and beside each a value that has it."""
+        tokens = self._tokens()
+        order = np.argsort(tokens.tokens, kind="stable")
+        token, owner = tokens.tokens[order], tokens.owners()[order]
+        unrepeated = run_starts(token, owner)
+        return token[unrepeated], owner[unrepeated].astype(np.int32)
+
+    @cached_property
+    def _posted_sizes(self) -> Ids:
+        return np.bincount(self._postings[1], minlength=len(self.texts))
+
+    def _verdict(self, shared: Ids, sizes: Ids, other_sizes: Ids | int) -> tuple[Mask, Floats]:
+        similarity = np.divide(shared, sizes + other_sizes - shared)
+        return similarity >= self.threshold, similarity
 
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
         # The longest common subsequence of two sorted sets is their intersection.
         shared = process.cpdist(
             self._sequences[left], self._sequences[right], scorer=distance.LCSseq.similarity, dtype=np.int64
         )
-        similarity = self._jaccard(np.asarray(shared), left, right)
-        return similarity >= self.threshold, similarity
+        return self._verdict(np.asarray(shared), self._sets.sizes[left], self._sets.sizes[right])
+
+    def against(self, text: str, values: Ids) -> tuple[Mask, Floats]:
+        (tokens, owners), (own, size) = self._postings, self._tokens_in(text)
+        shared = np.bincount(owners[spans(*runs_of(tokens, own))], minlength=len(self.texts))
+        return self._verdict(shared[values], self._posted_sizes[values], size)
 
     def may_hold(self, left: Ids, right: Ids) -> Mask:
-        return self._jaccard(self._sets.most_shared(left, right), left, right) >= self.threshold
+        sets = self._sets
+        return self._verdict(sets.most_shared(left, sets, right), sets.sizes[left], sets.sizes[right])[0]
 
     def keys(self, values: Ids) -> Keys:
         sets = self._sets.take(values)
@@ -54,10 +80,22 @@ class TrigramOverlap(Overlap):
     def _tokens(self) -> Tokens:
         return trigrams(self.texts)
 
+    def _tokens_in(self, text: str) -> tuple[Ids, int]:
+        own = distinct(self._of_one(text)._tokens().tokens)
+        return own, len(own)
+
 
 class TokenOverlap(Overlap):
-    def _tokens(self) -> Tokens:
+    @cached_property
+    def _words(self) -> tuple[Tokens, pa.Array]:
         return words(self.texts)
 
+    def _tokens(self) -> Tokens:
+        return self._words[0]
+
+    def _tokens_in(self, text: str) -> tuple[Ids, int]:
+        own = self._of_one(text)._words[1]
+        return np.flatnonzero(np.asarray(pc.is_in(self._words[1], own))), len(own)
+
     def readable(self) -> Mask:
-        return self._sets.sizes > 0
+        return self._tokens().sizes > 0

@@ -1,8 +1,9 @@
 """Comparisons of spelling: edit distances and Jaro-Winkler."""
 
+from abc import abstractmethod
 from functools import cached_property
 from math import comb
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -26,6 +27,8 @@ LONGEST_DELETION_TEXT = 24
 
 
 class Spelling(Comparison):
+    scorer: Any
+
     @cached_property
     def _characters(self) -> Tokens:
         return characters(self.texts)
@@ -34,25 +37,52 @@ class Spelling(Comparison):
     def _strings(self) -> NDArray[np.object_]:
         return np.asarray(self.texts.to_numpy(zero_copy_only=False))
 
-    def _measure(self, scorer: Any, left: Ids, right: Ids) -> Floats:
+    @cached_property
+    def _lengths(self) -> Ids:
+        return np.asarray(pc.utf8_length(self.texts), np.int64)
+
+    @abstractmethod
+    def _verdict(self, measured: Floats, longer: Ids) -> tuple[Mask, Floats]:
+        """From what the scorer gave for each pair, and the length of its longer text."""
+
+    @abstractmethod
+    def _may_hold(self, left: Ids | slice, other: Self, right: Ids) -> Mask:
+        """`may_hold` between these values and those of another list, which may be this one."""
+
+    def _measure(self, left: Ids, right: Ids) -> Floats:
         return np.asarray(
-            process.cpdist(self._strings[left], self._strings[right], scorer=scorer, dtype=np.float64)
+            process.cpdist(self._strings[left], self._strings[right], scorer=self.scorer, dtype=np.float64)
         )
+
+    def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
+        longer = np.maximum(self._lengths[left], self._lengths[right])
+        return self._verdict(self._measure(left, right), longer)
+
+    def against(self, text: str, values: Ids) -> tuple[Mask, Floats]:
+        measured = process.cdist([text], self._strings[values], scorer=self.scorer, dtype=np.float64)[0]
+        return self._verdict(measured, np.maximum(self._lengths[values], len(text)))
+
+    def may_hold(self, left: Ids, right: Ids) -> Mask:
+        return self._may_hold(left, self, right)
+
+    def _maybe_near(self, text: str) -> Ids:
+        return np.flatnonzero(self._may_hold(slice(None), self._of_one(text), np.zeros(1, np.int64)))
 
 
 class Levenshtein(Spelling):
     scorer: Any = staticmethod(distance.Levenshtein.distance)
     trigrams_per_edit = 3
 
-    def _longer(self, left: Ids, right: Ids) -> Ids:
-        return np.maximum(self._characters.sizes[left], self._characters.sizes[right])
+    def distance(self, left: Ids, right: Ids) -> Floats:
+        return self._measure(left, right)
 
-    def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
-        edits = self._measure(self.scorer, left, right)
-        return edits <= self.threshold, 1 - edits / self._longer(left, right)
+    def _verdict(self, measured: Floats, longer: Ids) -> tuple[Mask, Floats]:
+        return measured <= self.threshold, 1 - measured / longer
 
-    def may_hold(self, left: Ids, right: Ids) -> Mask:
-        return self._longer(left, right) - self._characters.most_shared(left, right) <= self.threshold
+    def _may_hold(self, left: Ids | slice, other: Self, right: Ids) -> Mask:
+        longer = np.maximum(self._lengths[left], other._lengths[right])
+        shared = self._characters.most_shared(left, other._characters, right)
+        return np.asarray(longer - shared <= self.threshold)
 
     def keys(self, values: Ids) -> Keys:
         """Deletion neighbourhoods for short texts, and rare trigrams for those that have too many."""
@@ -83,12 +113,13 @@ class Damerau(Levenshtein):
 class JaroWinkler(Spelling):
     """Jaro's similarity is at most (m/|a| + m/|b| + 1) / 3, where m characters are shared."""
 
+    scorer = staticmethod(distance.JaroWinkler.similarity)
     LONGEST_PREFIX = 4
     PREFIX_WEIGHT = 0.1
 
-    def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
+    def _verdict(self, measured: Floats, longer: Ids) -> tuple[Mask, Floats]:
         # Rounded, or a similarity of nine tenths could come out just under 0.9.
-        similarity = self._measure(distance.JaroWinkler.similarity, left, right).round(12)
+        similarity = measured.round(12)
         return similarity >= round(self.threshold, 12), similarity
 
     def _least_jaro(self, prefix: int) -> float:
@@ -99,11 +130,11 @@ class JaroWinkler(Spelling):
     def _initials(self) -> Ids:
         return np.append(self._characters.tokens, 0)[self._characters.starts]
 
-    def may_hold(self, left: Ids, right: Ids) -> Mask:
-        shared, sizes = self._characters.most_shared(left, right), self._characters.sizes
-        boosted = self._initials[left] == self._initials[right]
+    def _may_hold(self, left: Ids | slice, other: Self, right: Ids) -> Mask:
+        shared = self._characters.most_shared(left, other._characters, right)
+        boosted = self._initials[left] == other._initials[right]
         least = np.where(boosted, self._least_jaro(self.LONGEST_PREFIX), self._least_jaro(0))
-        return np.asarray(shared / sizes[left] + shared / sizes[right] >= 3 * least - 1)
+        return np.asarray(shared / self._lengths[left] + shared / other._lengths[right] >= 3 * least - 1)
 
     def keys(self, values: Ids) -> Keys:
         """For each length of common prefix: that prefix, with the rarest of the other characters."""

@@ -58,11 +58,11 @@ class Tokens:
         np.bitwise_or.at(signatures, self.owners(), np.uint64(1) << (self.tokens & 63).astype(np.uint64))
         return signatures
 
-    def most_shared(self, left: Ids, right: Ids) -> Ids:
+    def most_shared(self, left: Ids | slice, other: "Tokens", right: Ids) -> Ids:
         """An upper bound on the tokens that two sequences share, from one 64-bit word for each."""
-        a, b = self._signatures[left], self._signatures[right]
+        a, b = self._signatures[left], other._signatures[right]
         bound: Ids = np.minimum(
-            self.sizes[left] - np.bitwise_count(a & ~b), self.sizes[right] - np.bitwise_count(b & ~a)
+            self.sizes[left] - np.bitwise_count(a & ~b), other.sizes[right] - np.bitwise_count(b & ~a)
         )
         return bound
 
@@ -81,13 +81,16 @@ def trigrams(texts: pa.Array) -> Tokens:
     return Tokens(np.asarray(grams), padded.sizes - 2)
 
 
-def words(texts: pa.Array) -> Tokens:
+def words(texts: pa.Array) -> tuple[Tokens, pa.Array]:
+    """Each text's words, as positions in the sorted vocabulary that comes with them."""
     lists = pc.split_pattern_regex(texts, NOT_A_WORD)
     pieces = lists.flatten()
     filled = pc.greater(pc.binary_length(pieces), 0)
     owners = np.asarray(pc.list_parent_indices(lists).filter(filled), np.int64)
-    numbers = np.asarray(pc.rank(pieces.filter(filled), tiebreaker="dense"), np.int64)
-    return Tokens(numbers, np.bincount(owners, minlength=len(texts)))
+    encoded = pieces.filter(filled).dictionary_encode()
+    order = np.asarray(pc.sort_indices(encoded.dictionary))
+    numbers = np.argsort(order)[np.asarray(encoded.indices)]
+    return Tokens(numbers, np.bincount(owners, minlength=len(texts))), encoded.dictionary.take(order)
 
 
 def _subsequence_keys(rows: Ids, table: Ids, length: int) -> Keys:
