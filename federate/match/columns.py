@@ -50,6 +50,8 @@ class Column:
 
     def under(self, condition: Condition) -> "Column":
         """The same values, compared in another way."""
+        if condition == self.condition:
+            return self
         return replace(self, condition=condition, comparison=comparison_of(condition, self.comparison.texts))
 
     def rows_of(self, records: Ids) -> Pairs:
