@@ -1,5 +1,6 @@
 """Each condition's usable values, by record."""
 
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -90,16 +91,18 @@ def columns_of(conditions: list[Condition], values: Values) -> list[Column]:
     ]
 
 
-def _read_column(condition: Condition, raw: pa.Table) -> Column:
-    return Column.of(condition, records_in(raw), usable_values(raw["text"], condition))
+def _read(linkmap: LinkMap, raw: list[pa.Table], each: Callable[..., Iterator[pa.Array]]) -> list[Column]:
+    cleaned = each(usable_values, [table["text"] for table in raw], linkmap.match)
+    return list(map(Column.of, linkmap.match, map(records_in, raw), cleaned))
 
 
 def read_columns(linkmap: LinkMap, raw: list[pa.Table]) -> list[Column]:
     """Cleans a whole build's raw values. raw[i] holds condition i's, as columns `record` and `text`."""
-    # Arrow's kernels use one core each, and let go of the interpreter's lock.
+    # Arrow's kernels use one core each, and let go of the interpreter's lock. Only cleaning runs in
+    # the pool, as what numpy frees on another thread is not reused by this one.
     with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(_read_column, linkmap.match, raw))
+        return _read(linkmap, raw, pool.map)
 
 
 def cleaned_values(linkmap: LinkMap, raw: list[pa.Table]) -> Values:
-    return [_read_column(*pair).table() for pair in zip(linkmap.match, raw, strict=True)]
+    return [column.table() for column in _read(linkmap, raw, map)]
