@@ -68,7 +68,8 @@ def large(piece: Piece) -> pa.Array | pa.Scalar:
 
 def as_bytes(texts: pa.Array) -> bytes:
     """The texts one after another, which is how Arrow holds them."""
-    _, offsets, data = large(texts).buffers()
+    texts = large(texts)  # first, because casting a slice may move its offset
+    _, offsets, data = texts.buffers()
     if not len(texts) or data is None:
         return b""
     ends = np.frombuffer(offsets, np.int64)
