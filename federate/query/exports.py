@@ -1,6 +1,5 @@
 """A build's tables and its merged view, as files."""
 
-import io
 from collections.abc import Iterable, Iterator
 
 import pyarrow as pa
@@ -9,14 +8,13 @@ import pyarrow.compute as pc
 from federate.errors import ConfigError, suggestion
 from federate.query.engine import PreparedQuery
 from federate.query.limits import Deadline
-from federate.rdf.columns import BATCH_ROWS, Batch, Column, as_bytes, joined, large
+from federate.rdf.columns import BATCH_ROWS, Batch, Column
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
-from federate.rdf.result_formats import csv_cells
 from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS
 from federate.records import NO_SOURCE
 from federate.snapshot.snapshot import Snapshot
+from federate.table_formats import TABLE_FORMATS, write_table_file
 
-TABLE_FORMATS = ("csv", "tsv", "parquet")
 FORMATS = {
     "members": TABLE_FORMATS,
     "merged": ("nt", *(format for format in GRAPH_FORMATS if format != "nt")),
@@ -73,7 +71,7 @@ def exported(snapshot: Snapshot, what: str, format: str | None) -> Iterator[byte
     table = snapshot.cursor().sql(query, params=parameters).to_arrow_table()
     if format in GRAPH_FORMATS:
         return write_graph(_as_statements(table), format, prefixes)
-    return _parquet(table) if format == "parquet" else _delimited(table, "," if format == "csv" else "\t")
+    return write_table_file(table, format)
 
 
 def _as_statements(links: pa.Table) -> Iterable[Batch]:
@@ -84,23 +82,3 @@ def _as_statements(links: pa.Table) -> Iterable[Batch]:
         predicate = pc.if_else(pc.equal(rows["verdict"], "same"), SAME_AS, DIFFERENT_FROM)
         if len(rows):
             yield Batch((Column(texts, RESOURCE) for texts in (rows["a"], predicate, rows["b"])), len(rows))
-
-
-def _delimited(table: pa.Table, delimiter: str) -> Iterator[bytes]:
-    yield f"{delimiter.join(table.column_names)}\n".encode()
-    for rows in table.to_batches(BATCH_ROWS):
-        cells = [piece for column in rows.columns for piece in (delimiter, csv_cells(_inert(large(column))))]
-        yield as_bytes(joined(*cells[1:], "\n"))
-
-
-def _inert(texts: pa.Array) -> pa.Array:
-    """A spreadsheet would run a cell that starts like a formula."""
-    return pc.replace_substring_regex(texts, "^[-=+@\t\r]", r"'\0")
-
-
-def _parquet(table: pa.Table) -> Iterator[bytes]:
-    from pyarrow import parquet
-
-    file = io.BytesIO()
-    parquet.write_table(table, file)
-    yield file.getvalue()

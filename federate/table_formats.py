@@ -1,0 +1,61 @@
+"""Writes a table as a file."""
+
+import io
+import re
+from collections.abc import Iterator, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.rdf.columns import BATCH_ROWS, as_bytes, joined, large
+from federate.rdf.result_formats import csv_cells
+
+DELIMITERS = {"csv": ",", "tsv": "\t"}
+TABLE_FORMATS = (*DELIMITERS, "parquet", "xlsx")
+# Text that has such quotes already gets one more, so that taking one off always restores it.
+_FORMULA = "'*[-=+@\t\r]"
+_GUARD = re.compile(f"^'(?={_FORMULA})")
+
+
+def write_table_file(table: pa.Table, format: str) -> Iterator[bytes]:
+    if format in DELIMITERS:
+        yield _lines([pa.array([name]) for name in table.column_names], DELIMITERS[format])
+        for rows in table.to_batches(BATCH_ROWS):
+            yield _lines(rows.columns, DELIMITERS[format])
+        return
+    file = io.BytesIO()
+    if format == "xlsx":
+        from federate.workbook import write_workbook
+
+        write_workbook(table, file)
+    else:
+        from pyarrow import parquet
+
+        parquet.write_table(table, file)
+    yield file.getvalue()
+
+
+def without_formula_guard(cell: str) -> str:
+    """The text that a CSV or TSV cell was written from."""
+    return _GUARD.sub("", cell)
+
+
+def _lines(columns: Sequence[pa.Array], delimiter: str) -> bytes:
+    cells = [piece for column in columns for piece in (delimiter, csv_cells(_texts(column)))]
+    return as_bytes(joined(*cells[1:], "\n"))
+
+
+def _texts(column: pa.Array) -> pa.Array:
+    texts = large(column)
+    if pa.types.is_decimal(column.type):
+        # Arrow spells a zero with ten decimals 0E-10.
+        has_exponent = pc.match_substring(texts, "E").fill_null(False)
+        plain = [f"{number:f}" for number in column.filter(has_exponent).to_pylist()]
+        return pc.replace_with_mask(texts, has_exponent, pa.array(plain, texts.type))
+    return texts if pa.types.is_integer(column.type) or pa.types.is_floating(column.type) else _inert(texts)
+
+
+def _inert(texts: pa.Array) -> pa.Array:
+    """A spreadsheet would run a cell that starts like a formula."""
+    is_formula = pc.match_substring_regex(texts, f"^{_FORMULA}")
+    return pc.if_else(is_formula, joined("'", texts), texts) if is_formula.true_count else texts
