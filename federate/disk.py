@@ -11,6 +11,8 @@ from typing import BinaryIO
 
 from federate.errors import ConfigError
 
+DOUBLE_EXTENSIONS = {".sssom.tsv": "sssom", ".alignment.rdf": "alignment", ".alignment.xml": "alignment"}
+
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
@@ -23,9 +25,17 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def format_of(output: str | os.PathLike[str] | BinaryIO) -> str | None:
-    if isinstance(output, str | os.PathLike):
-        return Path(Path(output).name.lower().removesuffix(".gz")).suffix[1:] or None
-    return None
+    if not isinstance(output, str | os.PathLike):
+        return None
+    return DOUBLE_EXTENSIONS.get("".join(_unpacked(output).suffixes[-2:])) or extension_of(output) or None
+
+
+def extension_of(path: str | os.PathLike[str]) -> str:
+    return _unpacked(path).suffix[1:]
+
+
+def _unpacked(path: str | os.PathLike[str]) -> Path:
+    return Path(Path(path).name.lower().removesuffix(".gz"))
 
 
 def write_out(output: str | os.PathLike[str] | BinaryIO, chunks: Iterable[bytes]) -> None:

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from federate.disk import format_of
+from federate.disk import extension_of
 from federate.errors import DataError
 
 GZIP_SIGNATURE = b"\x1f\x8b"
@@ -22,7 +22,7 @@ class File:
 
     @property
     def extension(self) -> str:
-        return format_of(self.path) or ""
+        return extension_of(self.path)
 
     def error(self, problem: str, line: int | None = None, column: int | None = None) -> DataError:
         place = self.label + (f", line {line}" if line else "") + (f", column {column}" if column else "")
