@@ -15,6 +15,7 @@ from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import Matched
+from federate.linksets import read_linksets
 from federate.match.index import index_file
 from federate.match.ontology import read_hierarchy
 from federate.match.values import Side, sides_of
@@ -23,7 +24,6 @@ from federate.records import record_ids
 from federate.resolve.declared import LinkSets
 from federate.resolve.linkmaps import run_linkmap
 from federate.resolve.links import Held, Origin, Rank
-from federate.resolve.linksets import read_linksets
 from federate.resolve.resolving import resolve
 from federate.snapshot.account import account_for
 from federate.snapshot.builds import MANIFEST, Builds

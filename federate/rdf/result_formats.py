@@ -18,7 +18,7 @@ from federate.rdf.columns import (
     joined,
 )
 from federate.rdf.terms import XSD
-from federate.rdf.xml import checked_xml
+from federate.rdf.xml import checked_xml, escape_xml
 
 _LITERAL = '{"type":"literal","value":"'
 _JSON = Syntax(
@@ -35,7 +35,7 @@ _XML = Syntax(
     string=("<literal>", "</literal>"),
     tagged=('<literal xml:lang="{}">', "</literal>"),
     typed=('<literal datatype="{}">', "</literal>"),
-    escape=Escaper({"&": "&amp;", "<": "&lt;", ">": "&gt;"}),
+    escape=escape_xml,
     escapes_iris=True,
 )
 _XML_START = '<?xml version="1.0"?>\n<sparql xmlns="http://www.w3.org/2005/sparql-results#">'

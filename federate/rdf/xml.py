@@ -1,7 +1,9 @@
-"""What XML cannot carry."""
+"""Text in XML, and what XML cannot carry."""
 
 from federate.errors import FormatError
+from federate.rdf.columns import Escaper
 
+escape_xml = Escaper({"&": "&amp;", "<": "&lt;", ">": "&gt;"})
 _ALLOWED = bytes([9, 10, 13, *range(32, 256)])
 
 

@@ -118,7 +118,10 @@ class LinkSets:
         """By file, the links or else the exceptions, and a warning if some can have no effect."""
         for file in sorted(self.rows["file"].unique().to_pylist()):
             rows = self.rows.filter(
-                pc.and_(pc.equal(self.rows["file"], file), pc.equal(self.rows["same"], same))
+                pc.and_(
+                    pc.equal(self.rows["file"], file),
+                    pc.equal(self.rows["verdict"], "same" if same else "different"),
+                )
             )
             (at, a), (other_at, b) = (
                 self._records(corpus, holders, rows[end].combine_chunks()) for end in "ab"

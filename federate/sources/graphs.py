@@ -48,6 +48,15 @@ def read_graph(
     return Graph(file.label, batches, notes)
 
 
+def read_xml(file: File) -> bytes:
+    """The file in UTF-8, once it is known to be well formed and within the limits. Empty if it is blank."""
+    encoding, _ = choose_encoding(file, _declared_encoding(file))
+    whole = b"".join(block.data for block in read_blocks(file, encoding)).rstrip()
+    if whole:
+        rdf_limits.check_xml(file, whole)
+    return whole
+
+
 def _batches(
     file: File, syntax: ox.RdfFormat, base: str, encoding: str, relabel: BlankLabels
 ) -> Iterator[pa.RecordBatch]:

@@ -21,12 +21,16 @@ def read_table(
     encoding: str | None = None,
     delimiter: str | None = None,
     header: bool | None = None,
+    preamble_lines: int = 0,
 ) -> Table:
     """The file's rows. `wanted` holds the variables that will be read, which point out the header."""
     encoding, notes = choose_encoding(file, encoding)
     blocks = read_blocks(file, encoding, pair_quotes=True)
     top = next(blocks, Block(b"", 1))
     refuse_binary(file, top)
+    if preamble_lines:
+        # Blanked rather than cut, so that the rows keep their line numbers.
+        top = Block(b"".join([b"\r\n" * preamble_lines, *top.data.splitlines(True)[preamble_lines:]]), 1)
     usual = USUAL_DELIMITERS[format or file.extension]
     layout = find_layout(file, top.data.decode(), wanted, delimiter, header, usual)
     batches = read_batches(file, chain([top], blocks), layout)

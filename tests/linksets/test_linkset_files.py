@@ -1,23 +1,9 @@
 import pytest
 
 from federate.errors import DataError
-from federate.resolve.linksets import LINKS, read_linksets
+from federate.linksets import read_linkset
 
 OWL = "@prefix owl: <http://www.w3.org/2002/07/owl#> .\n"
-
-
-@pytest.fixture
-def links(tmp_path):
-    def links(files):
-        for name, content in files.items():
-            path = tmp_path / "linksets" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(content, "utf-8")
-        table = read_linksets(tmp_path, {"ex": "http://e/"}, "http://base/")
-        assert table.schema == LINKS
-        return [tuple(row.values()) for row in table.to_pylist()]
-
-    return links
 
 
 def test_no_folder(links):
@@ -32,17 +18,36 @@ def test_files_without_links(links):
 
 def test_rdf(links):
     assert links({"old/x.ttl": OWL + "<a> owl:sameAs <b> ; owl:differentFrom <c> ; <note> [], 1 ."}) == [
-        ("http://base/a", "http://base/b", True, "linksets/old/x.ttl", None),
-        ("http://base/a", "http://base/c", False, "linksets/old/x.ttl", None),
+        ("http://base/a", "http://base/b", "same", "linksets/old/x.ttl", None, None, None),
+        ("http://base/a", "http://base/c", "different", "linksets/old/x.ttl", None, None, None),
     ]
+
+
+def test_a_description_of_no_links(links):
+    assert links({"x.ttl": "<set> <http://rdfs.org/ns/void#triples> 0 ."}) == []
 
 
 def test_csv(links):
-    content = ";Verdict;B;A\n0; SAME ;<http://e/2>; ex:e\u0301\n\n1;unsure;ex:3;ex:4\n2;Different;urn:x:1;http://e/5"
+    content = (
+        ";Verdict;B;A;Author;Note\n0; SAME ;<http://e/2>; ex:e\u0301;Ann;'=1\n\n"
+        "1;unsure;ex:3;ex:4\n2;Different;urn:x:1;http://e/5"
+    )
     assert links({"x.csv": content}) == [
-        ("http://e/é", "http://e/2", True, "linksets/x.csv", 2),
-        ("http://e/5", "urn:x:1", False, "linksets/x.csv", 5),
+        ("http://e/é", "http://e/2", "same", "linksets/x.csv", 2, "Ann", "=1"),
+        ("http://e/4", "http://e/3", "unsure", "linksets/x.csv", 4, None, None),
+        ("http://e/5", "urn:x:1", "different", "linksets/x.csv", 5, None, None),
     ]
+
+
+def test_the_label_gives_the_format(tmp_path):
+    (tmp_path / "upload").write_text(OWL + "<a> owl:sameAs <b> .")
+    assert read_linkset(tmp_path / "upload", "x.ttl", {}, "http://e/")["file"].to_pylist() == ["x.ttl"]
+
+
+@pytest.mark.parametrize("label", ["x.csv", "x.sssom.tsv", "x.ttl", "x.alignment.rdf"])
+def test_a_missing_file(tmp_path, label):
+    with pytest.raises(DataError, match=f"^{label}: cannot read the file"):
+        read_linkset(tmp_path / label, label, {}, "http://e/")
 
 
 @pytest.mark.parametrize(
@@ -65,6 +70,9 @@ def test_bad_rows(links, row, problem):
     ("name", "content", "problem"),
     [
         ("x.csv", "ex:1,ex:2,same\n", "there is no column 'a'"),
+        ("x.csv", "a,b,verdict,Verdict\n", "there are two columns 'verdict'"),
+        ("x.yml", "", "this is no LinkSet"),
+        ("x.ttl", "<d> <urn:federate:verdict> 'same' .", "the decision <http://base/d> needs IRIs"),
         ("x.xlsx", "", "a LinkSet's name ends in .csv"),
         ("x.ttl", OWL + "<a> owl:sameas <b> .", "no statement uses owl:sameAs"),
         ("x.ttl", OWL + "[] owl:sameAs <b> .", "a blank node is linked to <http://base/b>"),
