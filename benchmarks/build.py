@@ -27,6 +27,11 @@ def medians(usages: list[Usage]) -> tuple[float, float]:
     return median(usage.seconds for usage in usages), median(usage.peak_bytes for usage in usages) / 1e6
 
 
+def load_into_oxigraph(triples: Path, store: Path) -> Usage:
+    shutil.rmtree(store, ignore_errors=True)
+    return run([sys.executable, LOADER, triples, store])
+
+
 def main() -> None:
     args = options.parser(__doc__, runs=3).parse_args()
     workload = Workload(args.work, args.people)
@@ -37,8 +42,7 @@ def main() -> None:
         builds.append(run(workload.federate("build")))
         if turn == 0:
             merged = workload.export("merged", "nt")
-        shutil.rmtree(store, ignore_errors=True)
-        loads.append(run([sys.executable, LOADER, merged, store]))
+        loads.append(load_into_oxigraph(merged, store))
         progress(f"federate {builds[-1].seconds:.1f} s, pyoxigraph {loads[-1].seconds:.1f} s")
 
     loaded = len(Store.read_only(str(store)))

@@ -33,6 +33,25 @@ def distinct(values: NDArray[Element]) -> NDArray[Element]:
     return values[run_starts(values)]
 
 
+def positions_in(ordered: Ids, values: Ids) -> Ids:
+    """Where each value is in the sorted array, or -1."""
+    at = np.searchsorted(ordered, values)
+    found = at < len(ordered)
+    found[found] = ordered[at[found]] == values[found]
+    return np.where(found, at, -1)
+
+
+def best_of_each(keys: Ids, *criteria: NDArray[Any]) -> Ids:
+    """For each key in order, the position of its row with the smallest criteria."""
+    order = np.argsort(keys, kind="stable")
+    starts = run_starts(keys[order])
+    # Most keys have one row, and sorting by several columns is slow.
+    rivals = np.flatnonzero(~(starts & np.roll(starts, -1)))
+    rows = order[rivals]
+    order[rivals] = rows[np.lexsort([column[rows] for column in (*criteria[::-1], keys)])]
+    return order[starts]
+
+
 def pack(high: NDArray[np.integer], low: NDArray[np.integer]) -> Ids:
     packed: Ids = high.astype(np.int64, copy=False) << 32 | low
     return packed

@@ -1,112 +1,171 @@
 """A whole build: lift, match, resolve, write and publish."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
+from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from federate.config.project import Project
+from federate.disk import sync
 from federate.errors import ConfigError, DataError
 from federate.fingerprint import fingerprint
+from federate.ledger import history
+from federate.ledger.ledger import Transaction
 from federate.lift.corpus import Corpus
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
-from federate.lift.placeholders import Matched
+from federate.lift.pushed import Push
 from federate.linksets import read_linksets
 from federate.match.index import index_file
 from federate.match.ontology import read_hierarchy
-from federate.match.values import Side, sides_of
-from federate.rdf.terms import SAME_AS, Term
+from federate.match.values import matched_in, sides_of
 from federate.records import record_ids
-from federate.resolve.declared import LinkSets
+from federate.resolve.changes import events
 from federate.resolve.linkmaps import run_linkmap
-from federate.resolve.links import Held, Origin, Rank
-from federate.resolve.resolving import resolve
+from federate.resolve.links import Held, Links, shared_key_in
+from federate.resolve.policy import Policy
+from federate.resolve.resolving import Evidence, resolve
 from federate.snapshot.account import account_for
 from federate.snapshot.builds import MANIFEST, Builds
-from federate.snapshot.manifest import Account, Manifest
-from federate.snapshot.writing import write_snapshot
-from federate.sparql.algebra import Path, walk
+from federate.snapshot.golden_rules import check_golden, golden_rules
+from federate.snapshot.manifest import Account, KeyedSource, Manifest
+from federate.snapshot.tables import Tables
+from federate.snapshot.writing import (
+    claim_columns,
+    held_columns,
+    keyed_columns,
+    resolved_columns,
+    write_database,
+)
+from federate.steward.inheritance import Inheritance
+from federate.steward.publishing import Built, publish
+from federate.steward.rematching import NeedsBuildError
 
 Progress = Callable[[str], None]
 
 
-def build(project: Project, progress: Progress) -> Account:
+def build(project: Project, progress: Progress, pushing: Mapping[str, Sequence[Push]] = {}) -> Account:
+    """`pushing` are rows that are stored only if the build succeeds."""
     if "?" in str(project.folder):
         raise ConfigError(f"DuckDB cannot write under a path with a question mark. Rename {project.folder}.")
     builds = Builds(project.folder)
-    turn = builds.locked(lambda: progress("Waiting for another build"))
-    with project.secrets.hidden_in_errors(), turn, builds.draft() as folder:
-        started, config, last = time.monotonic(), project.config, builds.manifest()
-        names, inputs = list(config.sources), fingerprint(project)
-        keyed_hash = KeyedHash(project, last.key_check if last else None)
-        lifters = [Lifter(project, name, keyed_hash) for name in names]
-        hierarchy = read_hierarchy(project.folder, config.base)
-        sides = {
-            name: sides_of(config, name, linkmap, hierarchy) for name, linkmap in config.linkmaps.items()
-        }
-        linksets = LinkSets(
-            read_linksets(project.folder, config.all_prefixes, config.base), config.base, names
+    with project.secrets.hidden_in_errors(), builds.locked(lambda: progress("Waiting for another build")):
+        with suppress(NeedsBuildError), builds.draft() as folder:
+            built = _write(project, builds, folder, None, pushing, progress)
+            with builds.ledger.writing() as transaction:
+                publish(transaction, built)
+            return built.manifest.account
+        # Rows that were pushed meanwhile need a build of their own, and now no more may come.
+        with builds.draft() as folder, builds.ledger.writing() as transaction:
+            built = _write(project, builds, folder, transaction, pushing, progress)
+            publish(transaction, built)
+        return built.manifest.account
+
+
+def _write(
+    project: Project,
+    builds: Builds,
+    folder: Path,
+    transaction: Transaction | None,
+    pushing: Mapping[str, Sequence[Push]],
+    progress: Progress,
+) -> Built:
+    started, config, last = time.monotonic(), project.config, builds.last_manifest()
+    inputs, keyed_hash = fingerprint(project), KeyedHash(project, last.key_check if last else None)
+    lifters = [Lifter(project, name, keyed_hash) for name in config.sources]
+    hierarchy, golden = read_hierarchy(project.folder, config.base), golden_rules(config)
+    sides = {name: sides_of(config, name, linkmap, hierarchy) for name, linkmap in config.linkmaps.items()}
+    linksets = read_linksets(project.folder, config.all_prefixes, config.base)
+    policy = Policy.of(config, linksets["file"].unique().to_pylist())
+    inherited = Inheritance(builds.ledger, transaction, policy, linksets, pushing)
+
+    lifted = []
+    for lifter in lifters:
+        progress(f"Lifting {lifter.name}")
+        columns = last.columns_of(lifter.name) if last else ()
+        lifted.append(lifter.lift(columns, matched_in(config, sides), inherited.pushes.get(lifter.name, ())))
+    corpus, numbers = Corpus.of([source.hand_over() for source in lifted], inherited.iris())
+    keyed = {at: source.keyed.renumbered(numbers[at]) for at, source in enumerate(lifted) if source.keyed}
+    given = inherited.numbered(corpus, numbers[len(lifted) :])
+    warnings = [*given.warnings, *check_golden(golden, corpus)]
+    if last and not inherited.build:
+        warnings.append("ledger/ had no history, so entities are named anew. If it was lost, restore it.")
+    for name in inherited.pushes.keys() - {policy.sources[at] for at in keyed}:
+        problem = f"Source '{name}' is gone or has no `key`, so its pushed rows do not count."
+        if name in pushing:
+            raise ConfigError(problem)
+        warnings.append(problem)
+
+    matches = []
+    for position, name in enumerate(config.linkmaps):
+        progress(f"Matching {name}")
+        matches.append(run_linkmap(config, name, sides[name], corpus, index_file(folder, position)))
+    progress("Resolving entities")
+    matched = Links.of(policy.origins, [found.pairs for found in matches])
+    evidence = Evidence(
+        corpus.dictionary, corpus.records, corpus.is_referred, given.same, given.different, matched
+    )
+    resolution = resolve(policy, evidence, given.past, inherited.version + 1)
+    entities = resolution.entities
+    held = [*_kept_apart(policy, lifted, corpus), *resolution.held, *(h for m in matches for h in m.held)]
+
+    progress("Writing the merged view")
+    tables = resolved_columns(resolution) | keyed_columns(keyed, corpus.dictionary)
+    tables["claims"] = [claim_columns(given.same, True), claim_columns(given.different, False)]
+    tables["holds"], tables["pins"] = [held_columns(policy.origins, held)], given.pins
+    with _disk_errors():
+        history.write_files(
+            builds.ledger.folder, folder.name, entities.history, entities.dictionary, policy.sources
         )
+        Tables.write(folder, entities.dictionary, tables)
+        predicates = write_database(folder, corpus, entities, _problems(policy, lifted))
 
-        matched = _matched([side for found in sides.values() for side in found], config.max_group)
-        lifted = []
-        for lifter in lifters:
-            progress(f"Lifting {lifter.name}")
-            lifted.append(lifter.lift(last.columns_of(lifter.name) if last else (), matched))
-        further = pa.concat_arrays([linksets.iris(), pa.array([SAME_AS])])
-        corpus = Corpus.of([source.hand_over() for source in lifted], further)
-
-        matches = []
-        for position, name in enumerate(config.linkmaps):
-            progress(f"Matching {name}")
-            matches.append(run_linkmap(config, name, sides[name], corpus, index_file(folder, position)))
-        progress("Resolving entities")
-        resolution = resolve(config, corpus, linksets, [found.pairs for found in matches])
-        held = [
-            *_kept_apart(names, lifted, corpus),
-            *resolution.held,
-            *(h for found in matches for h in found.held),
-        ]
-
-        progress("Writing the merged view")
-        problems = pa.concat_tables(
-            source.problems.add_column(0, "source", pa.repeat(name, len(source.problems)))
-            for name, source in zip(names, lifted, strict=True)
-        )
-        try:
-            predicates = write_snapshot(folder, corpus, resolution, held, problems)
-        except (OSError, duckdb.OperationalError, duckdb.InvalidInputException) as error:
-            reason = str(error).partition("\n")[0]
-            raise DataError(f"Cannot write the build in .federate/. Is the disk full? {reason}") from None
         triples = sum(statistics.rows for statistics in predicates.values())
-        account = account_for(
-            config, lifted, corpus, matches, resolution, held, triples, time.monotonic() - started
-        )
-        account = replace(account, warnings=list(map(project.secrets.redact, account.warnings)))
-        key_check = keyed_hash.check if any(lifter.uses_key for lifter in lifters) else None
+        seconds = time.monotonic() - started
+        account = account_for(config, lifted, corpus, matches, resolution, held, warnings, triples, seconds)
         manifest = Manifest(
-            config.base, config.all_prefixes, inputs, key_check, predicates, hierarchy, account
+            policy,
+            config.all_prefixes,
+            inputs,
+            keyed_hash.check if any(lifter.uses_key for lifter in lifters) else None,
+            predicates,
+            hierarchy,
+            replace(account, warnings=list(map(project.secrets.redact, account.warnings))),
+            project.rules(),
+            {name: one.headers for name, one in zip(policy.sources, lifted, strict=True) if one.is_table},
+            {policy.sources[at]: KeyedSource(k.digested, bool(k.provenance)) for at, k in keyed.items()},
+            golden,
         )
         manifest.save(folder / MANIFEST)
-    return account
+        for path in (*folder.iterdir(), folder, folder.parent):
+            sync(path)
+    superseded = {policy.sources[at]: table.superseded for at, table in keyed.items()}
+    return Built(folder, manifest, inherited, given.past, list(events(given.past, entities)), superseded)
 
 
-def _matched(sides: list[Side], max_group: int) -> Matched:
-    """Only a property that holds the compared value itself counts, not a step on the way to one."""
-    paths = [path for side in sides for path in side.paths]
-    direct = tuple(path for path in paths if all(step.operator == "|" for step in walk(path, Path)))
-    classes = {iri for side in sides for iri in side.classes}
-    return Matched(classes, {term.text for term in walk(direct, Term)}, max_group)
-
-
-def _kept_apart(names: list[str], lifted: list[Lifted], corpus: Corpus) -> Iterator[Held]:
+def _kept_apart(policy: Policy, lifted: list[Lifted], corpus: Corpus) -> Iterator[Held]:
     for position, source in enumerate(lifted):
         for reason, records in source.kept_apart:
-            nodes = corpus.dictionary.find_all(pa.array(records))
-            yield Held(
-                Origin(Rank.CANONICAL, "shared key", names[position]), reason, record_ids(position, nodes)
-            )
+            nodes = corpus.dictionary.find_all(records)
+            yield Held(shared_key_in(policy.sources[position]), reason, record_ids(position, nodes))
+
+
+def _problems(policy: Policy, lifted: list[Lifted]) -> pa.Table:
+    return pa.concat_tables(
+        source.problems.add_column(0, "source", pa.repeat(name, len(source.problems)))
+        for name, source in zip(policy.sources, lifted, strict=True)
+    )
+
+
+@contextmanager
+def _disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.OperationalError, duckdb.InvalidInputException) as error:
+        reason = str(error).partition("\n")[0]
+        raise DataError(f"Cannot write the build in .federate/. Is the disk full? {reason}") from None

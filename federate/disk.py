@@ -65,6 +65,14 @@ def write_new(path: Path, text: str) -> None:
     sync(path.parent)
 
 
+def private_folder(folder: Path) -> None:
+    """Creates a folder that git leaves out, since it will hold personal data."""
+    if not folder.is_dir():
+        folder.mkdir(exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+        sync(folder.parent)
+
+
 def sync(path: Path) -> None:
     if os.name == "posix":
         descriptor = os.open(path, os.O_RDONLY)

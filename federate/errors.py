@@ -1,7 +1,8 @@
 """The one exception family. The CLI and the HTTP edge translate it, and nothing else does."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 
 class FederateError(Exception):
@@ -39,6 +40,22 @@ class NotFoundError(FederateError):
     http_status = 404
 
 
+class GoneError(FederateError):
+    """Nothing is left of an IRI that was once published."""
+
+    http_status = 410
+
+
+class ConflictError(FederateError):
+    """A decision contradicts others. `chain` holds those, in order from one record to the other."""
+
+    http_status = 409
+
+    def __init__(self, message: str, chain: Sequence[Any] = ()) -> None:
+        super().__init__(message)
+        self.chain = list(chain)
+
+
 class LimitError(FederateError):
     """A stated limit was reached. The message names it."""
 
@@ -51,3 +68,18 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, with a leading space, or nothing."""
     nearest = get_close_matches(word, list(known), n=1)
     return f" Did you mean '{nearest[0]}'?" if nearest else ""
+
+
+def choices(word: str, known: Iterable[str], plural: str) -> str:
+    """The nearest known word, or else all of them."""
+    known = list(known)
+    return suggestion(word, known) or f" The {plural} are {', '.join(known)}."
+
+
+def require_utf8(text: str, what: str) -> str:
+    """JSON's escapes and a command's arguments can hold half a character."""
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ConfigError(f"The {what} is not UTF-8 text.") from None
+    return text

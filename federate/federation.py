@@ -5,25 +5,36 @@ Each method imports its own stages, so that a command pays only for what it uses
 
 from __future__ import annotations
 
+import getpass
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 from federate.disk import format_of, write_out
 from federate.errors import ConfigError, FederateError
 
 if TYPE_CHECKING:
+    from federate.ledger.changes import Feed
+    from federate.ledger.decisions import Decision, Log
+    from federate.lift.pushed import Push
     from federate.query.datasets import Graphs
     from federate.query.engine import PreparedQuery
     from federate.query.entities import Entity
     from federate.query.results import Result
-    from federate.query.search import Page, Search
+    from federate.query.search import Page
+    from federate.snapshot.builds import Builds
     from federate.snapshot.manifest import Account
     from federate.snapshot.snapshot import Snapshot
+    from federate.steward.deciding import Decided, Desk, Imported
+    from federate.steward.explaining import Explanation
+    from federate.steward.matching import Candidates
+    from federate.steward.review import Queue
+    from federate.steward.writes import Pushed
 
 Output = str | PathLike[str] | BinaryIO
 
@@ -36,16 +47,16 @@ class LiftAccount:
 
 
 class Federation:
-    """A folder with a federation.toml. Reading methods use its latest build, and are safe across threads.
+    """A folder with a federation.toml. Its methods use the latest state, and are safe across threads.
 
-    `memory` caps, in bytes, what the queries that run at one time may hold together.
+    `memory` caps, in bytes, what the queries that run at one time may hold together. Wherever a record is
+    named, it can be by its IRI, a prefixed name or its record's name. `author` defaults to the login name.
     """
 
     def __init__(self, folder: str | PathLike[str] = ".", *, memory: int | None = None) -> None:
         self.folder, self._memory = Path(folder).absolute(), memory
         self._lock = threading.RLock()
         self._snapshot: Snapshot | None = None
-        self._search: Search | None = None
 
     def build(self, progress: Callable[[str], None] = lambda _: None) -> Account:
         """Lifts, matches, merges and publishes. If it fails, the last build stays."""
@@ -55,35 +66,31 @@ class Federation:
         return build(Project.load(self.folder), progress)
 
     def is_built(self) -> bool:
-        from federate.snapshot.builds import Builds
-
-        return Builds(self.folder).manifest() is not None
+        return self._builds.manifest() is not None
 
     def is_current(self) -> bool:
         """Whether there is a build, and none of the files that it read has changed."""
         from federate.config.project import Project
         from federate.fingerprint import fingerprint
-        from federate.snapshot.builds import Builds
 
-        manifest = Builds(self.folder).manifest()
+        manifest = self._builds.manifest()
         try:
             return manifest is not None and manifest.fingerprint == fingerprint(Project.load(self.folder))
         except FederateError:
             return False
 
     def lift(self, source: str, output: Output, format: str | None = None) -> LiftAccount:
-        """Writes one source's triples, before any merging."""
+        """Writes one source's triples, before any merging and without pushed rows."""
         from federate.config.project import Project
         from federate.lift.keyed_hash import KeyedHash
         from federate.lift.lifting import Lifter
         from federate.lift.statements import as_batches
         from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
-        from federate.snapshot.builds import Builds
 
         format = format or format_of(output) or "nt"
         if format not in GRAPH_FORMATS:
             raise ConfigError(f"Triples cannot be written as .{format}. Choose .{', .'.join(GRAPH_FORMATS)}.")
-        project, last = Project.load(self.folder), Builds(self.folder).manifest()
+        project, last = Project.load(self.folder), self._builds.last_manifest()
         self._spare_inputs(output)
         with project.secrets.hidden_in_errors():
             lifter = Lifter(project, source, KeyedHash(project, last.key_check if last else None))
@@ -119,40 +126,186 @@ class Federation:
         return PreparedQuery(self.snapshot(), text, graphs)
 
     def entity(self, iri: str, *, limit: int = 1000, offset: int = 0) -> Entity:
-        """The entity of a member's IRI, a record's name or a prefixed name."""
+        """The 360-degree view of the entity that a present or former IRI leads to."""
         from federate.query.entities import view_entity
 
-        snapshot = self.snapshot()
-        return view_entity(snapshot, snapshot.expand(iri), limit, offset)
+        return view_entity(self.snapshot(), iri, limit, offset)
 
     def entities(self, q: str = "", type: str | None = None, *, limit: int = 20, offset: int = 0) -> Page:
         """Searches entities by the words in their values, best first."""
         from federate.query.search import Search
 
-        with self._lock:
-            snapshot = self.snapshot()
-            search = self._search = self._search or Search(snapshot)
-        return search.find(q, snapshot.expand(type) if type else None, limit, offset)
+        snapshot = self.snapshot()
+        return snapshot.lineage.kept(Search).find(snapshot, q, type and snapshot.expand(type), limit, offset)
 
-    def export(self, what: str, output: Output, format: str | None = None) -> None:
-        """Writes members, merged, links, held or problems."""
+    def export(
+        self, what: str, output: Output, format: str | None = None, *, type: str | None = None
+    ) -> None:
+        """Writes members, merged, golden, golden-values, links, decisions, held or problems."""
         from federate.query.exports import exported
 
         self._spare_inputs(output)
-        write_out(output, exported(self.snapshot(), what, format or format_of(output)))
+        write_out(output, exported(self.snapshot(), what, format or format_of(output), type))
+
+    def explain(self, a: str, b: str) -> Explanation:
+        """Why two records are one entity, or what keeps them apart."""
+        from federate.steward.explaining import explain
+
+        return explain(self.snapshot(), a, b)
+
+    def review(self, kind: str | None = None, *, limit: int = 20, offset: int = 0) -> Queue:
+        """The open questions, most consequential first."""
+        from federate.steward.review import Review
+
+        snapshot = self.snapshot()
+        return snapshot.lineage.kept(Review).page(snapshot, kind, limit, offset)
+
+    def match(
+        self,
+        record: Mapping[str, Any],
+        *,
+        source: str | None = None,
+        type: str | None = None,
+        limit: int = 10,
+    ) -> Candidates:
+        """Ranks the entities for values by property or, with `source`, for a row of that source."""
+        from federate.steward.matching import match_properties, match_row
+
+        snapshot = self.snapshot()
+        return (
+            match_row(snapshot, source, record, limit)
+            if source
+            else match_properties(snapshot, record, type, limit)
+        )
+
+    def decide(
+        self,
+        a: str,
+        b: str,
+        verdict: str,
+        *,
+        note: str = "",
+        author: str | None = None,
+        preview: bool = False,
+    ) -> Decided:
+        """Records that two are the `same`, `different` or `unsure`. A preview stores nothing."""
+        with self._desk(author, preview) as desk:
+            return desk.decide(a, b, verdict, note)
+
+    def detach(
+        self, record: str, *, note: str = "", author: str | None = None, preview: bool = False
+    ) -> Decided:
+        """Records that one differs from all the other records of its entity."""
+        with self._desk(author, preview) as desk:
+            return desk.detach(record, note)
+
+    def pin(
+        self,
+        iri: str,
+        property: str,
+        value: str,
+        *,
+        note: str = "",
+        author: str | None = None,
+        preview: bool = False,
+    ) -> Decided:
+        """Makes a value the entity's golden one."""
+        with self._desk(author, preview) as desk:
+            return desk.pin(iri, property, value, note)
+
+    def undo(self, id: int, *, author: str | None = None, preview: bool = False) -> Decided:
+        with self._desk(author, preview) as desk:
+            return desk.undo(id)
+
+    def import_decisions(
+        self,
+        file: str | PathLike[str],
+        *,
+        label: str | None = None,
+        author: str | None = None,
+        preview: bool = False,
+    ) -> Imported:
+        """Makes decisions of a LinkSet's pairs, all or none. `label` stands in for the file's name."""
+        from federate.linksets import read_linkset
+
+        manifest = self.snapshot().manifest
+        rows = read_linkset(Path(file), label or str(file), manifest.prefixes, manifest.base)
+        with self._desk(author, preview) as desk:
+            return desk.adopt(rows)
+
+    def decision(self, id: int) -> Decision:
+        from federate.ledger import decisions
+
+        with self.snapshot().build.ledger.reading() as transaction:
+            return decisions.get(transaction, id)
+
+    def log(self, iri: str | None = None, *, limit: int = 100, offset: int = 0) -> Log:
+        """The decisions, newest first: all, or those on the records of one entity."""
+        from federate.ledger import decisions
+        from federate.query.records import find_entity
+
+        snapshot = self.snapshot()
+        names = (
+            list(map(snapshot.name_of, snapshot.tables.records_of(find_entity(snapshot, iri))))
+            if iri
+            else None
+        )
+        with snapshot.build.ledger.reading() as transaction:
+            return decisions.log(transaction, names, limit, offset)
+
+    def changes(self, since: int = 0, *, limit: int = 1000) -> Feed:
+        """What became of published entities, oldest first. Go on from the answer's `next`."""
+        from federate.ledger import changes
+
+        with self.snapshot().build.ledger.reading() as transaction:
+            return changes.feed(transaction, since, limit)
+
+    def push(self, source: str, rows: Iterable[Mapping[str, Any]], *, author: str | None = None) -> Pushed:
+        """Stores rows in place of the source's own with their keys, and resolves them."""
+        from federate.steward.rows import row_pushes
+
+        return self._push(source, row_pushes(self.snapshot(), source, rows, _author(author)))
+
+    def remove(self, source: str, keys: Iterable[Any], *, author: str | None = None) -> Pushed:
+        """Takes away the rows with these keys."""
+        from federate.steward.rows import removals
+
+        return self._push(
+            source,
+            removals(self.snapshot(), source, [keys] if isinstance(keys, str) else keys, _author(author)),
+        )
 
     def snapshot(self) -> Snapshot:
-        """The latest build, which is made first if there is none."""
-        from federate.snapshot.builds import Builds
+        """The latest build, which is made first if there is none, with all that was written since."""
         from federate.snapshot.snapshot import Snapshot
 
-        builds = Builds(self.folder)
         with self._lock:
             if not (self._snapshot or self.is_built()):
                 self.build()
-            if not self._snapshot or builds.current() not in (None, self._snapshot.folder):
-                self._snapshot, self._search = Snapshot.open(builds, self._memory), None
+            self._snapshot = Snapshot.latest(self._builds, self._snapshot, self._memory)
             return self._snapshot
+
+    @cached_property
+    def _builds(self) -> Builds:
+        from federate.snapshot.builds import Builds
+
+        return Builds(self.folder)
+
+    def _desk(self, author: str | None, preview: bool) -> AbstractContextManager[Desk]:
+        from federate.steward.writes import desk
+
+        return desk(self.snapshot, _author(author), preview)
+
+    def _push(self, source: str, pushes: Sequence[Push]) -> Pushed:
+        from federate.steward.writes import push
+
+        def rebuild() -> None:
+            from federate.build import build
+            from federate.config.project import Project
+
+            build(Project.load(self.folder), lambda _: None, {source: pushes})
+
+        return push(self.snapshot, source, pushes, rebuild)
 
     def _spare_inputs(self, output: Output) -> None:
         from federate.config.project import Project
@@ -160,8 +313,16 @@ class Federation:
 
         if not (isinstance(output, str | PathLike) and Path(output).exists()):
             return
-        inputs = []
+        inputs = [*self._builds.ledger.folder.rglob("*")]
         with suppress(FederateError):
-            inputs = input_files(Project.load(self.folder))
+            inputs += input_files(Project.load(self.folder))
         if any(path.exists() and path.samefile(output) for path in inputs):
             raise ConfigError(f"{output} is one of this federation's inputs. Write to another file.")
+
+
+def _author(given: str | None) -> str:
+    from federate.steward.deciding import checked_text
+
+    with suppress(KeyError, OSError):  # a container's user may have no name
+        return checked_text(given or getpass.getuser(), "author")
+    return "unknown"

@@ -4,7 +4,8 @@ IRI ids follow the IRIs' sort order, so the smallest id in a group is the record
 source with the smallest IRI, whatever order the rows came in.
 """
 
-from urllib.parse import quote
+from collections.abc import Sequence
+from urllib.parse import quote, unquote
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +15,25 @@ Nodes = NDArray[np.int32]  # ids in the dictionary
 
 SOURCE_SHIFT = 32
 NODE_MASK = (1 << SOURCE_SHIFT) - 1
-# Stands in for a source where a link passes through an IRI that no source describes.
+# Stands in for a source where an IRI means every record that has it, or links pass through it.
 NO_SOURCE = 0x7FFF
+# A source that the federation no longer has. The node is then the record's name.
+FORMER_SOURCE = 0x7FFE
+# Marks a record that a claim names, but its source does not hold. Every real record's id is smaller.
+ABSENT = 0x4000 << SOURCE_SHIFT
 
 
 def record_ids(source: int, nodes: Ids | Nodes) -> Ids:
     return nodes.astype(np.int64) | (source << SOURCE_SHIFT)
+
+
+def renumbered(records: Ids, nodes: Ids | Nodes) -> Ids:
+    """The same records, under a dictionary in which the node n is nodes[n]."""
+    return np.asarray(records & ~NODE_MASK | nodes[records & NODE_MASK])
+
+
+def golden_graph(base: str) -> str:
+    return f"{base}graph/golden"
 
 
 def record_namespace(base: str) -> str:
@@ -34,3 +48,14 @@ def record_name(base: str, source: str, iri: str) -> str:
     prefix = record_prefix(base, source)
     # A row that was kept apart from others with its IRI goes by its name already.
     return iri if iri.startswith(prefix) else prefix + quote(iri, safe="")
+
+
+def named_record(base: str, sources: Sequence[str], name: str) -> tuple[int, str]:
+    """The source's position and the IRI in a record's name. Any other IRI has NO_SOURCE."""
+    if not name.startswith(record_namespace(base)):
+        return NO_SOURCE, name
+    source, _, encoded = name.removeprefix(record_namespace(base)).partition("/")
+    is_encoded = "/" not in encoded and ":" in unquote(encoded)
+    if source not in sources:
+        return FORMER_SOURCE if is_encoded else NO_SOURCE, name
+    return sources.index(source), unquote(encoded) if is_encoded else name

@@ -1,22 +1,23 @@
 """The commands."""
 
-import json
 import re
 import sys
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from federate.cli.messages import account_lines, complain, entity_lines, progress, say, warn
+from federate.cli import stewarding
+from federate.cli.messages import complain, say, warn
+from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
+from federate.cli.reports import Reports
 from federate.errors import ConfigError, FederateError
 from federate.federation import Federation
-from federate.terminal import printable
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+app.add_typer(stewarding.app)
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
@@ -58,7 +59,7 @@ def _start(
 @app.command()
 def build(context: typer.Context) -> None:
     """Lift, match and merge the sources, and publish the result."""
-    _build(Federation(context.obj))
+    build_now(Federation(context.obj))
 
 
 @app.command()
@@ -83,7 +84,7 @@ def query(
 ) -> None:
     """Answer a SPARQL query over the merged view."""
     text = _query_text(text_or_file, context.obj)
-    federation = _built(Federation(context.obj, memory=memory))
+    federation = built(context, memory)
     prepared = federation.prepare(text)
     if explain:
         print(prepared.explain())
@@ -97,30 +98,47 @@ def query(
 @app.command()
 def show(
     context: typer.Context,
-    iri: Annotated[str, typer.Argument(help="Any member's IRI, in full or with a prefix.")],
-    format: Literal["text", "json"] = "text",
+    iri: Name,
+    style: Style = "text",
     limit: Annotated[
         int, typer.Option(min=1, max=10**9, help="The most values, references and links.")
     ] = 200,
+    offset: Offset = 0,
 ) -> None:
     """Show an entity: its records, its values with their sources, references to it, and its links."""
-    federation = _built(Federation(context.obj))
-    entity = federation.entity(iri, limit=limit)
-    if format == "json":
-        print(json.dumps(asdict(entity), indent=2, ensure_ascii=False))
-    else:
-        print("\n".join(map(printable, entity_lines(entity, federation.snapshot().manifest.prefixes))))
+    federation = built(context)
+    report(federation, federation.entity(iri, limit=limit, offset=offset), style, Reports.entity)
+
+
+@app.command()
+def search(
+    context: typer.Context,
+    words: list[str],
+    type: Class = None,
+    limit: Limit = 20,
+    offset: Offset = 0,
+    style: Style = "text",
+) -> None:
+    """Find entities by the words in their values."""
+    federation = built(context)
+    report(
+        federation,
+        federation.entities(" ".join(words), type, limit=limit, offset=offset),
+        style,
+        Reports.hits,
+    )
 
 
 @app.command()
 def export(
     context: typer.Context,
-    what: Literal["members", "merged", "links", "held", "problems"],
+    what: Literal["members", "merged", "golden", "golden-values", "links", "decisions", "held", "problems"],
     output: Output = None,
     format: Format = None,
+    type: Class = None,
 ) -> None:
-    """Write each record's entity, the merged view, the links, the held groups or the rows with problems."""
-    _built(Federation(context.obj)).export(what, output or sys.stdout.buffer, format)
+    """Write each record's entity, the merged view, the golden records, the links or the decisions."""
+    built(context).export(what, output or sys.stdout.buffer, format, type=type)
 
 
 @app.command()
@@ -144,27 +162,12 @@ def serve(
     with listen(settings, port) as listener:
         if not federation.is_current():
             try:
-                _build(federation)
+                build_now(federation)
             except FederateError as error:
                 if not federation.is_built():
                     raise
                 complain(f"{error}\nServing the last build instead.")
         run(settings, listener, say)
-
-
-def _build(federation: Federation) -> None:
-    with progress() as report:
-        account = federation.build(report)
-    say("", *account_lines(account))
-    warn(account.warnings)
-
-
-def _built(federation: Federation) -> Federation:
-    if not federation.is_built():
-        _build(federation)
-    elif not federation.is_current():
-        warn(["The files have changed since the last build. `federate build` brings it up to date."])
-    return federation
 
 
 def _query_text(given: str, folder: Path) -> str:

@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from federate.terminal import printable
 
 if TYPE_CHECKING:
-    from federate.query.entities import Entity
     from federate.snapshot.manifest import Account
 
 _WIDEST = 120
@@ -61,63 +60,10 @@ def account_lines(account: Account) -> list[str]:
         f"merged. Exceptions: {account.exceptions:,}. Triples: {account.triples:,}. "
         f"Built in {account.seconds:.1f} s."
     )
-    return [*_aligned(sources), "", *(_aligned(links) if account.links else ["No links."]), "", total]
+    return [*aligned(sources), "", *(aligned(links) if account.links else ["No links."]), "", total]
 
 
-def entity_lines(entity: Entity, prefixes: dict[str, str]) -> list[str]:
-    def short(iri: str) -> str:
-        return next(
-            (
-                f"{name}:{iri.removeprefix(start)}"
-                for name, start in prefixes.items()
-                if iri.startswith(start)
-            ),
-            iri,
-        )
-
-    def labelled(iri: str, label: str | None) -> str:
-        return f"{short(iri)} ({label})" if label else short(iri)
-
-    values: list[Row] = []
-    for one in entity.values:
-        shown = (
-            one.value + f" @{one.language}" * bool(one.language)
-            if one.kind == "literal"
-            else labelled(one.value, one.label)
-        )
-        values.append([short(one.property), ", ".join(one.sources), shown])
-    sections: dict[str, tuple[list[Row], int]] = {
-        "Records": ([[record.source, record.iri] for record in entity.records], len(entity.records)),
-        "Values": (values, entity.values_total),
-        "Referred to by": (
-            [
-                [short(one.property), ", ".join(one.sources), labelled(one.subject, one.label)]
-                for one in entity.incoming
-            ],
-            entity.incoming_total,
-        ),
-        "Links": (
-            [
-                [
-                    f"{link.strategy} {link.rule}",
-                    f"{link.score:.2f}",
-                    f"{link.a.source or '-'} {short(link.a.iri)} = {link.b.source or '-'} {short(link.b.iri)}"
-                    + f"  REFUSED: {link.refused}" * bool(link.refused),
-                ]
-                for link in entity.links
-            ],
-            entity.links_total,
-        ),
-    }
-    lines = [*([entity.label] if entity.label else []), entity.iri]
-    for title, (rows, total) in sections.items():
-        if rows:
-            lines += ["", title if len(rows) == total else f"{title} ({len(rows):,} of {total:,})"]
-            lines += [f"  {line}" for line in _aligned(rows)]
-    return lines
-
-
-def _aligned(rows: Sequence[Row]) -> list[str]:
+def aligned(rows: Sequence[Row]) -> list[str]:
     columns = []
     for cells in zip(*rows, strict=True):
         texts = [f"{cell:,}" if isinstance(cell, int) else cell or "" for cell in cells]

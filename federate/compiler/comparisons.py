@@ -71,8 +71,12 @@ def truth(value: Value) -> str:
 def is_blank(context: Context, resource: Variant) -> str:
     if not (resource.encoded and context.dictionary):
         return f"starts_with({resource.value}, '{BLANK_PREFIX}')"
-    blanks = context.dictionary.blanks
-    return f"({resource.value} BETWEEN {blanks.start} AND {blanks.stop - 1})"
+    blanks, size = context.dictionary.blanks, len(context.dictionary.texts)
+    in_range = f"({resource.value} BETWEEN {blanks.start} AND {blanks.stop - 1})"
+    if not context.dictionary.has_added_blanks:
+        return in_range
+    by_text = f"starts_with({resource.lexical}, '{BLANK_PREFIX}')"
+    return sql.case([(f"{resource.value} >= {size}", by_text), (sql.TRUE, in_range)])
 
 
 def _node(resource: Variant) -> str:

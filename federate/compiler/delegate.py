@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -47,18 +46,23 @@ def delegated(scope: Scope, name: str, arguments: Sequence[Value], types: Types 
     return decoded(scope, f"({term}).text", f"({term}).type", types)
 
 
-def connect_for_queries(dictionary: Dictionary | None, functions: Functions) -> Database:
-    """A database that can run compiled SQL."""
+def connect_for_queries(dictionary: Callable[[], Dictionary] | None, functions: Functions) -> Database:
+    """A database that can run compiled SQL. `dictionary` gives the latest, since one can grow."""
     database = connect()
     database.execute(f"SET disabled_optimizers = '{_UNHELPFUL}'")
     _install_oxigraph(database)
     _install(database, "total_fits", _total_fits, "BIGINT[]", "BOOLEAN")
     if dictionary is not None:
-        _install(database, "node_text", dictionary.texts.take, "INTEGER", "VARCHAR")
-        _install(database, "node_id", partial(_node_ids, dictionary), "VARCHAR", "INTEGER")
+        _install(database, "node_text", lambda nodes: dictionary().take(nodes), "INTEGER", "VARCHAR")
+        _install(database, "node_id", lambda texts: _node_ids(dictionary(), texts), "VARCHAR", "INTEGER")
+        _install(database, "node_rank", lambda nodes: _ranks(dictionary(), nodes), "INTEGER", "BIGINT")
     for iri, function in functions.items():
         _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
     return database
+
+
+def _ranks(dictionary: Dictionary, nodes: pa.Array) -> pa.Array:
+    return pa.array(dictionary.ranks(dictionary.take(nodes).fill_null("")))
 
 
 def _total_fits(pairs: pa.Array) -> pa.Array:

@@ -6,6 +6,7 @@ from federate.compiler.context import Context
 from federate.compiler.literals import instant
 from federate.compiler.numbers import oversized, promoted
 from federate.compiler.values import DECIMAL, NUMERIC, TEMPORAL, Kind, Value, Variant
+from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import XSD
 
 _DURATIONS = [XSD + name for name in ("duration", "dayTimeDuration", "yearMonthDuration")]
@@ -30,10 +31,20 @@ def order_keys(context: Context, value: Value) -> list[str]:
     keys += _number_keys(value.only(*NUMERIC), oversized(other) if other else [])
     keys += other.columns if other else []
     if resource := value.get(Kind.RESOURCE):
-        if not (resource.encoded and context.dictionary and not context.dictionary.blanks):
+        dictionary = context.dictionary if resource.encoded else None
+        if dictionary is None or dictionary.has_blanks:
             keys.append(sql.negated(is_blank(context, resource)))
-        keys.append(resource.value)
+        keys += node_keys(dictionary, resource.value) if dictionary else [resource.value]
     return keys
+
+
+def node_keys(dictionary: Dictionary, node: str) -> list[str]:
+    """Keys that order ids as their texts. An added one goes just after the sorted one before it."""
+    if not len(dictionary.added):
+        return [node]
+    is_added = f"{node} >= {len(dictionary.texts)}"
+    place = sql.case([(is_added, f"2 * node_rank({node}) - 1"), (sql.TRUE, f"2 * {node}::BIGINT")])
+    return [place, sql.when(is_added, f"node_text({node})")]
 
 
 def _number_keys(numbers: list[Variant], too_large: list[str]) -> list[str]:

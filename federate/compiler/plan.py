@@ -71,6 +71,6 @@ class Plan:
     def _column(self, columns: Sequence[pa.Array], layout: _Layout) -> Column:
         texts = [] if layout.text is None else [large(columns[layout.text])]
         if layout.node is not None and self.dictionary:
-            texts.append(self.dictionary.texts.take(columns[layout.node]))
+            texts.append(self.dictionary.take(columns[layout.node]))
         term_type = layout.type if isinstance(layout.type, str) else columns[layout.type]
         return Column(pc.coalesce(*texts) if texts[1:] else texts[0], term_type)

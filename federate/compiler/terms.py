@@ -42,7 +42,7 @@ _FIELDS = {"YEAR": "year", "MONTH": "month", "DAY": "day", "HOURS": "hour", "MIN
 def named(scope: Scope, value: Value) -> Value:
     """The value, unbound where it is a blank node."""
     resource, dictionary = value.get(Kind.RESOURCE), scope.context.dictionary
-    if not resource or (resource.encoded and dictionary and not dictionary.blanks):
+    if not resource or (resource.encoded and dictionary and not dictionary.has_blanks):
         return value
     iri = resource.map(lambda column: sql.when(sql.negated(is_blank(scope.context, resource)), column))
     return Value(tuple(iri if variant is resource else variant for variant in value.variants))

@@ -1,15 +1,18 @@
 """The whole of federation.toml."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from federate.config.golden import Survivorship
 from federate.config.linkmaps import LinkMap
 from federate.config.sources import Source
 from federate.config.strict import Strict
-from federate.errors import suggestion
+from federate.errors import choices
 from federate.rdf.terms import STANDARD_PREFIXES, is_iri
+from federate.records import golden_graph
 
 T = TypeVar("T")
 
@@ -39,6 +42,7 @@ class Config(Strict):
     prefixes: dict[str, Annotated[str, AfterValidator(_absolute)]] = Field(default_factory=dict)
     sources: dict[Annotated[str, AfterValidator(_source_name)], Source] = Field(min_length=1)
     linkmaps: dict[str, LinkMap] = Field(default_factory=dict)
+    golden: dict[str, Survivorship] = Field(default_factory=dict)
 
     @property
     def all_prefixes(self) -> dict[str, str]:
@@ -54,28 +58,35 @@ class Config(Strict):
 
     @model_validator(mode="after")
     def _check_references(self) -> Self:
-        graphs: dict[str, str] = {}
+        graphs = {golden_graph(self.base): "the golden record"}
         for name in self.sources:
             if not is_iri(graph := self.graph_of(name)):
                 raise ValueError(f"sources.{name}.graph: '{graph}' is not an absolute IRI.")
             if graphs.setdefault(graph, name) != name:
-                raise ValueError(f"sources.{name}.graph: '{graphs[graph]}' has that graph. Choose another.")
+                raise ValueError(
+                    f"sources.{name}.graph: '{graphs[graph]}' has the graph <{graph}>. Choose another."
+                )
         for name, linkmap in self.linkmaps.items():
-            choices = [linkmap.matched_class, *(condition.property for condition in linkmap.match)]
-            tables = [choice for choice in choices if isinstance(choice, dict)]
-            for source in (source for names in (linkmap.sources or [], *tables) for source in names):
-                if source not in self.sources:
-                    remedy = (
-                        suggestion(source, self.sources) or f" The sources are {', '.join(self.sources)}."
-                    )
-                    raise ValueError(f"linkmaps.{name}: there is no source '{source}'.{remedy}")
+            written = [linkmap.matched_class, *(condition.property for condition in linkmap.match)]
+            tables = [choice for choice in written if isinstance(choice, dict)]
+            for names in (linkmap.sources or [], *tables):
+                self._check_sources(f"linkmaps.{name}", names)
             for source in self.sources_of(linkmap):
                 if any(source not in table for table in tables):
                     raise ValueError(
                         f"linkmaps.{name}: a table of classes or properties lacks '{source}'. "
                         "Add it there, or leave that source out of `sources`."
                     )
+        for name, survivorship in self.golden.items():
+            self._check_sources(f"golden.{name}", survivorship.prefer)
         return self
+
+    def _check_sources(self, place: str, names: Iterable[str]) -> None:
+        for source in names:
+            if source not in self.sources:
+                raise ValueError(
+                    f"{place}: there is no source '{source}'.{choices(source, self.sources, 'sources')}"
+                )
 
 
 def for_source(choice: T | dict[str, T], source: str) -> T:

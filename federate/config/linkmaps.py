@@ -1,12 +1,10 @@
 """The [linkmaps.NAME] tables."""
 
-from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field, field_validator, model_validator
 
-from federate.config.strict import Strict, Strings
-from federate.errors import suggestion
+from federate.config.strict import Strict, Strings, one_of
 
 CLEANERS = (
     "lower",
@@ -26,13 +24,6 @@ SIMILARITIES = ("jaro_winkler", "trigram", "token")
 COMPARISONS = ("exact", *DISTANCES, *SIMILARITIES)
 
 
-def _known(name: str, kind: str, names: Sequence[str]) -> str:
-    if name not in names:
-        remedy = suggestion(name, names) or f" The {kind}s are {', '.join(names)}."
-        raise ValueError(f"unknown {kind} '{name}'.{remedy}")
-    return name
-
-
 class Condition(Strict):
     property: str | dict[str, str]
     clean: Strings = Field(default_factory=list)
@@ -44,12 +35,12 @@ class Condition(Strict):
     @field_validator("clean")
     @classmethod
     def _check_cleaners(cls, names: list[str]) -> list[str]:
-        return [_known(name, "cleaner", CLEANERS) for name in names]
+        return [one_of(name, "cleaner", CLEANERS) for name in names]
 
     @field_validator("compare")
     @classmethod
     def _check_comparison(cls, name: str) -> str:
-        return _known(name, "comparison", COMPARISONS)
+        return one_of(name, "comparison", COMPARISONS)
 
     @model_validator(mode="after")
     def _check_threshold(self) -> Self:

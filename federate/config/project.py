@@ -74,6 +74,8 @@ class Project:
     folder: Path
     config: Config
     secrets: Secrets
+    written: dict[str, Any] = field(repr=False)  # federation.toml before ${NAME} is replaced
+    mappings: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by source, those read so far
 
     @classmethod
     def load(cls, folder: Path) -> "Project":
@@ -81,7 +83,8 @@ class Project:
             raise ConfigError(f"There is no {FILE_NAME} in {folder}. Name the federation's folder with -C.")
         text, secrets = read_text(folder / FILE_NAME, FILE_NAME), Secrets()
         try:
-            return cls(folder, Config.model_validate(secrets.expand(tomllib.loads(text))), secrets)
+            written = tomllib.loads(text)
+            return cls(folder, Config.model_validate(secrets.expand(written)), secrets, written)
         except (tomllib.TOMLDecodeError, RecursionError) as error:
             remedy = "Check the quotes and brackets there, and write a path with / or in 'single quotes'."
             raise ConfigError(f"{FILE_NAME} is not valid TOML: {error}. {remedy}") from None
@@ -92,6 +95,33 @@ class Project:
             raise ConfigError(
                 "\n".join(f"{place}: {said}" for place, said in reversed(problems.items()))
             ) from None
+
+    def mappings_of(self, source: str) -> list[tuple[str, str]]:
+        """Each file's label and text."""
+        if source not in self.mappings:
+            paths = {
+                self.secrets.redact(path): self.folder / path for path in self.config.sources[source].mapping
+            }
+            self.mappings[source] = [(label, read_text(path, label)) for label, path in paths.items()]
+        return self.mappings[source]
+
+    def rules(self) -> dict[str, Any]:
+        """What lifting and matching one more row needs, as JSON. It holds no secret and no location."""
+        sources = {
+            name: source.model_dump(include={"unique", "key", "verbatim"})
+            | {"missing": self.written["sources"][name].get("missing", []), "path": name}
+            for name, source in self.config.sources.items()
+        }
+        settings = self.config.model_dump(include={"base", "prefixes", "max_group"})
+        settings |= {"sources": sources, "linkmaps": self.written.get("linkmaps", {})}
+        return {"settings": settings, "mappings": self.mappings}
+
+    @classmethod
+    def from_rules(cls, folder: Path, rules: dict[str, Any]) -> "Project":
+        secrets, settings = Secrets(), rules["settings"]
+        return cls(
+            folder, Config.model_validate(secrets.expand(settings)), secrets, settings, rules["mappings"]
+        )
 
 
 def read_text(path: Path, label: str) -> str:

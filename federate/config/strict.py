@@ -1,13 +1,20 @@
 """The base of every table in federation.toml."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
 from pydantic_core import PydanticCustomError
 
-from federate.errors import suggestion
+from federate.errors import choices
 
 Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+
+
+def one_of(name: str, kind: str, names: Sequence[str]) -> str:
+    if name not in names:
+        raise ValueError(f"unknown {kind} '{name}'.{choices(name, names, kind + 's')}")
+    return name
 
 
 class Strict(BaseModel):
@@ -19,7 +26,7 @@ class Strict(BaseModel):
         known = [field.alias or name for name, field in cls.model_fields.items()]
         for key in table if isinstance(table, dict) else ():
             if key not in known:
-                remedy = suggestion(key, known) or f" The keys here are {', '.join(known)}."
+                remedy = choices(key, known, "keys here")
                 raise PydanticCustomError(
                     "unknown_key", "unknown key '{key}'.{remedy}", {"key": key, "remedy": remedy}
                 )

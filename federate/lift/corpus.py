@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
+from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import Ids, Nodes, record_ids
 
 
@@ -19,15 +20,17 @@ class Corpus:
     is_mentioned: np.ndarray  # by node: whether any source has it
 
     @classmethod
-    def of(cls, lifted: Sequence[tuple[pa.Array, list[Fragment]]], further: pa.Array) -> "Corpus":
-        """`further` are IRIs that need an id whether or not a source has them."""
-        dictionary, numbers = Dictionary.of([*(nodes for nodes, _ in lifted), further])
+    def of(
+        cls, lifted: Sequence[tuple[pa.Array, list[Fragment]]], further: Sequence[pa.Array]
+    ) -> tuple["Corpus", list[Nodes]]:
+        """Also gives the ids of each source's nodes, and then of `further` IRIs that no source need have."""
+        dictionary, numbers = Dictionary.of([*(nodes for nodes, _ in lifted), *further])
         is_mentioned = np.zeros(len(dictionary), bool)
         sources = []
         for (_, fragments), ids in zip(lifted, numbers, strict=False):
             is_mentioned[ids] = True
             sources.append([fragment.renumbered(ids.take) for fragment in fragments])
-        return cls(dictionary, sources, is_mentioned)
+        return cls(dictionary, sources, is_mentioned), numbers
 
     @cached_property
     def subjects(self) -> list[Nodes]:
@@ -44,3 +47,12 @@ class Corpus:
     @cached_property
     def records(self) -> Ids:
         return np.concatenate([record_ids(source, nodes) for source, nodes in enumerate(self.subjects)])
+
+    @property
+    def is_referred(self) -> np.ndarray:
+        """By node, whether it is the object of a statement other than owl:sameAs."""
+        is_referred = np.zeros(len(self.dictionary), bool)
+        for fragment in (f for fragments in self.sources for f in fragments):
+            if fragment.type == RESOURCE and fragment.predicate != SAME_AS:
+                is_referred[fragment.object_nodes] = True
+        return is_referred

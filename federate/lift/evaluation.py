@@ -85,9 +85,9 @@ class GraphInput:
 
 
 class Evaluator:
-    def __init__(self, given: Input, functions: Functions) -> None:
+    def __init__(self, given: Input, functions: Functions, database: Database | None = None) -> None:
         self._input, self._functions = given, functions
-        self.database = connect_for_queries(None, functions)
+        self.database = database or connect_for_queries(None, functions)
 
     def solutions(self, rule: Rule, select: a.Select, columns: tuple[a.Var, ...]) -> Solutions:
         """`columns` are the variables that a table's rows bind."""

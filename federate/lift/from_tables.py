@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from federate.config.federation import Config
+from federate.database import Database
 from federate.errors import ConfigError, DataError, suggestion
 from federate.lift import accounting
 from federate.lift.empty_keys import without_empty_keys
@@ -29,8 +30,9 @@ class TableLift:
     name: str
     rules: Sequence[Rule]
     functions: Functions
+    database: Database
 
-    def run(self, rows: Rows, last_columns: Collection[str], matched: Matched | None) -> Lifted:
+    def check(self, rows: Rows) -> None:
         source = self.config.sources[self.name]
         if not self.rules:
             raise ConfigError(f"Source '{self.name}' is a table, so it needs a `mapping` in federation.toml.")
@@ -44,8 +46,12 @@ class TableLift:
                 f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."
             )
 
+    def run(self, rows: Rows, last_columns: Collection[str], matched: Matched | None, scope: str) -> Lifted:
+        """`scope` keeps these rows' blank nodes apart from all others."""
+        source = self.config.sources[self.name]
+        key = source.key and variable_name(source.key)
         warnings = [note for table in rows.files for note in table.notes]
-        evaluator = Evaluator(TableInput(rows, source.verbatim), self.functions)
+        evaluator = Evaluator(TableInput(rows, source.verbatim), self.functions, self.database)
         solved: list[tuple[Solutions, list[Probe]]] = []
         for rule in self.rules:
             accounting.check_rule(rule)
@@ -57,7 +63,7 @@ class TableLift:
             is_empty = len(rows) > 0 and not _yields(solutions)
             warnings += accounting.check_columns(self.name, rule, rows, last_columns, is_empty)
 
-        nodes, fragments = instantiate([solutions for solutions, _ in solved], self.name)
+        nodes, fragments = instantiate([solutions for solutions, _ in solved], scope)
         problems = accounting.list_problems(rows, solved, fragments)
         present = [name for name in rows.names if name not in rows.absent]
         lifted = Lifted(nodes, fragments, len(rows), True, present, problems, warnings)

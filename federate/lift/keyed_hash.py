@@ -5,7 +5,7 @@ import secrets
 from functools import cached_property
 
 from federate.config.project import Project
-from federate.disk import write_new
+from federate.disk import private_folder, write_new
 from federate.errors import DataError
 from federate.rdf.terms import FEDERATE
 
@@ -27,6 +27,10 @@ class KeyedHash:
     def check(self) -> str:
         return _check(self.key)
 
+    @property
+    def salt(self) -> str:
+        return hmac.digest(self.key, b"\0salt", "sha256").hex()[:16]
+
     @cached_property
     def key(self) -> bytes:
         given = self._project.config.hash_key
@@ -46,8 +50,7 @@ class KeyedHash:
                     f"{KEY_FILE} is missing, and the last build minted IRIs with it. "
                     "Restore it from a backup, or delete .federate/ to accept new IRIs."
                 )
-            path.parent.mkdir(exist_ok=True)
-            write_new(path.parent / ".gitignore", f"{path.name}\n")
+            private_folder(path.parent)
             write_new(path, f"{_FORMAT} {secrets.token_hex(32)}\n")
         match path.read_bytes().split():
             case [version, key] if version == _FORMAT.encode() and len(key) == 64:

@@ -1,11 +1,27 @@
 """What one source gave."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
 from federate.lift import accounting
+from federate.lift.provenance import Provenance
 from federate.lift.statements import Fragment
+from federate.records import Ids, Nodes
+
+
+@dataclass(frozen=True)
+class Keyed:
+    """Of a table with a `key`."""
+
+    digested: list[str]  # those that the digests cover
+    keys: Ids  # hashed, of its own rows
+    digests: Ids
+    superseded: set[str]  # the pushed keys whose own rows have changed
+    provenance: Provenance | None  # unless a row's statements depend on other rows
+
+    def renumbered(self, ids: Nodes) -> "Keyed":
+        return replace(self, provenance=self.provenance and self.provenance.renumbered(ids))
 
 
 @dataclass
@@ -18,6 +34,8 @@ class Lifted:
     problems: pa.Table = field(default_factory=accounting.PROBLEMS.empty_table)
     warnings: list[str] = field(default_factory=list)
     kept_apart: list[tuple[str, list[str]]] = field(default_factory=list)  # why, and the records' names
+    headers: list[str] = field(default_factory=list)  # the variables of all its columns
+    keyed: Keyed | None = None
 
     def hand_over(self) -> tuple[pa.Array, list[Fragment]]:
         """The bulk of it, which is then no longer held here."""

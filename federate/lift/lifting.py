@@ -1,22 +1,31 @@
 """Lifts one source: reads it, and runs its rules."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
+from functools import cached_property
 from itertools import chain
 from typing import TypeVar
 
+import numpy as np
+import pyarrow as pa
+
+from federate.compiler.delegate import connect_for_queries
 from federate.config.project import Project
-from federate.errors import ConfigError, suggestion
+from federate.database import Database
+from federate.errors import ConfigError, choices
 from federate.lift import accounting
 from federate.lift.from_graphs import lift_graphs
 from federate.lift.from_tables import TableLift
 from federate.lift.keyed_hash import KEYED_HASH, KeyedHash
-from federate.lift.lifted import Lifted
+from federate.lift.lifted import Keyed, Lifted
 from federate.lift.mappings import load_rules
 from federate.lift.placeholders import Matched
-from federate.lift.rows import load_rows
+from federate.lift.provenance import Provenance
+from federate.lift.pushed import Hasher, Push, by_key, overridden, pushed_rows, superseded
+from federate.lift.rows import Rows, load_rows
 from federate.lift.statements import distinct
 from federate.lift.tarql import ROW
 from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS
+from federate.records import Ids
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
@@ -29,11 +38,11 @@ class Lifter:
 
     def __init__(self, project: Project, name: str, keyed_hash: KeyedHash) -> None:
         if name not in project.config.sources:
-            known = project.config.sources
             raise ConfigError(
-                f"There is no source '{name}'.{suggestion(name, known)} The sources are {', '.join(known)}."
+                f"There is no source '{name}'.{choices(name, project.config.sources, 'sources')}"
             )
         self.name, self._project, self._source = name, project, project.config.sources[name]
+        self._keyed_hash = keyed_hash
         self._rules = load_rules(project, name, [KEYED_HASH])
         if self._source.header is None and any(rule.says_no_header for rule in self._rules):
             self._source = self._source.model_copy(update={"header": False})
@@ -43,20 +52,40 @@ class Lifter:
         # Reading the key here lets its errors out whole, and not from inside DuckDB.
         self._functions = {KEYED_HASH: keyed_hash} if self.uses_key and keyed_hash.key else {}
 
-    def lift(self, last_columns: Collection[str] = (), matched: Matched | None = None) -> Lifted:
-        """With `matched`, rows that a placeholder key would fuse stay separate records."""
-        project, source = self._project, self._source
+    @property
+    def key(self) -> str | None:
+        return self._source.key and variable_name(self._source.key)
+
+    @property
+    def names(self) -> list[str]:
+        """The columns that it reads."""
         inputs = [variable.name for rule in self._rules for variable in rule.inputs if variable != ROW]
-        names = list(dict.fromkeys([*inputs, *([variable_name(source.key)] if source.key else [])]))
+        return list(dict.fromkeys([*inputs, *([self.key] if self.key else [])]))
+
+    @property
+    def numbers_rows(self) -> bool:
+        return any(rule.numbers_rows for rule in self._rules)
+
+    def hasher(self) -> Hasher:
+        salted = (self._keyed_hash.salt, self._keyed_hash.check) if self.uses_key else ("", None)
+        return Hasher(self._database.cursor(), *salted)
+
+    def lift(
+        self, last_columns: Collection[str] = (), matched: Matched | None = None, pushes: Sequence[Push] = ()
+    ) -> Lifted:
+        """With `matched`, as in a build, rows that a placeholder key would fuse stay separate records."""
+        project, source = self._project, self._source
+        digested = [name for push in pushes if push.seen for name in push.seen.columns]
+        names = list(dict.fromkeys([*self.names, *digested]))
         parts = read_source(
             source, project.folder, names, project.secrets.redact, scope=self.name, base=project.config.base
         )
         first = next(parts)
         if isinstance(first, Table):
             rows = load_rows(self._all(Table, chain([first], parts)), names, source)
-            lifted = TableLift(project.config, self.name, self._rules, self._functions).run(
-                rows, last_columns, matched
-            )
+            lifted = self._lift_table(rows, last_columns, matched, pushes)
+            lifted.headers = list(dict.fromkeys(name for file in rows.files for name in file.columns))
+            del self._database  # it holds on to the cells
         else:
             lifted = lift_graphs(
                 self.name, self._all(Graph, chain([first], parts)), self._rules, self._functions
@@ -73,6 +102,55 @@ class Lifter:
                 f"Source '{self.name}' states owl:differentFrom, which parts records only in a LinkSet."
             )
         lifted.warnings += accounting.examples(lifted.problems)
+        return lifted
+
+    def lift_pushed(self, pushes: Sequence[Push], scope: str) -> tuple[Lifted, Ids]:
+        """The statements of these rows alone, each with its row, and by row its hashed key."""
+        rows = pushed_rows(pushes, self.names, self._source)
+        lifted = self._table_lift().run(rows, (), None, f"{self.name} {scope}")
+        return lifted, self.hasher().keys(rows.column(self.key)) if self.key else np.zeros(
+            len(rows), np.int64
+        )
+
+    @cached_property
+    def _database(self) -> Database:
+        return connect_for_queries(None, self._functions)
+
+    def _table_lift(self) -> TableLift:
+        return TableLift(
+            self._project.config, self.name, self._rules, self._functions, self._database.cursor()
+        )
+
+    def _lift_table(
+        self, rows: Rows, last_columns: Collection[str], matched: Matched | None, pushes: Sequence[Push]
+    ) -> Lifted:
+        lift = self._table_lift()
+        lift.check(rows)
+        if not (self.key and (matched or pushes)):
+            return lift.run(rows, last_columns, matched, self.name)
+        if pushes and self.numbers_rows:
+            raise ConfigError(
+                f"Source '{self.name}' has pushed rows, which have no ?ROWNUM. Map its key instead."
+            )
+
+        hasher = self.hasher()
+        keys = hasher.keys(rows.column(self.key))
+        own = by_key(keys, hasher.digests(rows, self.names))
+        stale = superseded(pushes, rows, keys, hasher) if pushes else set()
+        if pushes := [push for push in pushes if push.key not in stale]:
+            is_replaced = np.isin(keys, hasher.keys(pa.array([push.key for push in pushes])))
+            pushed = pushed_rows(pushes, rows.names, self._source)
+            rows = overridden(rows, is_replaced, pushed)
+            keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(self.key))])
+
+        lifted = lift.run(rows, last_columns, matched, self.name)
+        is_local = all(rule.reads_rows_alone for rule in self._rules)
+        provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
+        lifted.keyed = Keyed(self.names, *own, stale, provenance)
+        if stale:
+            lifted.warnings.append(
+                f"Source '{self.name}' has changed {len(stale):,} pushed-over row(s). Its own count."
+            )
         return lifted
 
     def _all(self, kind: type[P], parts: Iterable[Part]) -> Iterable[P]:

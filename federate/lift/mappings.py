@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
-from federate.config.project import Project, read_text
+from federate.config.project import Project
 from federate.errors import ConfigError, LimitError, QueryError
-from federate.lift.tarql import PREFIXES, with_tarql_functions
+from federate.lift.tarql import PREFIXES, ROW, with_tarql_functions
 from federate.sparql import algebra as a
 from federate.sparql.functions import check_calls
 from federate.sparql.parser import parse_mapping
@@ -28,12 +28,20 @@ class Rule:
         used = dict.fromkeys(a.walk((self.template, self.select), a.Var))
         return [variable for variable in used if variable not in computed and not variable.is_hidden]
 
+    @property
+    def numbers_rows(self) -> bool:
+        return ROW in a.mentioned((self.template, self.select))
+
+    @property
+    def reads_rows_alone(self) -> bool:
+        """Whether each row's statements depend on no other row."""
+        is_sliced = self.select.offset or self.select.limit is not None
+        return not (is_sliced or self.numbers_rows or any(a.walk(self.select, a.Group)))
+
 
 def load_rules(project: Project, source: str, extensions: Collection[str]) -> list[Rule]:
     config, rules = project.config, []
-    for path in config.sources[source].mapping:
-        label = project.secrets.redact(path)
-        text = read_text(project.folder / path, label)
+    for label, text in project.mappings_of(source):
         try:
             queries = parse_mapping(text, config.base, PREFIXES | config.all_prefixes)
             for number, query in enumerate(queries, 1):

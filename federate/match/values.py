@@ -1,7 +1,8 @@
 """The values that a LinkMap's conditions read from each source's records."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,6 +17,7 @@ from federate.config.linkmaps import LinkMap
 from federate.config.project import FILE_NAME
 from federate.errors import ConfigError, DataError, LimitError, QueryError
 from federate.lift.corpus import Corpus
+from federate.lift.placeholders import Matched
 from federate.lift.statements import Fragment, as_table
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RDF_TYPE, RESOURCE, Term, is_iri
@@ -24,7 +26,7 @@ from federate.sparql import algebra as a
 from federate.sparql.hierarchy import Hierarchy
 from federate.sparql.parser import parse_path
 
-_VALUES = pa.schema({"record": pa.int64(), "text": pa.large_string()})
+VALUES = pa.schema({"record": pa.int64(), "text": pa.large_string()})
 
 
 @dataclass(frozen=True)
@@ -36,24 +38,33 @@ class Side:
     classes: list[str]
     paths: list[a.Path | Term]
 
+    def properties(self, condition: int) -> set[str]:
+        """Those that hold the compared value itself, and are not steps on the way to one."""
+        path = self.paths[condition]
+        is_direct = all(step.operator == "|" for step in a.walk(path, a.Path))
+        return {term.text for term in a.walk(path, Term) if is_direct}
+
+
+def parsed_path(config: Config, written: str, place: str) -> a.Path | Term:
+    """A property, class or path as federation.toml has it at `place`."""
+    try:
+        return (
+            Term(written)
+            if "://" in written and is_iri(written)
+            else parse_path(written, config.all_prefixes)
+        )
+    except (QueryError, LimitError) as error:
+        problem = (
+            str(error)
+            .partition(": ")[2]
+            .replace("Add PREFIX", "Add to [prefixes] the prefix")
+            .replace(": <...>", "")
+        )
+        raise ConfigError(f"{FILE_NAME}, {place}: in '{written}', {problem or error}") from None
+
 
 def sides_of(config: Config, name: str, linkmap: LinkMap, hierarchy: Hierarchy) -> list[Side]:
-    def parsed(written: str) -> a.Path | Term:
-        try:
-            return (
-                Term(written)
-                if "://" in written and is_iri(written)
-                else parse_path(written, config.all_prefixes)
-            )
-        except (QueryError, LimitError) as error:
-            problem = (
-                str(error)
-                .partition(": ")[2]
-                .replace("Add PREFIX", "Add to [prefixes] the prefix")
-                .replace(": <...>", "")
-            )
-            raise ConfigError(f"{FILE_NAME}, linkmaps.{name}: in '{written}', {problem or error}") from None
-
+    parsed = partial(parsed_path, config, place=f"linkmaps.{name}")
     sides = []
     for source in config.sources_of(linkmap):
         matched = parsed(for_source(linkmap.matched_class, source))
@@ -64,6 +75,12 @@ def sides_of(config: Config, name: str, linkmap: LinkMap, hierarchy: Hierarchy) 
     return sides
 
 
+def matched_in(config: Config, by_linkmap: Mapping[str, list[Side]]) -> Matched:
+    sides = [side for found in by_linkmap.values() for side in found]
+    properties = {iri for side in sides for at in range(len(side.paths)) for iri in side.properties(at)}
+    return Matched({iri for side in sides for iri in side.classes}, properties, config.max_group)
+
+
 def members(corpus: Corpus, side: Side) -> np.ndarray:
     """By node, whether it is one of the source's records of the matched class."""
     classes = corpus.dictionary.find_all(pa.array(side.classes))
@@ -71,8 +88,7 @@ def members(corpus: Corpus, side: Side) -> np.ndarray:
     for fragment in corpus.sources[side.position]:
         if (fragment.predicate, fragment.type) == (RDF_TYPE, RESOURCE):
             is_member[fragment.subjects[np.isin(fragment.object_nodes, classes)]] = True
-    blanks = corpus.dictionary.blanks
-    if is_member[blanks.start : blanks.stop].any():
+    if corpus.dictionary.are_blank(np.flatnonzero(is_member)).any():
         raise DataError(
             f"source '{side.name}' has blank nodes of the class <{side.classes[0]}>, and a blank node is no "
             "record. Mint an IRI for each in a mapping."
@@ -84,10 +100,10 @@ def condition_values(corpus: Corpus, sides: list[Side], is_member: list[np.ndarr
     batches = []
     for side, is_kept in zip(sides, is_member, strict=True):
         for subjects, texts in _follow(corpus.sources[side.position], side.paths[index], corpus.dictionary):
-            batch = pa.record_batch([record_ids(side.position, subjects), texts], schema=_VALUES)
+            batch = pa.record_batch([record_ids(side.position, subjects), texts], schema=VALUES)
             kept = is_kept[subjects]
             batches.append(batch if kept.all() else batch.filter(kept))
-    return pa.Table.from_batches(batches, _VALUES)
+    return pa.Table.from_batches(batches, VALUES)
 
 
 def _follow(
@@ -103,10 +119,10 @@ def _follow(
             is_resource = fragment.type == RESOURCE
             yield (
                 fragment.subjects,
-                dictionary.texts.take(fragment.objects) if is_resource else fragment.objects,
+                dictionary.take(fragment.objects) if is_resource else fragment.objects,
             )
         return
-    with connect_for_queries(dictionary, {}) as database:
+    with connect_for_queries(lambda: dictionary, {}) as database:
         database.from_arrow(as_table(fragments, dictionary.find)).create("statements")
         context, start, end = Context(dictionary), a.Var("start"), a.Var("end")
         select = a.Select(a.Block((a.Triple(start, path, end),)), (start, end), distinct=True)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from federate.compiler import sql
 from federate.compiler.dataset import Dataset, Statements
+from federate.query.golden import Golden
+from federate.snapshot.snapshot import Snapshot
 
 
 class Graphs(NamedTuple):
@@ -27,3 +29,16 @@ class Graphs(NamedTuple):
         return replace(
             whole, default=default, graphs={iri: n for iri, n in whole.graphs.items() if iri in self.named}
         )
+
+
+class Scope:
+    """All that one query can see. That includes the golden graph only if the query names it."""
+
+    def __init__(self, snapshot: Snapshot, graphs: Graphs, has_golden: bool) -> None:
+        self._snapshot, self._graphs, self.has_golden = snapshot, graphs, has_golden
+        self._golden = Golden(snapshot) if has_golden else None
+        self.cursor = (self._golden or snapshot).cursor
+
+    def dataset(self) -> Dataset:
+        whole = self._snapshot.dataset
+        return self._graphs.of(self._golden.added_to(whole) if self._golden else whole)

@@ -10,7 +10,7 @@ from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.errors import LimitError, QueryError
-from federate.query.datasets import Graphs
+from federate.query.datasets import Graphs, Scope
 from federate.query.fallback import Job, run_on_oxigraph
 from federate.query.forms import TRIPLE, as_selection, describing
 from federate.query.limits import Deadline, check_complexity, check_text, memory_error
@@ -18,6 +18,7 @@ from federate.query.lookups import look_up
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
 from federate.rdf.terms import BLANK_PREFIX, Term
+from federate.records import golden_graph
 from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 from federate.sparql.functions import check_calls, expand_casts
@@ -38,6 +39,11 @@ class PreparedQuery:
         check_calls(query)
         self._snapshot = snapshot
         self._graphs = graphs or Graphs(query.default_graphs, query.named_graphs)
+        golden = golden_graph(manifest.base)
+        names_golden = any(golden in iris for iris in self._graphs) or Term(golden) in a.walk(
+            query.select, Term
+        )
+        self._scope = Scope(snapshot, self._graphs, names_golden)
         self.form = query.form
         self.variables = (
             [variable.name for variable in query.select.variables] if query.form == "SELECT" else []
@@ -45,9 +51,7 @@ class PreparedQuery:
         self.prefixes = {
             name: iri for name, iri in query.prefixes.items() if f"{name}:" in text
         } | manifest.prefixes
-        self._select = as_selection(
-            Rewriter(snapshot.entity_iri, manifest.hierarchy).rewrite(expand_casts(query))
-        )
+        self._select = as_selection(Rewriter(snapshot).rewrite(expand_casts(query)))
 
     @property
     def is_compiled(self) -> bool:
@@ -64,7 +68,7 @@ class PreparedQuery:
         if not compiled:
             return f"{path}\n\n{write_select(self._select)}\n"
         sql, parameters = compiled.statement
-        plan = self._snapshot.cursor().execute(f"EXPLAIN {sql}", parameters).fetchall()
+        plan = self._scope.cursor().execute(f"EXPLAIN {sql}", parameters).fetchall()
         bound = "".join(f"${name} = {value!r}\n" for name, value in parameters.items())
         return f"{path}\n\n{sql}\n{bound}\n{plan[0][1]}"
 
@@ -77,8 +81,8 @@ class PreparedQuery:
         snapshot = self._snapshot
         context = Context(snapshot.dictionary, snapshot.functions)
         try:
-            relation = compile_select(context, self._graphs.of(snapshot.dataset), select)
-            plan = Plan.of(context, relation, select.variables, snapshot.memory_limit)
+            relation = compile_select(context, self._scope.dataset(), select)
+            plan = Plan.of(context, relation, select.variables, snapshot.build.memory_limit)
         except UntranslatableError as reason:
             return None, f"Oxigraph runs this query, because {reason}."
         helped = f" Oxigraph evaluates {', '.join(sorted(context.delegated))}, once for each distinct input."
@@ -94,17 +98,20 @@ class PreparedQuery:
         snapshot, (plan, _) = self._snapshot, self._compiled(select)
         if plan is None:
             job = Job(
-                snapshot.folder,
+                snapshot.build.folder,
                 snapshot.manifest,
+                snapshot.version,
+                snapshot.tables.since(snapshot.build.tables),
                 select,
                 self._graphs,
-                snapshot.memory_limit,
+                self._scope.has_golden,
+                snapshot.build.memory_limit,
                 deadline.remaining,
             )
             yield from run_on_oxigraph(job, deadline)
             return
         try:
-            with closing(snapshot.cursor()) as cursor, deadline.stopping(cursor.interrupt):
+            with closing(self._scope.cursor()) as cursor, deadline.stopping(cursor.interrupt):
                 for batch in plan.batches(cursor):
                     deadline.check()
                     yield batch
@@ -113,7 +120,7 @@ class PreparedQuery:
             # Midway, Arrow reports DuckDB's errors as its own.
             deadline.check()
             if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
-                raise memory_error(snapshot.memory_limit) from None
+                raise memory_error(snapshot.build.memory_limit) from None
             if "Overflow" in str(error) or "Out of Range" in str(error):
                 raise LimitError(
                     "A sum passed the limit of 20 digits before the decimal point.", 400
@@ -130,7 +137,7 @@ class PreparedQuery:
                 yield batch
                 for found, column in ((described, batch[0]), (reached, batch[2])):
                     if (
-                        self._snapshot.dictionary.blanks
+                        self._snapshot.dictionary.has_blanks
                         and pc.starts_with(column.text, BLANK_PREFIX).true_count
                     ):
                         found.update(term for term in column.terms() if term and term.is_blank)

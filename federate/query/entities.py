@@ -3,34 +3,44 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from federate.errors import NotFoundError
+from federate.compiler import sql
+from federate.query.evidence import Link, described, in_order
+from federate.query.golden import Golden
 from federate.query.labels import summaries
-from federate.rdf.terms import BLANK_PREFIX, XSD_STRING
-from federate.records import NO_SOURCE, record_name
+from federate.query.records import Record, find_entity, record_of
+from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, XSD_STRING
+from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.stored import RECORD, among
 
 
 @dataclass(frozen=True)
-class Record:
-    source: str | None  # None for an IRI that links pass through, but no source holds
-    iri: str
-    record: str
-
-
-@dataclass(frozen=True)
-class Value:
+class Object:
     property: str
     value: str
     kind: Literal["iri", "blank", "literal"]
     datatype: str | None
     language: str | None
     label: str | None
-    sources: list[str]
-    records: list[str]
 
 
 @dataclass(frozen=True)
-class Reference:
+class Value(Object):
+    sources: list[str]
+    records: list[str]
+    conflict: bool  # the records disagree on this property: none of them has all its values
+
+
+@dataclass(frozen=True)
+class GoldenValue(Object):
+    source: str | None
+    record: str
+    rule: str
+    decision: int | None  # that pins it
+
+
+@dataclass(frozen=True)
+class Incoming:
     subject: str
     label: str | None
     property: str
@@ -38,94 +48,122 @@ class Reference:
 
 
 @dataclass(frozen=True)
-class Link:
-    a: Record
-    b: Record
-    strategy: str
-    rule: str
-    score: float
-    refused: str | None
+class Outgoing:
+    object: str
+    label: str | None
+    property: str
+    sources: list[str]
 
 
 @dataclass(frozen=True)
 class Entity:
-    """`values`, `incoming` and `links` are pages, of the totals beside them."""
+    """Each list that has a total beside it is a page."""
 
     iri: str
     label: str | None
     types: list[str]
     records: list[Record]
+    golden: list[GoldenValue]
+    golden_total: int
     values: list[Value]
     values_total: int
-    incoming: list[Reference]
+    incoming: list[Incoming]
     incoming_total: int
+    outgoing: list[Outgoing]
+    outgoing_total: int
     links: list[Link]
     links_total: int
 
 
 def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity:
-    entity = snapshot.entity_of(iri)
-    if entity is None:
-        raise NotFoundError(f"No source mentions <{iri}>.")
-    cursor, text = snapshot.cursor(), snapshot.dictionary.text
-
-    def record(source: int, node: int) -> Record:
-        name, iri = snapshot.source_name(source), text(node)
-        return Record(name, iri, record_name(snapshot.manifest.base, name, iri) if name else iri)
+    entity, tables, dictionary = find_entity(snapshot, iri), snapshot.tables, snapshot.dictionary
+    golden, text = Golden(snapshot, [entity]), dictionary.text
+    cursor, stated = golden.cursor(), f"FROM {snapshot.view.table} WHERE source <> {NO_SOURCE}"
+    cursor.execute(f"CREATE TEMP TABLE own AS {stated} AND s = {entity}")
 
     def page(query: str, order: str) -> tuple[list[tuple[Any, ...]], int]:
-        rows = cursor.execute(f"{query} ORDER BY {order} LIMIT {int(limit)} OFFSET {int(offset)}").fetchall()
-        is_last = len(rows) < limit and (rows or not offset)
-        return rows, offset + len(rows) if is_last else cursor.execute(
-            f"SELECT count(*) FROM ({query})"
-        ).fetchall()[0][0]
+        rows = cursor.execute(f"{query} ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}").fetchall()
+        if len(rows) < limit and (rows or not offset):
+            return rows, offset + len(rows)
+        return rows, cursor.execute(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
 
-    members = cursor.execute(
-        f"SELECT source, node FROM build.records WHERE entity = {entity} ORDER BY ALL"
-    ).fetchall()
-    stated = f"FROM build.statements WHERE source <> {NO_SOURCE}"
     values, values_total = page(
-        f"SELECT p, o, text, type::VARCHAR, list((source, subject)) {stated} AND s = {entity} GROUP BY ALL",
+        f"SELECT p, o, text, type::VARCHAR, list({RECORD}) FROM own GROUP BY ALL",
         "p, min(source), o, text, 4",
+    )
+    survivors, golden_total = page(
+        f"SELECT p, o, text, type::VARCHAR, record, rule, decision FROM {golden.table('own')}", "ALL"
+    )
+    is_reference = sql.negated(among("p", [dictionary.find(RDF_TYPE)]))
+    outgoing, outgoing_total = page(
+        f"SELECT o, p, list(DISTINCT source) FROM own WHERE o IS NOT NULL AND {is_reference} GROUP BY ALL",
+        "p, o",
     )
     incoming, incoming_total = page(
         f"SELECT s, p, list(DISTINCT source) {stated} AND o = {entity} GROUP BY ALL", "p, s"
     )
-    ends = " OR ".join(f"({end}_entity = {entity})" for end in "ab")
-    links, links_total = page(
-        f"SELECT * EXCLUDE (a_entity, b_entity) FROM build.links WHERE {ends}",
-        "ALL",
-    )
-    known = summaries(
-        snapshot, {entity, *(row[1] for row in values if row[1] is not None), *(row[0] for row in incoming)}
-    )
+    gathered = [dictionary.find(iri) for iri, rule in snapshot.manifest.golden.items() if rule.rule == "all"]
+    conflicts = {p for (p,) in cursor.execute(_CONFLICTS).fetchall()}.difference(gathered)
 
-    def value(
-        predicate: int, node: int | None, literal: str, term_type: str, said: list[tuple[int, int]]
-    ) -> Value:
-        records = [record(*one) for one in sorted(set(said))]
-        origins = list(dict.fromkeys(str(one.source) for one in records)), [one.record for one in records]
+    members = tables.records_of(entity)
+    links = in_order(snapshot, tables.links_of(members))
+    objects = [row[1] for row in (*values, *survivors) if row[1] is not None]
+    known = summaries(snapshot, {entity, *objects, *(row[0] for row in (*incoming, *outgoing))})
+
+    def term(predicate: int, node: int | None, literal: str, term_type: str) -> dict[str, Any]:
         if node is not None:
             kind: Literal["iri", "blank"] = "blank" if text(node).startswith(BLANK_PREFIX) else "iri"
-            return Value(text(predicate), text(node), kind, None, None, known[node].label, *origins)
+            return vars(Object(text(predicate), text(node), kind, None, None, known[node].label))
         language = term_type[1:] if term_type.startswith("@") else None
         datatype = None if language or term_type == XSD_STRING else term_type
-        return Value(text(predicate), literal, "literal", datatype, language, None, *origins)
+        return vars(Object(text(predicate), literal, "literal", datatype, language, None))
+
+    def value(row: tuple[Any, ...]) -> Value:
+        records = tables.in_order(set(row[4]))
+        sources = list(dict.fromkeys(snapshot.sources[record >> SOURCE_SHIFT] for record in records))
+        return Value(
+            **term(*row[:4]),
+            sources=sources,
+            records=list(map(snapshot.name_of, records)),
+            conflict=row[0] in conflicts,
+        )
+
+    def reference(node: int, predicate: int, sources: list[int]) -> tuple[str, str | None, str, list[str]]:
+        return (
+            text(node),
+            known[node].label,
+            text(predicate),
+            [snapshot.sources[at] for at in sorted(sources)],
+        )
 
     return Entity(
         iri=text(entity),
         label=known[entity].label,
         types=known[entity].types,
-        records=[record(*member) for member in members],
-        values=[value(*row) for row in values],
-        values_total=values_total,
-        incoming=[
-            Reference(
-                text(s), known[s].label, text(p), [snapshot.sources[source] for source in sorted(sources)]
+        records=[record_of(snapshot.policy, tables, record) for record in members if record < ABSENT],
+        golden=[
+            GoldenValue(
+                **term(*row),
+                source=snapshot.policy.source_of(record),
+                record=snapshot.name_of(record),
+                rule=rule,
+                decision=decision,
             )
-            for s, p, sources in incoming
+            for *row, record, rule, decision in survivors
         ],
+        golden_total=golden_total,
+        values=list(map(value, values)),
+        values_total=values_total,
+        incoming=[Incoming(*reference(*row)) for row in incoming],
         incoming_total=incoming_total,
-        links=[Link(record(*row[:2]), record(*row[2:4]), *row[4:]) for row in links],
-        links_total=links_total,
+        outgoing=[Outgoing(*reference(*row)) for row in outgoing],
+        outgoing_total=outgoing_total,
+        links=described(snapshot, links[offset : offset + limit]),
+        links_total=len(links),
     )
+
+
+_CONFLICTS = """SELECT p FROM (
+    SELECT p, count(DISTINCT (o, text, type)) AS own, sum((repeats = 0)::INTEGER) AS first
+    FROM own GROUP BY p, source, subject
+) GROUP BY p HAVING max(own) < sum(first)"""

@@ -14,6 +14,7 @@ from federate.query.datasets import Graphs
 from federate.query.limits import Deadline, memory_error
 from federate.rdf.columns import Batch
 from federate.snapshot.manifest import Manifest
+from federate.snapshot.tables import Patch
 from federate.sparql.algebra import Select
 
 
@@ -21,8 +22,11 @@ from federate.sparql.algebra import Select
 class Job:
     folder: Path
     manifest: Manifest
+    version: int
+    patch: Patch
     select: Select
     graphs: Graphs
+    has_golden: bool
     memory_limit: int | None
     seconds: float
 

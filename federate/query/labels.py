@@ -3,9 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from federate.compiler.ordering import node_keys
 from federate.rdf.names import role_of
 from federate.rdf.terms import RDF_TYPE
 from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.stored import among
 
 # By the properties' roles. The first that fits wins.
 _NAMINGS = [
@@ -36,14 +38,14 @@ class Summary:
 
 def summaries(snapshot: Snapshot, entities: Collection[int]) -> dict[int, Summary]:
     dictionary = snapshot.dictionary
-    roles = {iri: role_of(iri) for iri in snapshot.manifest.predicates}
+    roles = {iri: role_of(iri) for iri in snapshot.view.predicates}
     wanted = {dictionary.find(iri): role for iri, role in roles.items() if role in _PARTS or iri == RDF_TYPE}
     names: dict[int, dict[str, str]] = {entity: {} for entity in entities}
     types: dict[int, list[str]] = {entity: [] for entity in entities}
     if wanted and entities:
-        query = f"""SELECT s, p, o, text FROM build.statements
-            WHERE repeats = 0 AND p IN ({listed(wanted)}) AND s IN ({listed(entities)})
-            ORDER BY source, subject, o, text"""
+        query = f"""SELECT s, p, o, text FROM {snapshot.view.table}
+            WHERE repeats = 0 AND {among("p", wanted)} AND {among("s", entities)}
+            ORDER BY source, {", ".join(node_keys(dictionary, "subject"))}, o, text"""
         for entity, predicate, node, text in snapshot.cursor().execute(query).fetchall():
             if text is not None:
                 names[entity].setdefault(wanted[predicate], text)
@@ -52,10 +54,6 @@ def summaries(snapshot: Snapshot, entities: Collection[int]) -> dict[int, Summar
     return {
         entity: Summary(dictionary.text(entity), _label(names[entity]), types[entity]) for entity in entities
     }
-
-
-def listed(nodes: Collection[int | None]) -> str:
-    return ", ".join(str(int(node)) for node in nodes if node is not None) or "NULL"
 
 
 def _label(names: dict[str, str]) -> str | None:

@@ -1,6 +1,7 @@
 """Answers a look-up by walking the index outwards from a constant.
 
-A look-up is triples and OPTIONAL groups of triples that stay small. Anything else is left to SQL.
+A look-up is triples and OPTIONAL groups of triples that stay small. Anything else is left to SQL,
+and so is a walk that meets an entity that has changed since the build.
 """
 
 from dataclasses import dataclass, replace
@@ -14,6 +15,7 @@ from federate.rdf.columns import Batch, Column
 from federate.rdf.terms import RDF_TYPE, RESOURCE, XSD_STRING, Term
 from federate.records import Ids, Nodes
 from federate.snapshot.index import Shelf
+from federate.snapshot.overlay import BUILT
 from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 
@@ -55,7 +57,8 @@ def look_up(snapshot: Snapshot, select: a.Select) -> Batch | None:
 
 class _Walk:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._dictionary, self._index = snapshot.dictionary, snapshot.index
+        self._dictionary, self._index = snapshot.dictionary, snapshot.build.index
+        self._overlay = snapshot.lineage.overlay if snapshot.view.table != BUILT else None
 
     def select(self, select: a.Select) -> _Table:
         if select.order or any(a.walk(select, a.Call)):
@@ -82,7 +85,7 @@ class _Walk:
                 raise _NoLookUpError
         types = [shelf.type if shelf else RESOURCE for shelf in known]
         texts = [
-            (shelf.columns["text"] if shelf else self._dictionary.texts).take(
+            (shelf.columns["text"] if shelf else self._dictionary).take(
                 pa.array(terms & 0xFFFFFFFF, mask=shelves != number)
             )
             for number, shelf in zip(numbers, known, strict=True)
@@ -182,6 +185,12 @@ class _Walk:
                 named = self._node(Term(shelf.predicate)) if isinstance(predicate, a.Var) else 0
                 parts.append((left, shelf.nodes["s"][rows], np.full(len(rows), named), found))
         left, *terms = map(np.concatenate, zip(*parts, strict=True))
+        if self._overlay:
+            start = keys[0] if keys[0] is not None else keys[1]
+            assert start is not None
+            is_pushed = subjects is None and text in self._overlay.pushed_texts
+            if is_pushed or self._overlay.touches(np.concatenate([start, terms[0]])):
+                raise _NoLookUpError
         joined = table.take(left)
         joined.columns.update(
             (part, found) for part, found in zip(triple.parts, terms, strict=True) if isinstance(part, a.Var)

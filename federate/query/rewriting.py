@@ -1,14 +1,12 @@
 """What a query means over the merged view: members stand for entities, and classes include subclasses."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from itertools import count
 
-from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS, Term
-from federate.snapshot.snapshot import ENTITY
+from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS, XSD_STRING, Term
+from federate.snapshot.snapshot import ENTITY, Snapshot
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
-from federate.sparql.hierarchy import Hierarchy
 from federate.sparql.paths import simplified
 
 _SAME_AS, _TYPE = Term(SAME_AS), Term(RDF_TYPE)
@@ -16,8 +14,9 @@ _IDENTITY_TESTS = ("=", "!=", "IN", "SAMETERM")
 
 
 class Rewriter:
-    def __init__(self, entity_iri: Callable[[str], str], hierarchy: Hierarchy) -> None:
-        self._entity_iri, self._hierarchy = entity_iri, hierarchy
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._entity_iri, self._hierarchy = snapshot.entity_iri, snapshot.manifest.hierarchy
+        self._version = Term(f"{snapshot.version} ", XSD_STRING)
         self._numbers = count()
 
     def rewrite(self, query: a.Query) -> a.Query:
@@ -90,7 +89,7 @@ class Rewriter:
 
         def as_entity(node: object) -> object:
             if isinstance(node, a.Call) and node.name == "IRI":
-                return call("IRI", call(ENTITY, call("STR", node)))
+                return call("IRI", call(ENTITY, call("CONCAT", self._version, call("STR", node))))
             return node if isinstance(node, a.Exists) else None
 
         return a.transform(a.transform(expression, self._with_entities), as_entity)

@@ -14,6 +14,7 @@ from federate.compiler.context import Context
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.errors import FederateError, QueryError
+from federate.query.datasets import Scope
 from federate.query.fallback import Job
 from federate.query.forms import TRIPLE
 from federate.query.limits import memory_error
@@ -47,8 +48,9 @@ def reachable(select: a.Select) -> set[a.Triple]:
 
 
 def answer(job: Job) -> Iterator[Batch]:
-    snapshot = Snapshot(job.folder, job.manifest, job.memory_limit)
-    dataset, store = job.graphs.of(snapshot.dataset), ox.Store()
+    snapshot = Snapshot.of_build(job.folder, job.manifest, job.memory_limit).after(job.version, job.patch)
+    scope = Scope(snapshot, job.graphs, job.has_golden)
+    dataset, store = scope.dataset(), ox.Store()
     names = list(dataset.graphs) if any(a.walk(job.select, a.Graph)) else []
     patterns = reachable(job.select)
     for name in (None, *names):
@@ -62,7 +64,7 @@ def answer(job: Job) -> Iterator[Batch]:
             select = a.Select(a.Block((a.Graph(Term(name), block),)) if name else block, TRIPLE)
             context = Context(snapshot.dictionary)
             plan = Plan.of(context, compile_select(context, dataset, select), TRIPLE)
-            for chunk in write_graph(plan.batches(snapshot.cursor()), "nt", {}):
+            for chunk in write_graph(plan.batches(scope.cursor()), "nt", {}):
                 # Unlike Store.load, parse keeps the labels of blank nodes.
                 triples = ox.parse(chunk, ox.RdfFormat.N_TRIPLES, lenient=True)
                 store.extend(ox.Quad(t.subject, t.predicate, t.object, graph) for t in triples)

@@ -1,7 +1,7 @@
 """Every IRI and blank node of a build, sorted, so that a position is an id."""
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -14,16 +14,22 @@ from federate.rdf.terms import BLANK_PREFIX
 from federate.records import Ids, Nodes
 
 UNKNOWN = -1
+_FEW = 20  # texts that are quicker to find one by one
 
 
 class Dictionary:
+    """`texts` are sorted. The few that were `added` later take the ids after them, in no order."""
+
     def __init__(self, texts: pa.LargeStringArray) -> None:
         self.texts = texts
+        self.added: pa.LargeStringArray = texts[:0]
+        self._added_ids: dict[str, int] = {}
 
     @classmethod
     def open(cls, file: Path) -> "Dictionary":
         """Maps the file, so that opening is instant and server processes share its pages."""
-        return cls(pa.ipc.open_file(pa.memory_map(str(file))).get_batch(0).column(0))
+        reader = pa.ipc.open_file(pa.memory_map(str(file)))
+        return cls(reader.get_batch(0).column(0)).plus(reader.get_batch(1).column(0).to_pylist())
 
     @classmethod
     def of(cls, parts: Sequence[pa.Array]) -> tuple["Dictionary", list[Nodes]]:
@@ -40,38 +46,86 @@ class Dictionary:
         ids[order] = np.cumsum(is_new) - 1
         return cls(ordered.filter(is_new)), np.split(ids, np.cumsum([len(part) for part in parts])[:-1])
 
+    def plus(self, unknown: Iterable[str]) -> "Dictionary":
+        """This dictionary and some texts that it lacks. No id changes."""
+        ids = {text: node for node, text in enumerate(unknown, len(self))}
+        if not ids:
+            return self
+        larger = Dictionary(self.texts)
+        larger.added = pa.concat_arrays([self.added, pa.array(list(ids), pa.large_string())])
+        larger._added_ids = self._added_ids | ids
+        return larger
+
+    def part(self, nodes: Ids) -> tuple["Dictionary", Ids]:
+        """The sorted dictionary of these distinct nodes alone, and by id there, the id here."""
+        texts = self.take(nodes)
+        order = np.asarray(pc.sort_indices(texts))
+        return Dictionary(texts.take(order)), nodes[order]
+
     def save(self, file: Path) -> None:
-        batch = pa.record_batch({"text": self.texts})
-        with pa.ipc.new_file(str(file), batch.schema) as writer:
-            writer.write_batch(batch)
+        with pa.ipc.new_file(str(file), pa.schema({"text": pa.large_string()})) as writer:
+            for texts in (self.texts, self.added):
+                writer.write_batch(pa.record_batch({"text": texts}))
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.texts) + len(self.added)
 
     def text(self, node: int) -> str:
-        return str(self.texts[node].as_py())
+        beyond = node - len(self.texts)
+        return str((self.texts[node] if beyond < 0 else self.added[beyond]).as_py())
+
+    def take(self, nodes: pa.Array | Ids | Nodes) -> pa.Array:
+        """The texts of the nodes, which may be null."""
+        size = len(self.texts)
+        if not self._added_ids or not (is_added := pc.greater_equal(nodes, size)).true_count:
+            return self.texts.take(nodes)
+        later = self.added.take(pc.if_else(is_added, pc.subtract(nodes, size), None))
+        return pc.coalesce(self.texts.take(pc.if_else(is_added, None, nodes)), later)
 
     def find(self, text: str) -> int | None:
         node = self._position(text)
-        return node if node < len(self) and self.text(node) == text else None
+        return node if node < len(self.texts) and self.text(node) == text else self._added_ids.get(text)
 
-    def find_all(self, texts: pa.Array) -> Ids:
-        """The id of each text, or UNKNOWN, by one binary search over the whole array."""
-        found = np.zeros(len(texts), np.int64)
-        if not len(self):
-            return found + UNKNOWN
-        texts = texts.cast(pa.large_string()).fill_null("")
-        for bit in reversed(range(len(self).bit_length())):
-            probe = np.minimum(found + (1 << bit), len(self) - 1)
-            found = np.where(pc.less_equal(self.texts.take(probe), texts), probe, found)
-        return np.where(pc.equal(self.texts.take(found), texts), found, UNKNOWN)
+    def find_all(self, texts: pa.Array | Sequence[str]) -> Ids:
+        """The id of each text, or UNKNOWN."""
+        texts = pa.array(texts).cast(pa.large_string()).fill_null("")
+        if len(texts) <= _FEW or not len(self.texts):
+            nodes = map(self.find, texts.to_pylist())
+            return np.array([UNKNOWN if node is None else node for node in nodes], np.int64)
+        found = np.maximum(self.ranks(texts) - 1, 0)
+        found = np.where(pc.equal(self.texts.take(found), texts), found, UNKNOWN)
+        if self._added_ids and len(missed := np.flatnonzero(found == UNKNOWN)):
+            found[missed] = [self._added_ids.get(text, UNKNOWN) for text in texts.take(missed).to_pylist()]
+        return found
+
+    def ranks(self, texts: pa.Array) -> Ids:
+        """How many of the sorted texts are not after each text, by one binary search over the whole array."""
+        ranks = np.zeros(len(texts), np.int64)
+        for bit in reversed(range(len(self.texts).bit_length())):
+            probe = np.minimum(ranks + (1 << bit), len(self.texts))
+            ranks = np.where(pc.less_equal(self.texts.take(probe - 1), texts), probe, ranks)
+        return ranks
 
     @cached_property
     def blanks(self) -> range:
+        """Of the sorted texts."""
         return self.starting_with(BLANK_PREFIX)
+
+    @cached_property
+    def has_added_blanks(self) -> bool:
+        return bool(pc.starts_with(self.added, BLANK_PREFIX).true_count)
+
+    @property
+    def has_blanks(self) -> bool:
+        return bool(self.blanks) or self.has_added_blanks
+
+    def are_blank(self, nodes: Ids | Nodes) -> np.ndarray:
+        if self.has_added_blanks:
+            return np.asarray(pc.starts_with(self.take(nodes), BLANK_PREFIX))
+        return (nodes >= self.blanks.start) & (nodes < self.blanks.stop)
 
     def starting_with(self, prefix: str) -> range:
         return range(self._position(prefix), self._position(prefix + "\U0010ffff"))
 
     def _position(self, text: str) -> int:
-        return bisect_left(range(len(self)), text, key=self.text)
+        return bisect_left(range(len(self.texts)), text, key=self.text)

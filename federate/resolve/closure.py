@@ -1,6 +1,6 @@
 """Closes links transitively, refusing those that an exception or a `unique` source forbids."""
 
-from collections.abc import Collection, Hashable, Iterable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from enum import IntEnum
 from itertools import groupby
@@ -10,6 +10,7 @@ import networkx
 import numpy as np
 from networkx.utils import UnionFind
 
+from federate.arrays import positions_in
 from federate.components import components
 from federate.records import SOURCE_SHIFT, Ids
 from federate.resolve.links import Links, Rank
@@ -43,8 +44,8 @@ def close(links: Links, exceptions: Links, unique_sources: Collection[int]) -> C
         return Closure(records, groups, refusals)
 
     def group_of(ends: Ids) -> Ids:
-        at = np.minimum(np.searchsorted(records, ends), len(records) - 1)
-        return np.where(records[at] == ends, groups[at], ends)
+        at = positions_in(records, ends)
+        return np.where(at < 0, ends, groups[at])
 
     broken = group_of(exceptions.a) == group_of(exceptions.b)
     contested = [group_of(exceptions.a[broken])]
@@ -54,9 +55,7 @@ def close(links: Links, exceptions: Links, unique_sources: Collection[int]) -> C
     is_contested = np.isin(groups, np.concatenate(contested))
     chosen = np.flatnonzero(np.isin(links.a, records[is_contested]))
 
-    entities = Groups(
-        unique_sources, zip(exceptions.a[broken].tolist(), exceptions.b[broken].tolist(), strict=True)
-    )
+    entities = Groups(unique_sources, exceptions.take(broken))
     refusals[chosen] = apply_in_order(links, chosen, entities)
     groups[is_contested] = [entities.of(record).smallest for record in records[is_contested].tolist()]
     return Closure(records, groups, refusals)
@@ -81,13 +80,13 @@ def apply_in_order(links: Links, chosen: Ids, entities: "Groups") -> list[Refusa
     in_order = sorted(map(_Link, *(column.tolist() for column in columns)))
     refusals = [Refusal.NONE] * len(chosen)
     for (rank, _), equals in groupby(in_order, lambda link: link[:2]):
-        batch, by_rule = list(equals), rank >= Rank.LINKMAP
-        if by_rule and batch[1:]:
-            open_links = [link for link in batch if not entities.refusal(link.a, link.b, by_rule)]
+        batch = list(equals)
+        if rank >= Rank.LINKMAP and batch[1:]:
+            open_links = [link for link in batch if not entities.refusal(link.a, link.b, rank)]
             for link in entities.tied(open_links):
                 refusals[link.position] = Refusal.TIE
         for link in batch:
-            refusals[link.position] = refusals[link.position] or entities.refusal(link.a, link.b, by_rule)
+            refusals[link.position] = refusals[link.position] or entities.refusal(link.a, link.b, rank)
             if not refusals[link.position]:
                 entities.join(link.a, link.b)
     return refusals
@@ -102,11 +101,12 @@ class _Entity:
 
 
 class Groups:
-    def __init__(self, unique_sources: Collection[int], exceptions: Iterable[tuple[int, int]]) -> None:
+    def __init__(self, unique_sources: Collection[int], exceptions: Links) -> None:
         self._unique_sources = set(unique_sources)
         self._sets: UnionFind[int] = UnionFind()
         self._by_root: dict[int, _Entity] = {}
-        for number, ends in enumerate(exceptions):
+        self._decided = set(np.flatnonzero(exceptions.rank == Rank.DECISION).tolist())
+        for number, ends in enumerate(zip(exceptions.a.tolist(), exceptions.b.tolist(), strict=True)):
             for end in ends:
                 self.of(end).exceptions.add(number)
 
@@ -116,13 +116,14 @@ class Groups:
             self._by_root[root] = _Entity(root, {root >> SOURCE_SHIFT} & self._unique_sources)
         return self._by_root[root]
 
-    def refusal(self, a: int, b: int, by_rule: bool) -> Refusal:
+    def refusal(self, a: int, b: int, rank: int) -> Refusal:
         x, y = self.of(a), self.of(b)
         if x is y:
             return Refusal.NONE
-        if x.exceptions & y.exceptions:
+        spanning = x.exceptions & y.exceptions
+        if spanning & self._decided if rank == Rank.DECISION else spanning:
             return Refusal.EXCEPTION
-        if by_rule and x.unique & y.unique:
+        if rank >= Rank.LINKMAP and x.unique & y.unique:
             return Refusal.UNIQUE
         # While its best matches wait for review, a worse one must not take their place.
         return Refusal.TIE if x.undecided & y.unique or y.undecided & x.unique else Refusal.NONE

@@ -12,7 +12,7 @@ from federate.match.columns import read_columns
 from federate.match.index import write_index
 from federate.match.rules import Pairing, RuleLinks, find_links
 from federate.match.values import Side, condition_values, members
-from federate.resolve.links import Held, Origin, Pairs, Rank
+from federate.resolve.links import Held, Origin, Pairs, matched_by
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def held_of(origin: Origin, found: RuleLinks) -> list[Held]:
 
 
 def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, index_file: Path) -> Matches:
-    linkmap, origin = config.linkmaps[name], Origin(Rank.LINKMAP, "LinkMap", name)
+    linkmap, origin = config.linkmaps[name], matched_by(name)
     pairing = pairing_of(config, name)
     try:
         is_member = [members(corpus, side) for side in sides]

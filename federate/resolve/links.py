@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from federate.arrays import NO_IDS, Mask
 from federate.records import Ids
 
 
 class Rank(IntEnum):
     """Links apply in this order."""
 
+    DECISION = 0
     LINKSET = 1
     CANONICAL = 2
     LINKMAP = 3
@@ -23,6 +25,26 @@ class Origin(NamedTuple):
     rank: Rank
     strategy: str
     rule: str  # the LinkMap, the LinkSet's file, or the source that states it
+
+
+DECISION = Origin(Rank.DECISION, "decision", "")
+CANONICAL = Origin(Rank.CANONICAL, "canonical IRI", "")
+
+
+def listed_in(file: str) -> Origin:
+    return Origin(Rank.LINKSET, "LinkSet", file)
+
+
+def stated_by(source: str) -> Origin:
+    return Origin(Rank.CANONICAL, "owl:sameAs", source)
+
+
+def shared_key_in(source: str) -> Origin:
+    return Origin(Rank.CANONICAL, "shared key", source)
+
+
+def matched_by(linkmap: str) -> Origin:
+    return Origin(Rank.LINKMAP, "LinkMap", linkmap)
 
 
 class Pairs(NamedTuple):
@@ -42,20 +64,33 @@ class Held(NamedTuple):
 
 @dataclass(frozen=True)
 class Links:
-    origins: list[Origin]
+    origins: Sequence[Origin]
     origin: Ids
     a: Ids  # less than b
     b: Ids
     score: NDArray[np.float64]
 
     @classmethod
-    def of(cls, found: Sequence[Pairs]) -> "Links":
-        none = np.zeros(0, np.int64)
-        sizes = [len(pairs.a) for pairs in found]
-        a, b = np.concatenate([none, *(p.a for p in found)]), np.concatenate([none, *(p.b for p in found)])
-        scores = np.concatenate([np.zeros(0), *(np.broadcast_to(p.score, len(p.a)) for p in found)])
-        origin = np.repeat(np.arange(len(found)), np.array(sizes, int))
-        return cls([pairs.origin for pairs in found], origin, np.minimum(a, b), np.maximum(a, b), scores)
+    def between(
+        cls, origins: Sequence[Origin], origin: Ids, a: Ids, b: Ids, score: NDArray[np.float64] | float = 1.0
+    ) -> "Links":
+        return cls(origins, origin, np.minimum(a, b), np.maximum(a, b), np.broadcast_to(score, len(a)))
+
+    @classmethod
+    def of(cls, origins: Sequence[Origin], found: Sequence[Pairs]) -> "Links":
+        return cls.between(origins, NO_IDS, NO_IDS, NO_IDS).plus(
+            *(cls.between(origins, np.full(len(p.a), origins.index(p.origin)), *p[1:]) for p in found)
+        )
+
+    def plus(self, *others: "Links") -> "Links":
+        columns = zip(*((k.origin, k.a, k.b, k.score) for k in (self, *others)), strict=True)
+        return Links(self.origins, *map(np.concatenate, columns))
+
+    def take(self, kept: Mask | Ids) -> "Links":
+        return Links(self.origins, self.origin[kept], self.a[kept], self.b[kept], self.score[kept])
+
+    def distinct(self) -> "Links":
+        return self.take(np.unique(np.stack([self.origin, self.a, self.b], 1), axis=0, return_index=True)[1])
 
     @property
     def rank(self) -> Ids:

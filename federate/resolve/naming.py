@@ -1,78 +1,173 @@
-"""Gives each entity its IRI, and each IRI its meaning."""
+"""Gives each entity its IRI, as far as possible the one that it had, and each IRI its meaning."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
-from federate.lift.corpus import Corpus
+from federate.arrays import Mask, best_of_each, pack, positions_in
 from federate.rdf.dictionary import Dictionary
-from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes, record_name
+from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes, record_name
 from federate.resolve.closure import Closure
+from federate.resolve.history import NONE, History
+from federate.resolve.policy import Policy
 
 
 @dataclass(frozen=True)
 class Entities:
-    """An entity is the id of its IRI in `dictionary`, which may hold more IRIs than the corpus's."""
+    """An entity is the id of its IRI in `dictionary`, to which records' names may have been added."""
 
     dictionary: Dictionary
-    renumbered: Nodes  # by id in the corpus, the id here
-    records: Ids  # with the corpus's ids, sorted
-    entity: Nodes  # by record
-    meaning: Nodes  # by id here: the entity that the IRI stands for, or else itself
+    records: Ids  # sorted, and followed by the IRIs that links pass through
+    entity: Ids  # by record
+    before: Ids  # by record, its entity in the past, or NONE
+    # By node:
+    meaning: Nodes  # in the merged view, the entity that it stands for, or else itself
+    leads: Ids  # as in History, or NONE if it was never published
+    born: Ids
+    namer: Ids
 
     def as_said_by(self, source: int) -> Nodes:
-        """By id in the corpus, what this source means: its own record's entity where it has one."""
-        meant = self.meaning[self.renumbered]
+        """By node, what this source means: its own record's entity where it has one."""
+        meant = self.meaning.copy()
         own = slice(*np.searchsorted(self.records, [source << SOURCE_SHIFT, (source + 1) << SOURCE_SHIFT]))
         meant[self.records[own] & NODE_MASK] = self.entity[own]
         return meant
 
-    def entity_of(self, records: Ids) -> Nodes:
-        entities = self.meaning[self.node_of(records)]
-        if self.has_splits:
-            is_held = records >> SOURCE_SHIFT != NO_SOURCE
-            entities[is_held] = self.entity[np.searchsorted(self.records, records[is_held])]
-        return entities
-
     @cached_property
     def has_splits(self) -> bool:
         """Whether some IRI is in several entities."""
-        return bool((self.meaning[self.node_of(self.records)] != self.entity).any())
+        return bool((self.meaning[self.records & NODE_MASK] != self.entity).any())
 
-    def node_of(self, records: Ids) -> Nodes:
-        return self.renumbered.take(records & NODE_MASK)
+    @property
+    def history(self) -> History:
+        real, node = self.records < ABSENT, np.flatnonzero(self.leads != NONE)
+        about = (column[node] for column in (self.leads, self.born, self.namer))
+        return History(self.records[real], self.entity[real], node, *about)
 
 
-def name_entities(corpus: Corpus, closure: Closure, base: str, sources: Sequence[str]) -> Entities:
-    # IRIs that no source holds count as records here, unless nothing that they are linked to is known.
-    is_known = np.isin(closure.groups, closure.groups[corpus.is_mentioned[closure.records & NODE_MASK]])
-    linked, groups = closure.records[is_known], closure.groups[is_known]
-    records = np.concatenate([corpus.records, linked[linked >> SOURCE_SHIFT == NO_SOURCE]])
-    naming = records.copy()
-    naming[np.searchsorted(records, linked)] = groups
+def name_entities(
+    policy: Policy,
+    dictionary: Dictionary,
+    real: Ids,
+    is_referred: Mask,
+    closure: Closure,
+    past: History,
+    now: int,
+) -> Entities:
+    """`real` are the sources' records, and `now` is later than any name's birth."""
+    records, group = _grouped(real, is_referred, closure)
+    names = _Names(len(dictionary), past, records, group)
+    names.inherit()
+    names.regain()
+    dictionary = names.give_new(policy, dictionary, now)
+    entity, nodes = names.of_group[group], records & NODE_MASK
 
-    # Where a split leaves one IRI to name several entities, the earliest source keeps it.
-    leaders = records[naming == records]
-    owner = np.full(len(corpus.dictionary), np.iinfo(np.int64).max)
-    np.minimum.at(owner, leaders & NODE_MASK, leaders)
-    renamed = leaders[owner[leaders & NODE_MASK] != leaders]
-    dictionary, renumbered = corpus.dictionary, np.arange(len(corpus.dictionary), dtype=np.int32)
-    entity = (naming & NODE_MASK).astype(np.int32)
-    if len(renamed):
-        names = [
-            record_name(base, sources[r >> SOURCE_SHIFT], dictionary.text(r & NODE_MASK))
-            for r in renamed.tolist()
-        ]
-        dictionary, (renumbered, new) = Dictionary.of([dictionary.texts, pa.array(names)])
-        entity, at = renumbered[entity], np.isin(naming, renamed)
-        entity[at] = new[np.searchsorted(renamed, naming[at])]
-
-    meaning = np.arange(len(dictionary), dtype=np.int32)
-    nodes, earliest = np.unique(renumbered[records & NODE_MASK], return_index=True)
-    meaning[nodes] = entity[earliest]
+    # A former IRI follows the record that gave it, or else the entity that it last stood for.
+    leads = np.full(len(dictionary), NONE)
+    keeper = positions_in(records, names.namer[past.node])
+    keeper = np.where(keeper == NONE, names.heir[past.leads], keeper)
+    leads[past.node] = np.where(keeper == NONE, past.node, np.append(entity, NONE)[keeper])
+    meaning = np.where(names.born > 0, leads, np.arange(len(leads))).astype(np.int32)
+    # Where a split leaves an IRI in several entities, it means the one that it names, or the earliest's.
+    meaning[nodes[::-1]] = entity[::-1]
     meaning[entity] = entity
-    count = len(corpus.records)
-    return Entities(dictionary, renumbered, records[:count], entity[:count], meaning)
+    is_published = leads != NONE
+    is_published[nodes[: len(real)]] = is_published[entity[: len(real)]] = True
+    leads[nodes], leads[entity] = meaning[nodes], entity
+    leads[~is_published] = NONE
+    return Entities(dictionary, records, entity, names.before, meaning, leads, names.born, names.namer)
+
+
+def _grouped(real: Ids, is_referred: Mask, closure: Closure) -> tuple[Ids, Ids]:
+    """The records, and for each the position of its group's first.
+
+    IRIs that no source holds count as records here, unless nothing that they are linked to is known.
+    """
+    is_iri = closure.records >> SOURCE_SHIFT == NO_SOURCE
+    anchors = (closure.records < ABSENT) | (is_iri & is_referred[closure.records & NODE_MASK])
+    kept = ((closure.records < ABSENT) | is_iri) & np.isin(closure.groups, closure.groups[anchors])
+    records = np.concatenate([real, closure.records[kept & is_iri]])
+    linked = np.searchsorted(records, closure.records[kept])
+    label = np.searchsorted(closure.records, closure.groups[kept])
+    first, group = np.zeros(len(closure.records), np.int64), np.arange(len(records))
+    first[label[::-1]] = linked[::-1]
+    group[linked] = first[label]
+    return records, group
+
+
+class _Names:
+    """Hands out IRIs to groups of records. A group is the position of its first record."""
+
+    def __init__(self, size: int, past: History, records: Ids, group: Ids) -> None:
+        self._records, self._group = records, group
+        self.born, self.namer = np.zeros(size, np.int64), np.full(size, NONE)
+        self.born[past.node], self.namer[past.node] = past.born, past.namer
+        self.before = _entities_before(size, past, records)
+        self.heir = np.full(size, NONE)  # by past entity, a group
+        self.of_group = np.full(len(records), NONE)
+        self._taken = np.zeros(size, bool)
+
+    def inherit(self) -> None:
+        """Each past entity goes on in the part with its naming record, or else its largest part."""
+        known = self.before != NONE
+        before, group, records = self.before[known], self._group[known], self._records[known]
+        self.heir[before] = group
+        torn = np.isin(before, before[self.heir[before] != group])
+        before, group, records = before[torn], group[torn], records[torn]
+        _, part, sizes = np.unique(pack(before, group), return_inverse=True, return_counts=True)
+        best = best_of_each(before, self.namer[before] != records, -sizes[part], group)
+        self.heir[before[best]] = group[best]
+        names = np.flatnonzero(self.heir != NONE)
+        self._give_oldest(names, self.heir[names])
+
+    def regain(self) -> None:
+        """An IRI stays reserved for the record that gave it."""
+        names = np.flatnonzero((self.born > 0) & ~self._taken)
+        at = positions_in(self._records, self.namer[names])
+        names, groups = names[at != NONE], self._group[at[at != NONE]]
+        self._taken[names] = True
+        unnamed = self.of_group[groups] == NONE
+        self._give_oldest(names[unnamed], groups[unnamed])
+
+    def give_new(self, policy: Policy, dictionary: Dictionary, now: int) -> Dictionary:
+        groups = np.flatnonzero((self._group == np.arange(len(self._group))) & (self.of_group == NONE))
+        wanted = self._records[groups] & NODE_MASK
+        first = best_of_each(wanted, groups)
+        first = first[~self._taken[wanted[first]]]
+        self.of_group[groups[first]], self._taken[wanted[first]] = wanted[first], True
+
+        added: dict[str, int] = {}
+        for group in groups[self.of_group[groups] == NONE].tolist():
+            record = int(self._records[group])
+            name = record_name(
+                policy.base, policy.source_of(record) or "-", dictionary.text(record & NODE_MASK)
+            )
+            while (node := dictionary.find(name)) is not None and self._taken[node]:
+                name += "/"
+            self.of_group[group] = (
+                added.setdefault(name, len(dictionary) + len(added)) if node is None else node
+            )
+        self.born = np.append(self.born, np.zeros(len(added), np.int64))
+        self.namer = np.append(self.namer, np.full(len(added), NONE))
+        # A group of IRIs that no source holds lasts only as long as its links, so it has no history.
+        groups = groups[self._records[groups] < ABSENT]
+        self.born[self.of_group[groups]], self.namer[self.of_group[groups]] = now, self._records[groups]
+        return dictionary.plus(added)
+
+    def _give_oldest(self, names: Ids, groups: Ids) -> None:
+        best = best_of_each(groups, self.born[names], self.namer[names], names)
+        self.of_group[groups[best]], self._taken[names[best]] = names[best], True
+
+
+def _entities_before(size: int, past: History, records: Ids) -> Ids:
+    """A new record takes the place of one that has just left with its IRI, as when a source is renamed."""
+    at = positions_in(past.record, records)
+    before = np.append(past.entity, NONE)[at]
+    has_left = np.ones(len(past.record) + 1, bool)
+    has_left[at] = False
+    left = np.full(size, NONE)
+    left[past.record[has_left[:-1]][::-1] & NODE_MASK] = past.entity[has_left[:-1]][::-1]
+    is_new = (at == NONE) & (records < ABSENT)
+    before[is_new] = left[records[is_new] & NODE_MASK]
+    return before

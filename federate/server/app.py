@@ -11,12 +11,14 @@ from federate.federation import Federation
 from federate.query.entities import Entity
 from federate.query.limits import default_memory
 from federate.query.search import Page
-from federate.server.access import ReadAccess
+from federate.server.access import Access
+from federate.server.bodies import BodyLimit
+from federate.server.exports import add_exports
 from federate.server.problems import translate_errors
 from federate.server.settings import Settings
 from federate.server.sparql import add_sparql
-
-Offset = Annotated[int, Query(ge=0, le=10**9)]
+from federate.server.stewardship import Limit, Offset, add_stewardship
+from federate.server.streaming import Answers
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -24,27 +26,31 @@ def create_app(settings: Settings) -> FastAPI:
     federation.snapshot()
     app = FastAPI(title="federate", version=version("federate"), redoc_url=None)
     translate_errors(app)
-    app.add_middleware(ReadAccess, settings)
+    app.add_middleware(BodyLimit)
+    app.add_middleware(Access, settings)
     if settings.public:
         app.add_middleware(
             CORSMiddleware, allow_origins=["*"], allow_methods=["GET", "POST"], allow_headers=["*"]
         )
-    add_sparql(app, federation, settings)
+    answers = Answers(settings)
+    add_sparql(app, federation, answers)
+    add_exports(app, federation, answers)
+    add_stewardship(app, federation)
 
     @app.get("/api/entity")
     def entity(
-        iri: Annotated[str, Query(description="Any member's IRI, or a record's name.")],
+        iri: Annotated[str, Query(description="A member's IRI, a former IRI or a record's name.")],
         limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
         offset: Offset = 0,
     ) -> Entity:
-        """An entity's records, its values with their sources, references to it, and its links."""
+        """An entity's records, golden and other values, references and links. 410 once nothing is left."""
         return federation.entity(iri, limit=limit, offset=offset)
 
     @app.get("/api/entities")
     def entities(
         q: Annotated[str, Query(max_length=1000, description="Words to find. A typo is forgiven.")] = "",
         type: Annotated[str | None, Query(description="A class, as an IRI or a prefixed name.")] = None,
-        limit: Annotated[int, Query(ge=1, le=1000)] = 20,
+        limit: Limit = 20,
         offset: Offset = 0,
     ) -> Page:
         """Searches entities, best first."""

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import count
 
+import numpy as np
+
 from federate.query.engine import PreparedQuery
 from federate.query.limits import Deadline
 from federate.rdf.terms import RDF_TYPE, XSD, XSD_STRING, Term
@@ -33,6 +35,8 @@ def describe_service(snapshot: Snapshot, endpoint: str, deadline: Deadline) -> I
         return [row for batch in PreparedQuery(snapshot, query).batches(deadline) for row in batch.terms()]
 
     manifest, dataset, view = snapshot.manifest, blank(), blank()
+    by_property = counted("SELECT ?p (COUNT(*) AS ?n) { ?s ?p ?o } GROUP BY ?p ORDER BY ?p")
+    partitions = {predicate: int(size.text) for predicate, size in by_property if predicate and size}
     yield from about(
         Term(endpoint),
         (RDF_TYPE, SD + "Service"),
@@ -47,13 +51,13 @@ def describe_service(snapshot: Snapshot, endpoint: str, deadline: Deadline) -> I
         (RDF_TYPE, SD + "Graph"),
         (RDF_TYPE, VOID + "Dataset"),
         (VOID + "sparqlEndpoint", endpoint),
-        (VOID + "triples", manifest.account.triples),
-        (VOID + "entities", manifest.account.entities),
-        (VOID + "properties", len(manifest.predicates)),
+        (VOID + "triples", sum(partitions.values())),
+        (VOID + "entities", int(np.count_nonzero(snapshot.membership.sizes))),
+        (VOID + "properties", len(partitions)),
     )
-    for iri, statistics in manifest.predicates.items():
+    for iri, size in partitions.items():
         yield from about(view, (VOID + "propertyPartition", part := blank()))
-        yield from about(part, (VOID + "property", iri), (VOID + "triples", statistics.rows))
+        yield from about(part, (VOID + "property", iri), (VOID + "triples", size))
     for class_, members in counted("SELECT ?class (COUNT(*) AS ?n) { ?member a ?class } GROUP BY ?class"):
         if class_ and members:
             yield from about(view, (VOID + "classPartition", part := blank()))

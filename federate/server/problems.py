@@ -1,25 +1,31 @@
 """Errors as application/problem+json."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from http import HTTPStatus
+from typing import Any
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from federate.errors import FederateError
+from federate.errors import ConflictError, FederateError
 
 
-def problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> JSONResponse:
+def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any) -> JSONResponse:
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
-    return JSONResponse(body, status, headers, "application/problem+json")
+    return JSONResponse(body | more, status, headers, "application/problem+json")
 
 
 def translate_errors(app: FastAPI) -> None:
     @app.exception_handler(FederateError)
     async def ours(_: Request, error: FederateError) -> JSONResponse:
         return problem(error.http_status, str(error))
+
+    @app.exception_handler(ConflictError)
+    async def conflict(_: Request, error: ConflictError) -> JSONResponse:
+        return problem(error.http_status, str(error), chain=list(map(asdict, error.chain)))
 
     @app.exception_handler(HTTPException)
     async def http(_: Request, error: HTTPException) -> JSONResponse:

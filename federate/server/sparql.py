@@ -10,7 +10,6 @@ from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.rdf.terms import is_iri
 from federate.server.description import PREFIXES, describe_service
 from federate.server.protocol import DIRECT, FORM, MEDIA_TYPES, negotiate, read_operation
-from federate.server.settings import Settings
 from federate.server.streaming import Answer, Answers
 
 _TEXT = {"type": "string"}
@@ -22,9 +21,7 @@ _ANSWERS = {200: {"description": "The answer.", "content": {types[0]: {} for typ
 _BODIES = {DIRECT: {"schema": _TEXT}, FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}}}}
 
 
-def add_sparql(app: FastAPI, federation: Federation, settings: Settings) -> None:
-    answers = Answers(settings)
-
+def add_sparql(app: FastAPI, federation: Federation, answers: Answers) -> None:
     async def sparql(request: Request) -> Response:
         """The SPARQL 1.1 Protocol, for queries only. A bare GET gives the service description."""
         operation = await read_operation(request)

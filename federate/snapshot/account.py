@@ -22,6 +22,7 @@ def account_for(
     matches: Sequence[Matches],
     resolution: Resolution,
     held: Sequence[Held],
+    further_warnings: Sequence[str],
     triples: int,
     seconds: float,
 ) -> Account:
@@ -35,15 +36,15 @@ def account_for(
         counts = source.read, rejected, len(rows) - rejected, sum(map(len, fragments)), len(records)
         sources.append(SourceAccount(name, config.graph_of(name), unit, *counts, source.columns))
 
-    stages: list[Lifted | Matches | Resolution] = [*lifted, *matches, resolution]
-    warnings = [warning for stage in stages for warning in stage.warnings]
+    stages: list[Lifted | Matches] = [*lifted, *matches]
+    warnings = [*(warning for stage in stages for warning in stage.warnings), *further_warnings]
     for group in sorted(held, key=lambda group: -len(group.records))[:_EXAMPLES]:
         origin = f"{group.origin.strategy} {group.origin.rule}".strip()
         warnings.append(f"{len(group.records):,} records are held for review ({origin}): {group.reason}.")
     if len(held) > _EXAMPLES:
         warnings.append(f"... and {len(held) - _EXAMPLES:,} more groups. `federate export held` lists them.")
 
-    sizes = np.bincount(resolution.entities.entity)
+    sizes = np.bincount(resolution.entities.entity[: len(corpus.records)])
     return Account(
         sources=sources,
         links=_links(resolution, matches, held),
@@ -60,7 +61,7 @@ def account_for(
 def _links(resolution: Resolution, matches: Sequence[Matches], held: Sequence[Held]) -> list[LinkAccount]:
     links, compared = resolution.links, {found.pairs.origin: found.pairs_compared for found in matches}
     accounts = []
-    for position, origin in enumerate(dict.fromkeys([*links.origins, *(group.origin for group in held)])):
+    for position, origin in enumerate(links.origins):
         refusals = resolution.refusals[links.origin == position]
         refused = int(np.count_nonzero(refusals))
         waiting = sum(len(group.records) for group in held if group.origin == origin)

@@ -1,4 +1,4 @@
-"""The folder .federate/: one folder for each build, and a file that names the current one."""
+"""The folder .federate/: one folder for each build. The ledger names the current one."""
 
 import shutil
 import time
@@ -6,38 +6,37 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from federate.disk import replacing, sync
+from federate.disk import private_folder
+from federate.ledger.ledger import Ledger
 from federate.snapshot.manifest import Manifest
 
 MANIFEST = "manifest.json"
 DATABASE = "view.duckdb"
 INDEX = "index.arrow"
-NODES = "nodes.arrow"
-MEANINGS = "meanings.npy"
 
 
 class Builds:
     def __init__(self, federation: Path) -> None:
-        self.folder = federation / ".federate"
-        self._pointer = self.folder / "current"
+        self.folder, self.ledger = federation / ".federate", Ledger(federation)
 
-    def current(self) -> Path | None:
-        with suppress(FileNotFoundError, NotADirectoryError, ValueError):
-            return self.folder / "builds" / str(int(self._pointer.read_bytes()))
-        return None
+    def folder_of(self, build: str) -> Path:
+        return self.folder / "builds" / build
 
     def manifest(self) -> Manifest | None:
-        with suppress(OSError, ValueError):
-            return Manifest.load(build / MANIFEST) if (build := self.current()) else None
-        return None
+        build = self.ledger.head().build
+        return _manifest(self.folder_of(build)) if build else None
+
+    def last_manifest(self) -> Manifest | None:
+        """The current build's or, if the ledger is lost, the newest that there is."""
+        newest = map(_manifest, sorted(self.folder.glob("builds/*"), reverse=True))
+        return self.manifest() or next(filter(None, newest), None)
 
     @contextmanager
     def locked(self, on_wait: Callable[[], None]) -> Iterator[None]:
         """One build at a time. The system frees the lock when a process dies."""
         from filelock import FileLock, Timeout  # slow to import, and readers never lock
 
-        self.folder.mkdir(exist_ok=True)
-        (self.folder / ".gitignore").write_text("*\n")
+        private_folder(self.folder)
         lock = FileLock(self.folder / "lock")
         try:
             lock.acquire(blocking=False)
@@ -51,18 +50,24 @@ class Builds:
 
     @contextmanager
     def draft(self) -> Iterator[Path]:
-        """A new build's folder, which becomes current if the block succeeds. Hold the lock."""
-        last, build = self.current(), self.folder / "builds" / str(time.time_ns())
+        """A new build's folder, which is deleted unless the block publishes it. Hold the lock."""
+        from federate.ledger.history import prune_files
+
+        last, build = self.ledger.head().build, self.folder_of(str(time.time_ns()))
         build.mkdir(parents=True)
         try:
             yield build
-            for path in (*build.iterdir(), build, build.parent):
-                sync(path)
-            with replacing(self._pointer) as pointer:
-                pointer.write_text(build.name)
-                sync(pointer)
-            sync(self.folder)
         finally:
+            current = self.ledger.head().build
             # The one before stays for a reader that has its name and has not yet opened it.
-            for other in set(build.parent.iterdir()) - {last, self.current()}:
-                shutil.rmtree(other, ignore_errors=True)
+            for other in build.parent.iterdir():
+                if other.name not in (last, current) and (current or other == build):
+                    shutil.rmtree(other, ignore_errors=True)
+            if current == build.name:
+                prune_files(self.ledger.folder, [last, current])
+
+
+def _manifest(build: Path) -> Manifest | None:
+    with suppress(OSError, ValueError):
+        return Manifest.load(build / MANIFEST)
+    return None

@@ -3,12 +3,15 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from federate.compiler.dataset import Statistics
+from federate.resolve.links import Origin, Rank
+from federate.resolve.policy import Policy
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -50,14 +53,35 @@ class Account:
 
 
 @dataclass(frozen=True)
+class KeyedSource:
+    digested: list[str]  # the columns that the digests of its rows cover
+    reads_rows_alone: bool
+
+
+@dataclass(frozen=True)
+class GoldenRule:
+    rule: str
+    prefer: list[int]  # positions of sources
+    by: str | None
+
+
+@dataclass(frozen=True)
 class Manifest:
-    base: str
+    policy: Policy
     prefixes: dict[str, str]
     fingerprint: str  # of the files that it was built from
     key_check: str | None
     predicates: dict[str, Statistics]
     hierarchy: Hierarchy
     account: Account
+    rules: dict[str, Any]  # see Project.rules
+    headers: dict[str, list[str]]  # by table, the variables of all its columns
+    keyed: dict[str, KeyedSource]
+    golden: dict[str, GoldenRule]  # by property
+
+    @property
+    def base(self) -> str:
+        return self.policy.base
 
     def columns_of(self, source: str) -> list[str]:
         return next((account.columns for account in self.account.sources if account.name == source), [])
@@ -74,4 +98,8 @@ class Manifest:
         account["sources"] = [SourceAccount(**source) for source in account["sources"]]
         account["links"] = [LinkAccount(**links) for links in account["links"]]
         stored["predicates"] = {iri: Statistics(**known) for iri, known in stored["predicates"].items()}
+        stored["keyed"] = {name: KeyedSource(**source) for name, source in stored["keyed"].items()}
+        stored["golden"] = {iri: GoldenRule(**rule) for iri, rule in stored["golden"].items()}
+        origins = [Origin(Rank(rank), *rest) for rank, *rest in stored["policy"].pop("origins")]
+        stored["policy"] = Policy(**stored["policy"], origins=origins)
         return cls(**stored | {"account": Account(**account), "hierarchy": Hierarchy(**stored["hierarchy"])})

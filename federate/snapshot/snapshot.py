@@ -1,82 +1,142 @@
-"""A published build, open for reading."""
+"""One state of the federation: a build, and the decisions and pushed rows since."""
 
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Any, TypeVar
+from weakref import WeakValueDictionary
 
 import duckdb
-import numpy as np
 
 from federate.compiler.dataset import Dataset, Statements
-from federate.compiler.delegate import connect_for_queries
-from federate.compiler.sql import quoted
 from federate.database import Database
-from federate.errors import DataError
-from federate.rdf.dictionary import Dictionary
+from federate.errors import DataError, require_utf8
+from federate.ledger.ledger import Head, head_of
 from federate.rdf.terms import FEDERATE
-from federate.records import NO_SOURCE, record_namespace
-from federate.snapshot.builds import DATABASE, INDEX, MANIFEST, MEANINGS, NODES, Builds
-from federate.snapshot.index import Index
+from federate.records import NO_SOURCE, SOURCE_SHIFT
+from federate.snapshot.builds import MANIFEST, Builds
 from federate.snapshot.manifest import Manifest
+from federate.snapshot.membership import Membership
+from federate.snapshot.overlay import Overlay, View
+from federate.snapshot.stored import StoredBuild
+from federate.snapshot.tables import Patch, Tables
 
+# Takes a snapshot's version, a space and an IRI.
 ENTITY = FEDERATE + "entity"
+T = TypeVar("T")
+
+
+class Lineage:
+    """What the snapshots over one build share."""
+
+    def __init__(self, folder: Path, manifest: Manifest, memory_limit: int | None) -> None:
+        snapshots = self.snapshots = WeakValueDictionary[int, Snapshot]()
+
+        def entity_iri(text: str) -> str:
+            version, _, iri = text.partition(" ")
+            return snapshots[int(version)].entity_iri(iri)
+
+        self.functions = {ENTITY: entity_iri}
+        self.build = StoredBuild(folder, manifest, memory_limit, self.functions)
+        self.overlay = Overlay(self.build)
+        self._kept: dict[Callable[..., Any], tuple[threading.Lock, list[Any]]] = {}
+
+    def kept(self, make: Callable[[StoredBuild], T]) -> T:
+        """What `make` derives from the build, made once."""
+        lock, made = self._kept.setdefault(make, (threading.Lock(), []))
+        with lock:
+            if not made:
+                made.append(make(self.build))
+        value: T = made[0]
+        return value
 
 
 class Snapshot:
-    def __init__(self, folder: Path, manifest: Manifest, memory_limit: int | None = None) -> None:
-        self.folder, self.manifest, self.memory_limit = folder, manifest, memory_limit
-        self.sources = [source.name for source in manifest.account.sources]
-        self.dictionary = Dictionary.open(folder / NODES)
-        self.index = Index(folder / INDEX)
-        self.meaning = np.load(folder / MEANINGS, mmap_mode="r")
-        graphs = {source.graph: position for position, source in enumerate(manifest.account.sources)}
-        default, quads = (
-            Statements("build.statements", "(repeats = 0)"),
-            Statements("build.statements", "(repeats < 2)"),
-        )
-        self.dataset = Dataset(default, manifest.predicates, quads, graphs)
-        self.functions = {ENTITY: self.entity_iri}
-
-        self._database = connect_for_queries(self.dictionary, self.functions)
-        self._database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build (READ_ONLY)")
-        if memory_limit:
-            self._database.execute(f"SET memory_limit = '{memory_limit}B'")
-        self._database.execute("SET enable_external_access = false; SET lock_configuration = true")
+    def __init__(self, lineage: Lineage, version: int, tables: Tables) -> None:
+        self.lineage, self.version, self.tables = lineage, version, tables
+        self.build, self.dictionary, self.functions = lineage.build, tables.dictionary, lineage.functions
+        self.manifest = self.build.manifest
+        self.policy, self.sources = self.manifest.policy, self.manifest.policy.sources
+        lineage.snapshots[version] = self
 
     @classmethod
-    def open(cls, builds: Builds, memory_limit: int | None) -> "Snapshot":
+    def of_build(cls, folder: Path, manifest: Manifest, memory_limit: int | None) -> Snapshot:
+        lineage = Lineage(folder, manifest, memory_limit)
+        return cls(lineage, -1, lineage.build.tables)
+
+    @classmethod
+    def latest(cls, builds: Builds, last: Snapshot | None, memory_limit: int | None) -> Snapshot:
+        """`last`, brought up to date."""
         while True:
-            folder = builds.current()
+            if last and builds.ledger.head() == Head(last.version, last.build.folder.name):
+                return last
+            with builds.ledger.reading() as transaction:
+                head = head_of(transaction)
+                if last and (head.build != last.build.folder.name or head.version < last.version):
+                    last = None
+                query = "SELECT patch FROM patches WHERE version > ? ORDER BY version"
+                patches = [patch for (patch,) in transaction.execute(query, [last.version if last else -1])]
             try:
-                if folder and (manifest := Manifest.load(folder / MANIFEST)):
-                    return cls(folder, manifest, memory_limit)
+                folder = builds.folder_of(str(head.build))
+                if not last and (manifest := Manifest.load(folder / MANIFEST)):
+                    last = cls.of_build(folder, manifest, memory_limit)
+                if last:
+                    return last.after(head.version, Patch.loads(patches))
             except (OSError, ValueError, duckdb.Error):
-                if builds.current() != folder:
+                if builds.ledger.head().build != head.build:
                     continue  # newer builds have replaced it meanwhile
             raise DataError("The last build is damaged, or from another version. Run `federate build`.")
 
+    def after(self, version: int, patch: Patch) -> Snapshot:
+        tables = self.tables.patched(patch)
+        self.build.dictionary[0] = tables.dictionary
+        self.lineage.overlay.note(version, patch)
+        return Snapshot(self.lineage, version, tables)
+
+    @cached_property
+    def view(self) -> View:
+        return self.lineage.overlay.view_at(self.version, self.tables)
+
+    @cached_property
+    def dataset(self) -> Dataset:
+        graphs = {source.graph: position for position, source in enumerate(self.manifest.account.sources)}
+        default, quads = (Statements(self.view.table, test) for test in ("(repeats = 0)", "(repeats < 2)"))
+        return Dataset(default, self.view.predicates, quads, graphs)
+
+    @cached_property
+    def membership(self) -> Membership:
+        return Membership(self.tables)
+
     def expand(self, name: str) -> str:
         """The IRI that a person means by a prefixed name, or by one in angle brackets."""
-        name = name.strip().removeprefix("<").removesuffix(">")
+        name = require_utf8(name, "IRI").strip().removeprefix("<").removesuffix(">")
         prefix, colon, local = name.partition(":")
         is_prefixed = colon and prefix in self.manifest.prefixes and not local.startswith("//")
         return self.manifest.prefixes[prefix] + local if is_prefixed else name
 
     def cursor(self) -> Database:
-        return self._database.cursor()
-
-    def source_name(self, position: int) -> str | None:
-        return None if position == NO_SOURCE else self.sources[position]
+        return self.build.cursor()
 
     def entity_iri(self, iri: str) -> str:
         return iri if (entity := self.entity_of(iri)) is None else self.dictionary.text(entity)
 
     def entity_of(self, iri: str) -> int | None:
-        """The entity that a member's IRI or a record's name stands for."""
-        if (node := self.dictionary.find(iri)) is not None:
-            return int(self.meaning[node])
-        source, _, encoded = iri.removeprefix(record_namespace(self.manifest.base)).partition("/")
-        if source not in self.sources or (node := self.dictionary.find(unquote(encoded))) is None:
-            return None
-        query = "SELECT entity FROM build.records WHERE source = ? AND node = ?"
-        found = self.cursor().execute(query, [self.sources.index(source), node]).fetchone()
-        return None if found is None else int(found[0])
+        """In the merged view, the entity that an IRI or a record's name stands for."""
+        node = self.dictionary.find(iri)
+        for name in self.tables.names.find("node", [] if node is None else [node]):
+            return name.meaning
+        record = self.reference(iri)
+        if record is None or record >> SOURCE_SHIFT == NO_SOURCE:
+            return node
+        return self.tables.entities_of([record]).get(record, node)
+
+    def reference(self, name: str) -> int | None:
+        """The record of a name, whether or not it exists, or else the IRI with NO_SOURCE."""
+        source, iri = self.policy.named(name)
+        return None if (node := self.dictionary.find(iri)) is None else source << SOURCE_SHIFT | node
+
+    def name_of(self, record: int) -> str:
+        return self.policy.name_of(record, self.tables.iri(record))

@@ -13,13 +13,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import pack
+from federate.arrays import distinct, pack
 from federate.compiler.literals import stored_values
 from federate.database import Database
 from federate.lift.corpus import Corpus
 from federate.lift.statements import Fragment, concatenated
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import NO_SOURCE, Nodes
+from federate.records import NO_SOURCE, NODE_MASK, Nodes
 from federate.resolve.naming import Entities
 from federate.snapshot.index import writing_index
 
@@ -45,19 +45,16 @@ def write_view(database: Database, corpus: Corpus, entities: Entities, index_fil
     for source, fragments in enumerate(corpus.sources):
         for fragment in fragments:
             alike.setdefault((fragment.predicate, fragment.type), []).append((source, fragment))
-    aliases = np.flatnonzero(entities.meaning != np.arange(len(entities.meaning))).astype(np.int32)
+    members = distinct(entities.records & NODE_MASK).astype(np.int32)
+    aliases = members[entities.meaning[members] != members]
     alike[SAME_AS, RESOURCE] = []
     types = sorted({term_type for _, term_type in alike})
     positions = range(len(corpus.sources))
-    meant = (
-        [*map(entities.as_said_by, positions)]
-        if entities.has_splits
-        else [entities.as_said_by(0)] * len(positions)
-    )
+    meant = [entities.as_said_by(source) if entities.has_splits else entities.meaning for source in positions]
 
     def rows(predicate: str, term_type: str) -> pa.Table:
         if said := alike[predicate, term_type]:
-            columns = _merged(said, meant, entities.renumbered)
+            columns = _merged(said, meant)
         else:
             ordered = aliases[np.argsort(entities.meaning[aliases], kind="stable")]
             columns = {"s": entities.meaning[ordered], "o": ordered, "repeats": 0, "source": NO_SOURCE}
@@ -112,7 +109,7 @@ def _portions(alike: dict[tuple[str, str], _Said]) -> list[list[tuple[str, str]]
     return portions
 
 
-def _merged(said: _Said, meant: list[Nodes], renumbered: Nodes) -> dict[str, pa.Array]:
+def _merged(said: _Said, meant: list[Nodes]) -> dict[str, pa.Array]:
     stated = concatenated([fragment for _, fragment in said])
     if meant[0] is meant[-1]:
         merged = stated.renumbered(meant[0].take)
@@ -139,8 +136,8 @@ def _merged(said: _Said, meant: list[Nodes], renumbered: Nodes) -> dict[str, pa.
         "s": subjects,
         "repeats": repeats,
         "source": sources[order],
-        "subject": renumbered[stated.subjects[order]],
+        "subject": stated.subjects[order],
     }
     if merged.type == RESOURCE:
-        return columns | {"o": merged.object_nodes[order], "object": renumbered[stated.object_nodes[order]]}
+        return columns | {"o": merged.object_nodes[order], "object": stated.object_nodes[order]}
     return columns | {"text": merged.objects.take(order)}

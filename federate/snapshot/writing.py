@@ -1,7 +1,8 @@
 """Writes a build's tables."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,62 +11,31 @@ from federate.compiler.dataset import Statistics, gather_statistics
 from federate.compiler.sql import quoted
 from federate.database import connect
 from federate.lift.corpus import Corpus
-from federate.records import SOURCE_SHIFT, Ids
-from federate.resolve.closure import REASONS, Refusal
-from federate.resolve.links import Held, Links
+from federate.lift.lifted import Keyed
+from federate.lift.statements import Fragment
+from federate.rdf.dictionary import Dictionary
+from federate.rdf.terms import RESOURCE
+from federate.records import Ids, record_ids
+from federate.resolve.history import NONE
+from federate.resolve.links import Held, Links, Origin
+from federate.resolve.naming import Entities
 from federate.resolve.resolving import Resolution
-from federate.snapshot.builds import DATABASE, INDEX, MEANINGS, NODES
+from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.view import write_view
 
 # Small row groups and the older string compression both make a selective read about twice as fast.
 _LAYOUT = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 32768"
+Columns = list[Any]
 
 
-def write_snapshot(
-    folder: Path, corpus: Corpus, resolution: Resolution, held: Sequence[Held], problems: pa.Table
+def write_database(
+    folder: Path, corpus: Corpus, entities: Entities, problems: pa.Table
 ) -> dict[str, Statistics]:
-    entities = resolution.entities
-    entities.dictionary.save(folder / NODES)
-    np.save(folder / MEANINGS, entities.meaning)
-
-    def split(records: Ids, prefix: str = "") -> dict[str, np.ndarray]:
-        sources = (records >> SOURCE_SHIFT).astype(np.int16)
-        columns: dict[str, np.ndarray] = {
-            "source": sources,
-            "node": entities.node_of(records),
-            "entity": entities.entity_of(records),
-        }
-        return {prefix + name: column for name, column in columns.items()}
-
-    def link_columns(links: Links) -> dict[str, pa.Array]:
-        strategies, rules = (
-            [getattr(origin, part) for origin in links.origins] for part in ("strategy", "rule")
-        )
-        origins = {"strategy": _named(strategies, links.origin), "rule": _named(rules, links.origin)}
-        return {**split(links.a, "a_"), **split(links.b, "b_"), **origins, "score": links.score}
-
-    reasons = _named([REASONS.get(refusal) for refusal in Refusal], resolution.refusals)
-    group = np.repeat(np.arange(len(held)), np.array([len(one.records) for one in held], int))
-    held_columns = {
-        "number": group + 1,
-        "strategy": _named([one.origin.strategy for one in held], group),
-        "rule": _named([one.origin.rule for one in held], group),
-        "reason": _named([one.reason for one in held], group),
-        **split(np.concatenate([group[:0], *(one.records for one in held)])),
-    }
-    tables = {
-        "records": (pa.table(split(entities.records)), "ORDER BY entity, source, node"),
-        "links": (pa.table({**link_columns(resolution.links), "refusal": reasons}), ""),
-        "exceptions": (pa.table(link_columns(resolution.exceptions)), ""),
-        "held": (pa.table(held_columns), ""),
-        "problems": (problems, ""),
-    }
     with connect() as database:
         database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build ({_LAYOUT}); USE build")
         write_view(database, corpus, entities, folder / INDEX)
-        for name, (table, order) in tables.items():
-            database.register("given", table)
-            database.execute(f"CREATE TABLE {name} AS SELECT * FROM given {order}")
+        database.register("given", problems)
+        database.execute("CREATE TABLE problems AS SELECT * FROM given")
         statistics = gather_statistics(
             database, "(SELECT * FROM statements WHERE repeats = 0)", entities.dictionary
         )
@@ -73,5 +43,57 @@ def write_snapshot(
     return statistics
 
 
-def _named(names: Sequence[str | None], positions: np.ndarray) -> pa.Array:
-    return pa.array(names, pa.string()).take(positions)
+def resolved_columns(resolution: Resolution) -> dict[str, list[Columns]]:
+    """By table, lists of its columns."""
+    entities, links = resolution.entities, resolution.links
+    node = np.flatnonzero((entities.leads != NONE) | (entities.meaning != np.arange(len(entities.meaning))))
+    about = entities.meaning, entities.leads, entities.born, entities.namer
+    return {
+        "members": [[entities.records, entities.entity]],
+        "names": [[node, *(column[node] for column in about)]],
+        "links": [[links.origin, links.a, links.b, links.score, resolution.refusals]],
+    }
+
+
+def claim_columns(claims: Links, same: bool) -> Columns:
+    return [claims.origin, claims.a, claims.b, np.full(len(claims.a), same)]
+
+
+def held_columns(origins: Sequence[Origin], held: Sequence[Held]) -> Columns:
+    group = np.repeat(np.arange(len(held)), np.array([len(one.records) for one in held], int))
+    return [
+        np.concatenate([group[:0], *(one.records for one in held)]),
+        np.array([one.records.min() for one in held], np.int64)[group],
+        np.array([origins.index(one.origin) for one in held], np.int64)[group],
+        _recurring([one.reason for one in held], group),
+    ]
+
+
+def keyed_columns(keyed: Mapping[int, Keyed], dictionary: Dictionary) -> dict[str, list[Columns]]:
+    found: dict[str, list[Columns]] = {"keys": [], "minted": [], "stated": []}
+    for source, table in keyed.items():
+        found["keys"].append([table.keys, np.full(len(table.keys), source), table.digests])
+        if known := table.provenance:
+            found["minted"].append([known.keys[known.subject_rows], record_ids(source, known.subjects)])
+            found["stated"] += stated_columns(source, known.shared, known.keys, dictionary)
+    return found
+
+
+def stated_columns(
+    source: int, fragments: Iterable[Fragment], keys: Ids, dictionary: Dictionary
+) -> Iterator[Columns]:
+    for fragment in fragments:
+        count, is_resource = len(fragment), fragment.type == RESOURCE
+        yield [
+            keys[fragment.rows],
+            fragment.rows,
+            record_ids(source, fragment.subjects),
+            np.full(count, dictionary.find(fragment.predicate)),
+            fragment.objects if is_resource else np.full(count, NONE),
+            pa.nulls(count, pa.large_string()) if is_resource else fragment.objects,
+            _recurring([fragment.type], np.zeros(count, np.int32)),
+        ]
+
+
+def _recurring(texts: Sequence[str], positions: np.ndarray) -> pa.Array:
+    return pa.DictionaryArray.from_arrays(positions.astype(np.int32), pa.array(texts, pa.string()))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from federate.config.sources import Source
-from federate.errors import ConfigError, suggestion
+from federate.errors import ConfigError, choices
 from federate.sources.files import File, find_files
 from federate.sources.graphs import SYNTAXES, read_graph
 from federate.sources.parts import Part
@@ -60,7 +60,7 @@ def read_source(
     request = _Request(source, wanted, base, scope)
     known = ", ".join(READERS)
     if source.format and source.format not in READERS:
-        remedy = suggestion(source.format, READERS) or f" The formats are {known}."
+        remedy = choices(source.format, READERS, "formats")
         raise ConfigError(f"sources.{scope}: unknown format '{redact(source.format)}'.{remedy}")
     for file in find_files(source.path, folder, redact):
         format = source.format or file.extension

@@ -1,6 +1,8 @@
 """Facts about property paths that need no data."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from math import inf
 
 from federate.rdf.terms import Term
 from federate.sparql import algebra as a
@@ -25,3 +27,33 @@ def may_be_empty(path: a.Path | Term) -> bool:
     if isinstance(path, Term) or path.operator == "!":
         return False
     return path.operator in "*?" or (all if path.operator == "/" else any)(map(may_be_empty, path.parts))
+
+
+@dataclass(frozen=True)
+class Reach:
+    """The predicates that some paths follow, each way. None among them stands for any."""
+
+    along: frozenset[str | None]
+    against: frozenset[str | None]
+    length: float  # the most steps
+
+    def goes_along(self, predicate: str) -> bool:
+        return predicate in self.along or None in self.along
+
+    def goes_against(self, predicate: str) -> bool:
+        return predicate in self.against or None in self.against
+
+
+def reach_of(paths: Sequence[a.Path | Term], operator: str = "|") -> Reach:
+    parts = [
+        Reach(frozenset([path.text if isinstance(path, Term) else None]), frozenset(), 1)
+        if isinstance(path, Term) or path.operator == "!"
+        else reach_of(path.parts, path.operator)
+        for path in paths
+    ]
+    ways = [frozenset().union(*(getattr(part, way) for part in parts)) for way in ("along", "against")]
+    along, against = ways[::-1] if operator == "^" else ways
+    lengths = [part.length for part in parts]
+    return Reach(
+        along, against, inf if operator in "*+" else sum(lengths) if operator == "/" else max(lengths)
+    )

@@ -244,7 +244,7 @@ def test_the_hash_key_can_come_from_the_environment(tmp_path, monkeypatch):
     monkeypatch.setenv("KEY", "a long enough secret")
     assert lifted(federation)[0][0] == hmac.new(b"a long enough secret", b"1", hashlib.sha256).hexdigest()
     federation.build()
-    assert not (tmp_path / "ledger").exists()
+    assert not (tmp_path / "ledger/hash.key").exists()
     monkeypatch.setenv("KEY", "quite another secret")
     with pytest.raises(DataError, match="not the one that the last build used"):
         federation.build()

@@ -12,13 +12,15 @@ from federate.resolve.links import Links, Origin, Pairs, Rank
 RECORDS = st.builds(lambda source, node: source << 32 | node, st.integers(0, 2), st.integers(0, 4))
 PAIRS = st.tuples(RECORDS, RECORDS).filter(lambda pair: pair[0] != pair[1])
 LINKS = st.lists(
-    st.tuples(PAIRS, st.sampled_from([*Rank, Rank.LINKMAP]), st.sampled_from([0.8, 1.0])), max_size=14
+    st.tuples(PAIRS, st.sampled_from([*list(Rank)[1:], Rank.LINKMAP]), st.sampled_from([0.8, 1.0])),
+    max_size=14,
 )
 
 
 def links_of(found):
     return Links.of(
-        [Pairs(Origin(rank, "", ""), np.array([a]), np.array([b]), score) for (a, b), rank, score in found]
+        [Origin(rank, "", "") for rank in Rank],
+        [Pairs(Origin(rank, "", ""), np.array([a]), np.array([b]), score) for (a, b), rank, score in found],
     )
 
 
@@ -26,10 +28,11 @@ def links_of(found):
 @given(LINKS, st.lists(PAIRS, max_size=3), st.sets(st.integers(0, 1)))
 def test_closure(found, exceptions, unique):
     links = links_of(found)
-    closure = close(links, links_of((pair, Rank.LINKSET, 1.0) for pair in exceptions), unique)
+    declared = links_of((pair, Rank.LINKSET, 1.0) for pair in exceptions)
+    closure = close(links, declared, unique)
     group = dict(zip(closure.records.tolist(), closure.groups.tolist(), strict=True))
 
-    entities = Groups(unique, exceptions)
+    entities = Groups(unique, declared)
     assert closure.refusals.tolist() == apply_in_order(links, np.arange(len(found)), entities)
     assert group == {record: entities.of(record).smallest for record in group}
     assert all(group.get(a, a) != group.get(b, b) for a, b in exceptions)

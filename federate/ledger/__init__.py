@@ -1,0 +1,1 @@
+"""The folder ledger/: all that a rebuild cannot recreate."""

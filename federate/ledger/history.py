@@ -1,0 +1,128 @@
+"""The history of published IRIs: two Parquet files as of the last build, and rows for what changed since."""
+
+import json
+import shutil
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import parquet
+
+from federate.disk import sync
+from federate.errors import DataError
+from federate.ledger.ledger import Transaction
+from federate.rdf.dictionary import Dictionary
+from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
+from federate.resolve.history import NONE, History
+
+_FOLDER = "history"
+_NAMES, _MEMBERS = "names.parquet", "members.parquet"
+
+
+class Layer(NamedTuple):
+    """A history whose nodes are positions in `iris`."""
+
+    iris: pa.Array
+    history: History
+
+
+def write_files(
+    ledger: Path, build: str, history: History, dictionary: Dictionary, sources: Sequence[str]
+) -> None:
+    is_used = np.zeros(len(dictionary), bool)
+    is_used[history.node] = is_used[history.leads] = True
+    kept = history.renumbered(np.cumsum(is_used) - 1)
+    names = {"iri": dictionary.take(np.flatnonzero(is_used))}
+    for column in ("leads", "born", "namer"):
+        names[column] = np.full(len(names["iri"]), NONE)
+        names[column][kept.node] = getattr(kept, column)
+    members = pa.table(
+        {"record": kept.record, "entity": kept.entity}, metadata={"sources": json.dumps(sources)}
+    )
+
+    folder = ledger / _FOLDER / build
+    folder.mkdir(parents=True)
+    for name, table in ((_NAMES, pa.table(names)), (_MEMBERS, members)):
+        encodings = {
+            column: "DELTA_BYTE_ARRAY" if column == "iri" else "DELTA_BINARY_PACKED"
+            for column in table.column_names
+        }
+        parquet.write_table(
+            table,
+            folder / name,
+            use_dictionary=False,
+            column_encoding=encodings,
+            write_statistics=False,
+            write_page_checksum=True,
+        )
+    for path in (*folder.iterdir(), folder, folder.parent, ledger):
+        sync(path)
+
+
+def prune_files(ledger: Path, kept: Iterable[str | None]) -> None:
+    for folder in set((ledger / _FOLDER).glob("*")) - {ledger / _FOLDER / str(build) for build in kept}:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def read_files(ledger: Path, build: str, sources: Sequence[str]) -> Layer:
+    try:
+        names, members = (
+            parquet.ParquetFile(ledger / _FOLDER / build / name, page_checksum_verification=True).read()
+            for name in (_NAMES, _MEMBERS)
+        )
+    except (OSError, pa.ArrowInvalid):
+        raise DataError(
+            f"ledger/{_FOLDER}/{build} is missing or damaged, so entities could lose their IRIs. "
+            "Restore ledger/ from a backup."
+        ) from None
+    positions = _positions(json.loads(members.schema.metadata[b"sources"]), sources)
+
+    def moved(records: Ids) -> Ids:
+        at = np.minimum(records >> SOURCE_SHIFT, len(positions) - 1)
+        return np.where(records == NONE, NONE, positions[at] << SOURCE_SHIFT | records & NODE_MASK)
+
+    node = np.flatnonzero(np.asarray(names["leads"]) != NONE)
+    about = (np.asarray(names[column])[node] for column in ("leads", "born", "namer"))
+    history = History(moved(np.asarray(members["record"])), np.asarray(members["entity"]), node, *about)
+    return Layer(names["iri"].combine_chunks(), replace(history, namer=moved(history.namer)))
+
+
+def note(
+    transaction: Transaction,
+    version: int,
+    members: Iterable[tuple[str | None, str | None, str | None]],
+    names: Iterable[tuple[str, str, int, str | None, str | None]],
+) -> None:
+    transaction.executemany(f"INSERT OR REPLACE INTO members VALUES (?, ?, ?, {version:d})", members)
+    transaction.executemany(f"INSERT OR REPLACE INTO names VALUES (?, ?, ?, ?, ?, {version:d})", names)
+
+
+def read_notes(transaction: Transaction, sources: Sequence[str], since: int = -1) -> Layer:
+    iris: dict[str, int] = {}
+    position = {source: at for at, source in enumerate(sources)}
+
+    def node(iri: str | None) -> int:
+        return NONE if iri is None else iris.setdefault(iri, len(iris))
+
+    def record(source: str | None, iri: str | None) -> int:
+        return NONE if iri is None else position.get(source or "", FORMER_SOURCE) << SOURCE_SHIFT | node(iri)
+
+    members = [
+        (record(source, iri), node(entity))
+        for source, iri, entity, _ in transaction.execute("SELECT * FROM members WHERE version > ?", [since])
+    ]
+    names = [
+        (node(iri), node(leads), born, record(source, namer))
+        for iri, leads, born, source, namer, _ in transaction.execute(
+            "SELECT * FROM names WHERE version > ?", [since]
+        )
+    ]
+    columns = *np.array(members, np.int64).reshape(-1, 2).T, *np.array(names, np.int64).reshape(-1, 4).T
+    return Layer(pa.array(list(iris), pa.large_string()), History(*columns))
+
+
+def _positions(then: Sequence[str], now: Sequence[str]) -> Ids:
+    return np.array([*(now.index(name) if name in now else FORMER_SOURCE for name in then), FORMER_SOURCE])

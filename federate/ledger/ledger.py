@@ -1,0 +1,140 @@
+"""The ledger's SQLite file, and its transactions.
+
+It names the current build, so a build and its IRIs become current in one commit. A rollback journal,
+unlike a write-ahead log, keeps it one file that a read-only or shared folder can serve.
+"""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+from federate.disk import private_folder
+from federate.errors import DataError, LimitError
+
+FOLDER = "ledger"
+FILE = f"{FOLDER}/ledger.sqlite"
+FORMAT = 1
+_PATIENCE = 60  # seconds
+Transaction = sqlite3.Connection
+
+# `version` counts the commits. Each table's own column of that name tells when a row last changed.
+_SCHEMA = f"""
+CREATE TABLE head (version INTEGER NOT NULL, build TEXT);
+INSERT INTO head VALUES (0, NULL);
+CREATE TABLE decisions (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict TEXT NOT NULL, a TEXT NOT NULL,
+    b TEXT NOT NULL, property TEXT, value TEXT, type TEXT, author TEXT NOT NULL, time TEXT NOT NULL,
+    note TEXT NOT NULL, undone_by TEXT, undone_at TEXT, version INTEGER NOT NULL);
+CREATE INDEX decisions_by_version ON decisions (version);
+CREATE INDEX pins ON decisions (a, property) WHERE verdict = 'pin';
+CREATE TABLE pairs (a TEXT, b TEXT, decision INTEGER, PRIMARY KEY (a, b, decision)) WITHOUT ROWID;
+CREATE INDEX pairs_by_b ON pairs (b);
+CREATE INDEX pairs_by_decision ON pairs (decision);
+CREATE TABLE settled (a TEXT, b TEXT, decision INTEGER, PRIMARY KEY (a, b, decision)) WITHOUT ROWID;
+CREATE TABLE pushes (source TEXT, key TEXT, rows TEXT NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL,
+    seen TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (source, key));
+CREATE TABLE members (source TEXT, iri TEXT, entity TEXT, version INTEGER NOT NULL,
+    PRIMARY KEY (source, iri));
+CREATE TABLE names (iri TEXT PRIMARY KEY, leads TEXT NOT NULL, born INTEGER NOT NULL, namer_source TEXT,
+    namer_iri TEXT, version INTEGER NOT NULL);
+CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, kind TEXT NOT NULL,
+    iri TEXT NOT NULL, "into" TEXT NOT NULL, cause TEXT NOT NULL, decision INTEGER);
+CREATE TABLE patches (version INTEGER PRIMARY KEY, patch TEXT NOT NULL);
+PRAGMA user_version = {FORMAT}
+"""
+
+
+class Head(NamedTuple):
+    version: int = 0
+    build: str | None = None
+
+
+class Ledger:
+    def __init__(self, federation: Path) -> None:
+        self.folder, self._file = federation / FOLDER, federation / FILE
+        self._writer, self._watcher_lock = threading.Lock(), threading.Lock()
+        self._watcher: tuple[int, Transaction] | None = None
+
+    def head(self) -> Head:
+        """Every request asks this, so one connection stays open for as long as the file is the same."""
+        try:
+            inode = self._file.stat().st_ino
+        except (FileNotFoundError, NotADirectoryError):
+            return Head()
+        with self._watcher_lock, _translated_errors():
+            if not self._watcher or self._watcher[0] != inode:
+                connection = self._connect()
+                if not _has_tables(connection):
+                    connection.close()
+                    return Head()
+                self._watcher = inode, connection
+            return head_of(self._watcher[1])
+
+    @contextmanager
+    def reading(self) -> Iterator[Transaction]:
+        """One state of a ledger that exists. Writers wait for it, so keep it short."""
+        with _translated_errors(), closing(self._connect()) as connection:
+            connection.execute("BEGIN")
+            yield connection
+
+    @contextmanager
+    def writing(self) -> Iterator[Transaction]:
+        """One writer at a time, across processes. What it wrote is on disk when the block ends."""
+        private_folder(self.folder)
+        with self._writer, _translated_errors(), closing(self._connect()) as connection:
+            # Readers are locked out from the moment that changed pages leave memory.
+            connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA cache_spill = off; BEGIN IMMEDIATE")
+            if not _has_tables(connection):
+                for statement in _SCHEMA.split(";"):
+                    connection.execute(statement)
+            yield connection
+            if connection.in_transaction:
+                connection.commit()
+
+    def _connect(self) -> Transaction:
+        return sqlite3.connect(self._file, _PATIENCE, isolation_level=None, check_same_thread=False)
+
+
+def head_of(transaction: Transaction) -> Head:
+    return Head(*transaction.execute("SELECT version, build FROM head").fetchall()[0])
+
+
+def next_version(transaction: Transaction) -> int:
+    transaction.execute("UPDATE head SET version = version + 1")
+    return head_of(transaction).version
+
+
+def now() -> str:
+    return datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+
+
+def _has_tables(connection: Transaction) -> bool:
+    [(format,)] = connection.execute("PRAGMA user_version").fetchall()
+    if format > FORMAT:
+        raise DataError(f"{FILE} has format {format}, from a newer federate. Upgrade federate.")
+    return bool(format)
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except sqlite3.DatabaseError as error:
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code == sqlite3.SQLITE_BUSY:
+            raise LimitError(f"Another write has held the ledger for {_PATIENCE} s. Try again.") from None
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise DataError(f"{FILE} is damaged. Restore ledger/ from a backup.") from None
+        if code in (
+            sqlite3.SQLITE_FULL,
+            sqlite3.SQLITE_IOERR,
+            sqlite3.SQLITE_READONLY,
+            sqlite3.SQLITE_CANTOPEN,
+        ):
+            raise DataError(
+                f"Cannot use {FILE}: {error}. Check its permissions and the disk's space."
+            ) from None
+        raise

@@ -1,0 +1,36 @@
+"""Rows that were pushed over a source's own."""
+
+import json
+from collections.abc import Iterable
+
+from federate.ledger.ledger import Transaction
+from federate.lift.pushed import Digest, Push
+
+
+def store(transaction: Transaction, version: int, source: str, pushes: Iterable[Push]) -> None:
+    transaction.executemany(
+        "INSERT OR REPLACE INTO pushes VALUES (?, ?, ?, ?, ?, ?, ?)",
+        [(source, p.key, json.dumps(p.rows), p.author, p.time, json.dumps(p.seen), version) for p in pushes],
+    )
+
+
+def stored(transaction: Transaction, since: int = -1) -> dict[str, list[Push]]:
+    by_source: dict[str, list[Push]] = {}
+    found = transaction.execute("SELECT * FROM pushes WHERE version > ? ORDER BY source, key", [since])
+    for source, key, rows, author, time, seen, _ in found:
+        by_source.setdefault(source, []).append(
+            Push(key, json.loads(rows), author, time, Digest(*json.loads(seen)))
+        )
+    return by_source
+
+
+def has(transaction: Transaction, source: str, key: str) -> bool:
+    return any(transaction.execute("SELECT 1 FROM pushes WHERE (source, key) = (?, ?)", [source, key]))
+
+
+def retire(transaction: Transaction, version: int, source: str, keys: Iterable[str]) -> None:
+    """Forgets these keys' pushes, unless they came after `version`."""
+    transaction.executemany(
+        "DELETE FROM pushes WHERE source = ? AND key = ? AND version <= ?",
+        [(source, key, version) for key in keys],
+    )

@@ -1,0 +1,107 @@
+"""Rows that were pushed over a source's own, and the hashes by which a build knows each key's rows."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.arrays import run_starts
+from federate.config.sources import Source
+from federate.database import Database
+from federate.lift.rows import Rows, load_rows
+from federate.records import Ids
+from federate.sources.parts import Table
+
+LABEL = "pushed rows"
+Cells = dict[str, str | None]  # by variable
+
+
+class Digest(NamedTuple):
+    """Of a source's own rows with one key."""
+
+    value: int  # 0 if there are none
+    columns: Sequence[str]
+    key_check: str | None  # of the hash key that salts it
+
+
+class Push(NamedTuple):
+    """What stands in for the source's rows with one key, for as long as those stay as they were `seen`."""
+
+    key: str
+    rows: list[Cells]  # none for a removal
+    author: str
+    time: str
+    seen: Digest | None = None
+
+
+class Hasher(NamedTuple):
+    """A build keeps hashes and no cells, since a mapping may hide a column. `salt` is then secret."""
+
+    database: Database
+    salt: str
+    key_check: str | None
+
+    def keys(self, keys: pa.Array | pa.ChunkedArray) -> Ids:
+        """0 for a blank key."""
+        return self._hashed(pa.table({"key": keys}), "nfc_normalize(key)")
+
+    def digests(self, rows: Rows, columns: Sequence[str], at: Ids | None = None) -> Ids:
+        """Of each row's cells in these columns, whatever their order."""
+        cells = pa.table({f"c{n}": rows.column(name) for n, name in enumerate(sorted(columns))})
+        text = ", ".join(f"coalesce({column}, '')" for column in cells.column_names)
+        return self._hashed(cells if at is None else cells.take(at), f"concat_ws(chr(31), {text})")
+
+    def _hashed(self, table: pa.Table, text: str) -> Ids:
+        self.database.register("hashed", table)
+        query = f"SELECT coalesce(md5_number_lower($salt || {text}) >> 1, 0)::BIGINT AS hash FROM hashed"
+        return np.asarray(self.database.execute(query, {"salt": self.salt}).fetchnumpy()["hash"])
+
+
+def by_key(keys: Ids, digests: Ids) -> tuple[Ids, Ids]:
+    """The sorted keys, and one digest of all the rows of each."""
+    order = np.argsort(keys)
+    starts = np.flatnonzero(run_starts(keys[order]))
+    return keys[order][starts], np.add.reduceat(digests[order], starts) if len(keys) else digests
+
+
+def pushed_rows(pushes: Iterable[Push], names: Sequence[str], source: Source) -> Rows:
+    given = [
+        {name.casefold(): cell for name, cell in row.items()} | row for push in pushes for row in push.rows
+    ]
+    cells = {
+        f"c{at}": pa.array([row.get(name, row.get(name.casefold())) for row in given], pa.string())
+        for at, name in enumerate(names)
+    }
+    batch = pa.record_batch({"line": np.arange(1, len(given) + 1), **cells})
+    return load_rows([Table(LABEL, list(names), iter([batch]))], names, source)
+
+
+def superseded(pushes: Sequence[Push], rows: Rows, keys: Ids, hasher: Hasher) -> set[str]:
+    """The pushed keys whose own rows have changed since. `keys` are the rows' hashed keys."""
+    seen = {p.key: p.seen for p in pushes if p.seen and p.seen.key_check == hasher.key_check}
+    hashed = hasher.keys(pa.array(seen, pa.string()))
+    at = np.flatnonzero(np.isin(keys, hashed))
+    current = {}
+    for columns in {tuple(digest.columns) for digest in seen.values()}:
+        found, digests = by_key(keys[at], hasher.digests(rows, columns, at))
+        current[columns] = dict(zip(found.tolist(), digests.tolist(), strict=True))
+    return {
+        key
+        for (key, digest), hash in zip(seen.items(), hashed.tolist(), strict=True)
+        if current[tuple(digest.columns)].get(hash, 0) != digest.value
+    }
+
+
+def overridden(rows: Rows, is_replaced: np.ndarray, pushed: Rows) -> Rows:
+    cells = pa.concat_tables([rows.cells.filter(pc.invert(is_replaced)), pushed.cells])
+    kept_before = np.append(0, np.cumsum(~is_replaced))
+    return replace(
+        rows,
+        cells=cells.set_column(0, "row", pa.array(np.arange(len(cells)))),
+        lines=np.concatenate([rows.lines[~is_replaced], pushed.lines]),
+        starts=np.append(kept_before[rows.starts], kept_before[-1]),
+        files=[*rows.files, *pushed.files],
+    )

@@ -1,0 +1,110 @@
+"""Links as people see them: with their rule, the values that it compared, or the steward's decision."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from federate.config.federation import for_source
+from federate.ledger import decisions
+from federate.ledger.decisions import Decision
+from federate.match.evidence import compare_records
+from federate.match.index import Values
+from federate.query.records import Record, record_of
+from federate.query.rules import Rules
+from federate.resolve.closure import REASONS, Refusal
+from federate.resolve.links import Rank
+from federate.snapshot import tables
+from federate.snapshot.snapshot import Snapshot
+
+
+@dataclass(frozen=True)
+class Condition:
+    """Two records' closest cleaned values. A side that has no usable one is None."""
+
+    property: str
+    compare: str
+    min: float | None
+    max: float | None
+    a: str | None
+    b: str | None
+    holds: bool
+    similarity: float | None
+    distance: float | None
+
+
+@dataclass(frozen=True)
+class Link:
+    a: Record
+    b: Record
+    strategy: str
+    rule: str
+    score: float
+    refused: str | None
+    conditions: list[Condition]
+    decision: Decision | None
+
+
+def described(snapshot: Snapshot, links: Sequence[tables.Link]) -> list[Link]:
+    origins, found = snapshot.policy.origins, dict[tables.Link, list[Condition]]()
+    for origin in {link.origin for link in links if origins[link.origin].rank == Rank.LINKMAP}:
+        own = [link for link in links if link.origin == origin]
+        found |= zip(
+            own, compared(snapshot, origins[origin].rule, [(link.a, link.b) for link in own]), strict=True
+        )
+    decided = [link for link in links if origins[link.origin].rank == Rank.DECISION]
+    behind = dict(zip(decided, decisions_on(snapshot, [(link.a, link.b) for link in decided]), strict=True))
+    return [
+        Link(
+            record_of(snapshot.policy, snapshot.tables, link.a),
+            record_of(snapshot.policy, snapshot.tables, link.b),
+            *origins[link.origin][1:],
+            link.score,
+            REASONS.get(Refusal(link.refusal)),
+            found.get(link, []),
+            behind.get(link),
+        )
+        for link in links
+    ]
+
+
+def compared(
+    snapshot: Snapshot, name: str, pairs: Sequence[tuple[int, int]], values: Values | None = None
+) -> list[list[Condition]]:
+    """For each pair of records, how it fares under each of a LinkMap's conditions."""
+    index = snapshot.lineage.kept(Rules).index(name, snapshot.tables)
+    a, b = np.array(pairs, np.int64).reshape(-1, 2).T
+    evidence = compare_records(index.linkmap, values or index.values_of(np.concatenate([a, b])), a, b)
+    redact = snapshot.build.project.secrets.redact
+    return [
+        [
+            Condition(
+                redact(for_source(c.property, snapshot.policy.source_of(other) or "")),
+                c.compare,
+                c.min,
+                c.max,
+                **vars(one),
+            )
+            for c, one in zip(index.linkmap.match, found, strict=True)
+        ]
+        for (_, other), found in zip(pairs, evidence, strict=True)
+    ]
+
+
+def decisions_on(snapshot: Snapshot, pairs: Sequence[tuple[int, int]]) -> list[Decision | None]:
+    """The decision that stands on each pair of records."""
+    if not pairs:
+        return []
+    named = [decisions.pair(*map(snapshot.name_of, pair)) for pair in pairs]
+    with snapshot.build.ledger.reading() as transaction:
+        numbers = {
+            ruling[:2]: ruling.decision for ruling in decisions.rulings(transaction, {a for a, _ in named})
+        }
+        found = decisions.by_id(transaction, {numbers[pair] for pair in named if pair in numbers})
+    return [found.get(numbers.get(pair, 0)) for pair in named]
+
+
+def in_order(snapshot: Snapshot, links: set[tables.Link]) -> list[tables.Link]:
+    """The strongest evidence first."""
+    origins = snapshot.policy.origins
+    return sorted(links, key=lambda link: (origins[link.origin].rank, -link.score, link))

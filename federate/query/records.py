@@ -1,0 +1,53 @@
+"""From the names that people give to entities and records, and back."""
+
+from dataclasses import dataclass
+
+from federate.errors import GoneError, NotFoundError
+from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
+from federate.resolve.history import NONE
+from federate.resolve.policy import Policy
+from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.tables import Tables
+
+
+@dataclass(frozen=True)
+class Record:
+    source: str | None  # None for an IRI that links pass through, but no source holds
+    iri: str
+    record: str
+
+
+def record_of(policy: Policy, tables: Tables, record: int) -> Record:
+    iri = tables.iri(record)
+    return Record(policy.source_of(record), iri, policy.name_of(record, iri))
+
+
+def find_entity(snapshot: Snapshot, given: str) -> int:
+    """The entity of a member's IRI, a former IRI or a record's name, or else an IRI that sources refer to."""
+    iri, tables = snapshot.expand(given), snapshot.tables
+    entity, was_published = snapshot.entity_of(iri), False
+    if entity is None and (record := snapshot.reference(iri)) is not None and record < ABSENT:
+        # A record that has left leads where its IRI does, unless that is another source's.
+        entity = None if tables.entities_of([record]) else record & NODE_MASK
+    if entity is not None:
+        for name in tables.names.find("node", [entity]):
+            if was_published := name.leads != NONE:
+                entity = name.leads
+        is_used = tables.members.find("entity", [entity]) or len(snapshot.build.referrers(tables, [entity]))
+        if is_used or iri in snapshot.view.predicates or (iri.startswith("_:") and not was_published):
+            return entity
+    if was_published:
+        raise GoneError(f"Nothing is left of <{iri}>: its records have left their sources.")
+    raise NotFoundError(f"No source mentions <{iri}>.")
+
+
+def find_records(snapshot: Snapshot, given: str) -> list[int]:
+    """The record of a name, or those with an IRI in the entity that it stands for."""
+    entity, named = find_entity(snapshot, given), snapshot.reference(snapshot.expand(given))
+    holders = snapshot.tables.entities_of([] if named is None else [named])
+    if named in holders:
+        return [named]
+    if own := sorted(record for record, its in holders.items() if its == entity):
+        return own
+    # A former IRI stands for its entity's first record, and one that is only referred to for itself.
+    return snapshot.tables.records_of(entity)[:1] or [NO_SOURCE << SOURCE_SHIFT | entity]

@@ -1,0 +1,49 @@
+"""What has been published: each record's entity, and what became of each IRI."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from federate.arrays import NO_IDS, run_starts
+from federate.records import Ids, Nodes, renumbered
+
+NONE = -1
+
+
+@dataclass(frozen=True)
+class History:
+    """An entity is the id of its IRI."""
+
+    # By record, sorted.
+    record: Ids
+    entity: Ids
+    # By IRI that was ever a record's or an entity's.
+    node: Ids
+    leads: Ids  # the entity that it stands for, or itself once nothing is left of that
+    born: Ids  # the ledger's version when it first named an entity, or 0
+    namer: Ids  # the record that gave it to an entity, or NONE
+
+    @classmethod
+    def layered(cls, layers: Sequence["History"]) -> "History":
+        """Later layers replace what earlier ones say. The entity NONE takes a record away."""
+        record, entity, node, *about = (
+            np.concatenate([NO_IDS, *(getattr(layer, field.name) for layer in layers)])
+            for field in fields(cls)
+        )
+        records, nodes = _last_of_each(record), _last_of_each(node)
+        records = records[entity[records] != NONE]
+        return cls(record[records], entity[records], node[nodes], *(column[nodes] for column in about))
+
+    def renumbered(self, nodes: Ids | Nodes) -> "History":
+        """Under a dictionary in which the node n is nodes[n]. The result needs `layered` to be sorted."""
+        ids = np.append(nodes, NONE).astype(np.int64)
+        namer = np.where(self.namer == NONE, NONE, renumbered(np.maximum(self.namer, 0), ids))
+        return History(
+            renumbered(self.record, ids), ids[self.entity], ids[self.node], ids[self.leads], self.born, namer
+        )
+
+
+def _last_of_each(keys: Ids) -> Ids:
+    order = np.argsort(keys, kind="stable")
+    return order[np.roll(run_starts(keys[order]), -1)]

@@ -1,0 +1,167 @@
+"""The routes for decisions, review, explanations, matching and pushed rows."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, Literal
+
+from fastapi import Depends, FastAPI, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from federate.errors import ConfigError, DataError
+from federate.federation import Federation
+from federate.ledger.changes import Feed
+from federate.ledger.decisions import Decision, Log, Verdict
+from federate.steward.deciding import Decided, Imported
+from federate.steward.explaining import Explanation
+from federate.steward.matching import Candidates
+from federate.steward.review import Kind, Queue
+from federate.steward.rows import parsed_rows
+from federate.steward.writes import Pushed
+
+ADMINISTRATOR = "administrator"
+Offset = Annotated[int, Query(ge=0, le=10**9)]
+Limit = Annotated[int, Query(ge=1, le=1000)]
+Preview = Annotated[bool, Query(description="Give the effect, and store nothing.")]
+Name = Annotated[str, Field(description="An IRI, a prefixed name or a record's name.")]
+_EXTENSIONS = {"sssom": "sssom.tsv", "alignment": "alignment.rdf"}
+_ROWS = {
+    "requestBody": {
+        "content": {"application/json": {"schema": {"type": "array", "items": {"type": "object"}}}}
+    }
+}
+
+
+class _Body(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+
+class _Signed(_Body):
+    note: str | None = None
+    author: str | None = None
+
+    def signed(self, response: Response, preview: bool) -> dict[str, Any]:
+        response.status_code = 200 if preview else 201
+        return {"note": self.note or "", "author": self.author or ADMINISTRATOR, "preview": preview}
+
+
+class NewDecision(_Signed):
+    a: Name
+    b: Name
+    verdict: Verdict
+
+
+class NewDetachment(_Signed):
+    record: Name
+
+
+class NewPin(_Signed):
+    iri: Name
+    property: str
+    value: str
+
+
+class Probe(_Body):
+    """Either `properties`, or a `source` and its `row`."""
+
+    properties: dict[str, Any] | None = None
+    type: str | None = None
+    source: str | None = None
+    row: dict[str, Any] | None = None
+    limit: int = Field(default=10, ge=1, le=100)
+
+
+async def _body(request: Request) -> bytes:
+    return await request.body()
+
+
+Body = Annotated[bytes, Depends(_body)]
+
+
+def add_stewardship(app: FastAPI, federation: Federation) -> None:
+    @app.post("/api/decisions", status_code=201)
+    def decide(given: NewDecision, response: Response, preview: Preview = False) -> Decided:
+        """Says that two records are the same or different, or that you are unsure. 409 on a contradiction."""
+        return federation.decide(given.a, given.b, given.verdict, **given.signed(response, preview))
+
+    @app.post("/api/decisions/detach", status_code=201)
+    def detach(given: NewDetachment, response: Response, preview: Preview = False) -> Decided:
+        """Says that a record differs from all the others of its entity."""
+        return federation.detach(given.record, **given.signed(response, preview))
+
+    @app.post("/api/decisions/pin", status_code=201)
+    def pin(given: NewPin, response: Response, preview: Preview = False) -> Decided:
+        """Makes a value the entity's golden one."""
+        return federation.pin(given.iri, given.property, given.value, **given.signed(response, preview))
+
+    @app.post("/api/decisions/import")
+    def import_decisions(
+        body: Body,
+        format: Literal["csv", "tsv", "sssom", "alignment", "ttl", "nt", "rdf", "jsonld"] = "csv",
+        author: str = ADMINISTRATOR,
+        preview: Preview = False,
+    ) -> Imported:
+        """Makes decisions of the LinkSet in the body, all or none."""
+        with TemporaryDirectory() as folder:
+            (file := Path(folder, f"upload.{_EXTENSIONS.get(format, format)}")).write_bytes(body)
+            try:
+                return federation.import_decisions(file, label=file.name, author=author, preview=preview)
+            except DataError as error:
+                error.http_status = 400 if str(error).startswith(file.name) else error.http_status
+                raise
+
+    @app.delete("/api/decisions/{id}")
+    def undo(id: int, author: str = ADMINISTRATOR, preview: Preview = False) -> Decided:
+        """Undoes a decision. It stays in the log."""
+        return federation.undo(id, author=author, preview=preview)
+
+    @app.get("/api/decisions")
+    def log(iri: str | None = None, limit: Limit = 100, offset: Offset = 0) -> Log:
+        """The decisions, newest first: all, or those on one entity's records."""
+        return federation.log(iri, limit=limit, offset=offset)
+
+    @app.get("/api/decisions/{id}")
+    def decision(id: int) -> Decision:
+        return federation.decision(id)
+
+    @app.get("/api/explain")
+    def explain(a: str, b: str) -> Explanation:
+        """The chain of links between two records, or what keeps them apart."""
+        return federation.explain(a, b)
+
+    @app.get("/api/review")
+    def review(kind: Kind | None = None, limit: Limit = 20, offset: Offset = 0) -> Queue:
+        """The open questions, most consequential first."""
+        return federation.review(kind, limit=limit, offset=offset)
+
+    @app.get("/api/changes")
+    def changes(
+        since: Annotated[int, Query(ge=0, lt=2**63, description="The last answer's `next`.")] = 0,
+        limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+    ) -> Feed:
+        """Merges, splits, renames and removals of entities, oldest first."""
+        return federation.changes(since, limit=limit)
+
+    @app.post("/api/match")
+    def match(given: Probe) -> Candidates:
+        """Ranks the entities for a record that is not stored."""
+        record = given.row if given.source else given.properties
+        if record is None or (given.row and given.properties):
+            raise ConfigError("Send either `properties`, or a `source` and its `row`.")
+        return federation.match(record, source=given.source, type=given.type, limit=given.limit)
+
+    @app.put("/api/sources/{name}/rows", openapi_extra=_ROWS)
+    def push(name: str, body: Body, author: str = ADMINISTRATOR) -> Pushed:
+        """Stores rows in place of the source's own with their keys, and resolves them."""
+        return federation.push(name, parsed_rows(body, "The body"), author=author)
+
+    @app.delete("/api/sources/{name}/rows")
+    def remove(
+        name: str,
+        body: Body,
+        key: Annotated[list[str], Query(default_factory=list)],
+        author: str = ADMINISTRATOR,
+    ) -> Pushed:
+        """Takes away the rows with these keys, which may also come as a JSON list."""
+        return federation.remove(
+            name, [*key, *(parsed_rows(body, "The body", "keys") if body else ())], author=author
+        )

@@ -1,0 +1,182 @@
+"""The merged view of the entities that have changed since the build.
+
+Their built rows are masked, and their present ones lie in a table beside. That table keeps each
+generation's rows, so a query reads one state from start to end while writes go on.
+"""
+
+import threading
+from bisect import bisect_right
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from operator import itemgetter
+
+import numpy as np
+import pyarrow as pa
+
+from federate.compiler.dataset import Statistics, total
+from federate.compiler.literals import spelling_of, stored_values
+from federate.rdf.terms import RESOURCE, SAME_AS, Term
+from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
+from federate.snapshot.stored import StoredBuild, among
+from federate.snapshot.tables import Patch, Stated, Tables
+
+BUILT = "build.statements"
+COLUMNS = "p, s, o, text, type, repeats, source, subject, object, number, amount"
+_LIVING = 2**31 - 1
+_CREATE = """CREATE TABLE masked (entity INTEGER, born INTEGER);
+    CREATE TABLE overlay AS SELECT * REPLACE (type::VARCHAR AS type), 0 AS born, 0 AS died
+    FROM build.statements LIMIT 0"""
+_INSERT = f"""INSERT INTO overlay SELECT p, s, o, text, type,
+        (row_number() OVER (PARTITION BY p, s, o, text, type ORDER BY source, subject, object) > 1)::INT
+        + (row_number() OVER (PARTITION BY p, s, o, text, type, source ORDER BY subject, object) > 1)::INT,
+        source, subject, object, {stored_values("text", "type")}, ?, {_LIVING}
+    FROM merged ORDER BY p, s"""
+
+
+@dataclass(frozen=True)
+class View:
+    table: str  # with the columns of `snapshot.view`
+    predicates: dict[str, Statistics]
+
+
+class Overlay:
+    def __init__(self, build: StoredBuild) -> None:
+        self._build, self._lock = build, threading.Lock()
+        self._built_types = {name for known in build.manifest.predicates.values() for name in known.types}
+        self._journal: list[tuple[int, set[int], list[Stated]]] = []
+        self._generation, self._version, self._tables = 0, -1, build.tables
+        self._view = View(BUILT, build.manifest.predicates)
+        self._is_masked = np.zeros(len(build.tables.dictionary), bool)
+        # What the index of the built view may be wrong about, in any generation.
+        self._is_touched = np.zeros(len(build.tables.dictionary) + 1, bool)
+        self._is_touched[-1] = True
+        self.pushed_texts: set[str] = set()
+
+    def note(self, version: int, patch: Patch) -> None:
+        """Each version's patch, in order."""
+        changed = (row[0] for table in ("members", "names", "voided") for row in patch.rows.get(table, ()))
+        nodes = {*changed, *(row.record for row in patch.rows.get("stated", ()))}
+        self._journal.append((version, {node & NODE_MASK for node in nodes}, patch.of("stated", True)))
+
+    def touches(self, nodes: Ids) -> bool:
+        return bool(
+            self._generation and self._is_touched[np.minimum(nodes[nodes >= 0], len(self._is_masked))].any()
+        )
+
+    def view_at(self, version: int, tables: Tables) -> View:
+        with self._lock:
+            low, high = sorted((version, self._version))
+            entries = self._journal[bisect_right(self._journal, low, key=itemgetter(0)) :]
+            entries = [entry for entry in entries if entry[0] <= high]
+            if nodes := {node for _, found, _ in entries for node in found}:
+                self._advance(tables, nodes, [row for _, _, stated in entries for row in stated])
+            self._version, self._tables = version, tables
+            return self._view
+
+    def _advance(self, tables: Tables, nodes: set[int], pushed: list[Stated]) -> None:
+        entities = self._affected(tables, nodes)
+        rows, generation = merged_rows(self._build, tables, entities), self._generation + 1
+        ids = np.fromiter(entities, np.int64)
+        built = ids[ids < len(self._is_masked)]
+        unmasked = built[~self._is_masked[built]].tolist()
+        with self._build.cursor() as cursor:
+            cursor.execute("BEGIN")
+            if generation == 1:
+                cursor.execute(_CREATE)
+            cursor.execute(
+                f"UPDATE overlay SET died = {generation} WHERE died = {_LIVING} AND {among('s', ids)}"
+            )
+            cursor.execute(f"INSERT INTO masked SELECT unnest('{unmasked}'::INTEGER[]), {generation}")
+            cursor.register("merged", rows)
+            cursor.execute(_INSERT, [generation])
+            cursor.execute("COMMIT")
+
+        self._is_masked[built] = True
+        objects = np.asarray(rows["o"].drop_null()) if pushed else ids[:0]
+        self._is_touched[np.minimum(np.concatenate([ids, objects]), len(self._is_masked))] = True
+        self.pushed_texts.update(row.text for row in pushed if row.text is not None)
+        text = self._build.dictionary[0].text
+        said = {(text(row.predicate), Term(row.text or "", row.type)) for row in pushed}
+        predicates = with_terms(self._view.predicates, [(SAME_AS, Term("")), *said])
+        self._generation, self._view = generation, View(self._table(generation, predicates), predicates)
+
+    def _affected(self, tables: Tables, nodes: set[int]) -> set[int]:
+        """The nodes' entities, before and after, and those that refer to a node whose entity changed."""
+        states = [(state.entities_of(nodes), state.meanings(nodes)) for state in (self._tables, tables)]
+        (records_then, meanings_then), (records, meanings) = states
+        moved = {
+            key & NODE_MASK
+            for key, _ in (records_then.items() ^ records.items())
+            | (meanings_then.items() ^ meanings.items())
+        }
+        referrers = set(self._build.referrers(tables, moved)["record"].to_pylist())
+        referring = tables.entities_of(referrers)
+        return {
+            *nodes,
+            *(entity for state in states for found in state for entity in found.values()),
+            *(referring.get(record, record & NODE_MASK) for record in referrers),
+        }
+
+    def _table(self, generation: int, predicates: dict[str, Statistics]) -> str:
+        # The built column is an enum, which is faster than text but cannot take a new type.
+        fits = all(name in self._built_types for known in predicates.values() for name in known.types)
+        built, new = ("type", "type::build.term_type") if fits else ("type::VARCHAR", "type")
+        return f"""(SELECT {COLUMNS.replace("type", f"{built} AS type")} FROM {BUILT}
+            ANTI JOIN (SELECT entity FROM masked WHERE born <= {generation}) ON s = entity
+            UNION ALL SELECT {COLUMNS.replace("type", new)} FROM overlay
+            WHERE born <= {generation} AND died > {generation})"""
+
+
+def merged_rows(build: StoredBuild, tables: Tables, entities: Collection[int]) -> pa.Table:
+    """The entities' statements and aliases."""
+    members = {member.record & NODE_MASK for member in tables.members.find("entity", entities)}
+    known = np.array([node for node in entities if node < len(tables.dictionary)], np.int64)
+    said = build.said_about(tables, members.union(known[tables.dictionary.are_blank(known)].tolist()))
+    records, objects = np.asarray(said["record"]), np.asarray(said["object"])
+    subjects = meant(tables, records)
+    is_literal = objects < 0
+    columns = {
+        "p": said["predicate"],
+        "s": subjects,
+        "o": pa.array(meant(tables, records & ~NODE_MASK | np.maximum(objects, 0)), mask=is_literal),
+        "text": said["text"],
+        "type": said["type"],
+        "source": records >> SOURCE_SHIFT,
+        "subject": records & NODE_MASK,
+        "object": pa.array(objects, mask=is_literal),
+    }
+    wanted = set(entities)
+    pairs = [
+        (entity, node)
+        for node, entity in tables.meanings(members).items()
+        if entity != node and entity in wanted
+    ]
+    s, o = np.array(pairs, np.int64).reshape(-1, 2).T
+    aliases = {
+        "p": np.full(len(s), tables.dictionary.find(SAME_AS), np.int32),
+        "s": s,
+        "o": o,
+        "type": pa.repeat(pa.scalar(RESOURCE, pa.large_string()), len(s)),
+        "source": np.full(len(s), NO_SOURCE),
+    }
+    own = pa.table(columns).filter(np.isin(subjects, list(entities)))
+    return pa.concat_tables([own, pa.table(aliases)], promote_options="default")
+
+
+def meant(tables: Tables, records: Ids) -> Ids:
+    """By a source and an IRI: that record's entity where there is one, and else the IRI's meaning."""
+    distinct, at = np.unique(records, return_inverse=True)
+    entities = tables.entities_of(distinct.tolist())
+    meanings = tables.meanings(record & NODE_MASK for record in distinct.tolist() if record not in entities)
+    found = [entities[r] if r in entities else meanings[r & NODE_MASK] for r in distinct.tolist()]
+    return np.array(found, np.int64)[at]
+
+
+def with_terms(predicates: dict[str, Statistics], said: Iterable[tuple[str, Term]]) -> dict[str, Statistics]:
+    """The statistics, true also of these further predicates and objects."""
+    predicates = dict(predicates)
+    for iri, kind, spelling in {(iri, term.type, spelling_of(term)) for iri, term in said}:
+        predicates[iri] = total(
+            [predicates.get(iri, Statistics(1, 1, 1)), Statistics(types={kind: spelling})]
+        )
+    return predicates

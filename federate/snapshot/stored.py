@@ -1,0 +1,152 @@
+"""A published build, open for reading, as it was written."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable
+from functools import cached_property
+from itertools import repeat
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from federate.compiler.delegate import connect_for_queries
+from federate.compiler.sql import quoted
+from federate.database import Database
+from federate.ledger.ledger import Ledger
+from federate.lift.statements import Fragment
+from federate.rdf.dictionary import Dictionary
+from federate.rdf.terms import RESOURCE, SAME_AS
+from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
+from federate.snapshot.builds import DATABASE, INDEX
+from federate.snapshot.index import Index
+from federate.snapshot.manifest import Manifest
+from federate.snapshot.table import as_batch
+from federate.snapshot.tables import Tables
+from federate.sparql.reference import Functions
+
+if TYPE_CHECKING:
+    from federate.config.project import Project
+
+
+class Said(NamedTuple):
+    """What a record says, under the IRIs that its source gave."""
+
+    record: int
+    predicate: int
+    object: int  # -1 for a literal
+    text: str | None
+    type: str
+
+
+SAID = pa.schema(
+    {
+        "record": pa.int64(),
+        "predicate": pa.int32(),
+        "object": pa.int32(),
+        "text": pa.large_string(),
+        "type": pa.large_string(),
+    }
+)
+RECORD = f"source::BIGINT << {SOURCE_SHIFT} | subject"
+_LONGEST_LIST = 200
+
+
+class StoredBuild:
+    def __init__(
+        self, folder: Path, manifest: Manifest, memory_limit: int | None, functions: Functions
+    ) -> None:
+        self.folder, self.manifest, self.memory_limit = folder, manifest, memory_limit
+        self.tables, self.index = Tables.open(folder), Index(folder / INDEX)
+        self.ledger = Ledger(folder.parents[2])
+        # The largest of all the snapshots over this build. DuckDB must not hold `self`, or it is never freed.
+        dictionary = self.dictionary = [self.tables.dictionary]
+        self._database = connect_for_queries(lambda: dictionary[0], functions)
+        self._database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build (READ_ONLY)")
+        if memory_limit:
+            self._database.execute(f"SET memory_limit = '{memory_limit}B'")
+        self._database.execute("SET enable_external_access = false; SET lock_configuration = true")
+
+    @cached_property
+    def project(self) -> Project:
+        """The rules that it was built by, which federation.toml may no longer hold."""
+        from federate.config.project import Project
+
+        return Project.from_rules(self.ledger.folder.parent, self.manifest.rules)
+
+    def cursor(self) -> Database:
+        return self._database.cursor()
+
+    def said_about(self, now: Tables, nodes: Collection[int]) -> pa.Table:
+        """All that the sources say `now` about these IRIs and blank nodes, except owl:sameAs."""
+        wanted = np.fromiter(nodes, np.int64)
+        built = wanted[wanted < len(self.tables.dictionary)]
+        entities = {
+            *self.tables.entities_of(built).values(),
+            *built[now.dictionary.are_blank(built)].tolist(),
+        }
+        stored = self._statements(among("s", entities))
+        records = np.asarray(stored["record"])
+        voided = [row.record for row in now.voided.find("record", nodes)]
+        stored = stored.filter(np.isin(records & NODE_MASK, wanted) & ~np.isin(records, voided))
+        stated = {
+            row[2:] for row in now.stated.find_added("record", nodes) | now.stated.exactly("record", voided)
+        }
+        same_as = now.dictionary.find(SAME_AS)
+        pushed = as_batch([row for row in stated if row[1] != same_as or row[2] < 0], SAID)
+        return _distinct(pa.concat_tables([stored, pa.table(pushed)])) if stated else stored
+
+    def referrers(self, now: Tables, nodes: Collection[int]) -> pa.Table:
+        """The statements that have one of these IRIs, as its source gave it, for their object."""
+        built = [node for node in nodes if node < len(self.tables.dictionary)]
+        stored = self._statements(among("object", built))
+        subjects = np.unique(stored["record"]).tolist()
+        voided = {row.record for row in now.voided.exactly("record", subjects)}
+        stored = stored.filter(~np.isin(stored["record"], list(voided)))
+        stated = now.stated.find_added("object", nodes) | now.stated.exactly("record", voided)
+        wanted, same_as = set(nodes), now.dictionary.find(SAME_AS)
+        pushed = {row[2:] for row in stated if row.object in wanted and row.predicate != same_as}
+        return _distinct(pa.concat_tables([stored, pa.table(as_batch(pushed, SAID))])) if pushed else stored
+
+    def _statements(self, condition: str) -> pa.Table:
+        if condition == "false":
+            return SAID.empty_table()
+        query = f"""SELECT {RECORD}, p, coalesce(object, -1), text, type::VARCHAR FROM build.statements
+            WHERE {condition} AND source <> {NO_SOURCE}"""
+        return self.cursor().sql(query).to_arrow_table().rename_columns(SAID.names).cast(SAID)
+
+
+def rows_in(said: pa.Table) -> list[Said]:
+    return list(map(Said, *(column.to_pylist() for column in said.columns)))
+
+
+def fragments_of(
+    said: Iterable[Said], dictionary: Dictionary, rows: Iterable[int] | None = None
+) -> list[Fragment]:
+    alike: dict[tuple[int, str], list[tuple[int, int | str | None, int]]] = {}
+    for one, row in zip(said, repeat(0) if rows is None else rows, strict=False):
+        value = one.object if one.type == RESOURCE else one.text
+        alike.setdefault((one.predicate, one.type), []).append((one.record & NODE_MASK, value, row))
+    fragments = []
+    for (predicate, kind), found in alike.items():
+        subjects, values, numbers = zip(*found, strict=True)
+        objects = pa.array(values, pa.int32() if kind == RESOURCE else pa.large_string())
+        fragments.append(
+            Fragment(
+                dictionary.text(predicate), kind, np.array(subjects, np.int32), objects, np.array(numbers)
+            )
+        )
+    return fragments
+
+
+def among(column: str, nodes: Collection[Any]) -> str:
+    """A short list lets DuckDB skip row groups, but a long one is slow to parse."""
+    listed = ", ".join(str(int(node)) for node in nodes if node is not None)
+    if len(nodes) > _LONGEST_LIST:
+        return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))"
+    return f"{column} IN ({listed})" if listed else "false"
+
+
+def _distinct(table: pa.Table) -> pa.Table:
+    return table.group_by(table.column_names, use_threads=False).aggregate([])

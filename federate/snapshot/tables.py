@@ -1,0 +1,244 @@
+"""The tables that say who is who and why, and the patches by which a write changes them."""
+
+import json
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from federate.rdf.dictionary import Dictionary
+from federate.records import NODE_MASK, SOURCE_SHIFT
+from federate.snapshot.table import Table
+
+_NODES = "nodes.arrow"
+
+
+class Member(NamedTuple):
+    record: int  # or an IRI that links pass through
+    entity: int
+
+
+class Name(NamedTuple):
+    """See `naming.Entities`. An IRI without a row means itself."""
+
+    node: int
+    meaning: int
+    leads: int
+    born: int
+    namer: int
+
+
+class Link(NamedTuple):
+    origin: int
+    a: int
+    b: int
+    score: float
+    refusal: int
+
+
+class Claim(NamedTuple):
+    origin: int
+    a: int
+    b: int
+    same: bool
+
+
+class Hold(NamedTuple):
+    """A record of a held group, which the other three columns tell apart."""
+
+    record: int
+    first: int
+    origin: int
+    reason: str
+
+
+class Pinned(NamedTuple):
+    record: int
+    predicate: int
+    object: int  # -1 for a literal
+    text: str | None
+    type: str
+    decision: int
+
+
+class Key(NamedTuple):
+    """A source's own rows with one key."""
+
+    key: int
+    source: int
+    digest: int
+
+
+class Minted(NamedTuple):
+    """A record or blank node that had all its statements from one row."""
+
+    key: int
+    record: int
+
+
+class Stated(NamedTuple):
+    """A statement of a pushed row, or about a subject that several rows describe."""
+
+    key: int
+    row: int
+    record: int
+    predicate: int
+    object: int
+    text: str | None
+    type: str
+
+
+class Voided(NamedTuple):
+    """A record whose statements in the built view no longer count. It has only those in `stated`."""
+
+    record: int
+
+
+class Reading(NamedTuple):
+    """A record's cleaned value for a LinkMap, in place of the index's. The condition -1 marks the record."""
+
+    record: int
+    linkmap: str
+    condition: int
+    text: str
+
+
+_RECORD, _NODE, _SMALL, _TEXT = pa.int64(), pa.int32(), pa.int16(), pa.large_string()
+_RECURRING = pa.dictionary(pa.int32(), pa.string())
+# By table: its rows, its indexed columns, and all its columns' types.
+LAYOUTS: dict[str, tuple[Any, list[str], list[pa.DataType]]] = {
+    "members": (Member, ["record", "entity"], [_RECORD, _NODE]),
+    "names": (Name, ["node", "leads", "namer"], [_NODE, _NODE, _NODE, pa.int64(), _RECORD]),
+    "links": (Link, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.float64(), pa.int8()]),
+    "claims": (Claim, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.bool_()]),
+    "holds": (Hold, ["record", "first"], [_RECORD, _RECORD, _SMALL, _RECURRING]),
+    "pins": (Pinned, ["record"], [_RECORD, _NODE, _NODE, _TEXT, _TEXT, pa.int64()]),
+    "keys": (Key, ["key"], [pa.int64(), _SMALL, pa.int64()]),
+    "minted": (Minted, ["key", "record"], [pa.int64(), _RECORD]),
+    "stated": (
+        Stated,
+        ["key", "record", "object"],
+        [pa.int64(), pa.int64(), _RECORD, _NODE, _NODE, _TEXT, _RECURRING],
+    ),
+    "voided": (Voided, ["record"], [_RECORD]),
+    "readings": (Reading, ["record"], [_RECORD, _TEXT, _SMALL, _TEXT]),
+}
+
+
+def schema_of(name: str) -> pa.Schema:
+    row, _, types = LAYOUTS[name]
+    return pa.schema(zip(row._fields, types, strict=True))
+
+
+def batch_of(name: str, parts: Iterable[Iterable[Any]]) -> pa.RecordBatch:
+    """A table's rows, from some lists of its columns."""
+    schema = schema_of(name)
+    batches = [
+        pa.record_batch(
+            [pa.array(column).cast(type) for column, type in zip(part, schema.types, strict=True)],
+            schema=schema,
+        )
+        for part in parts
+    ]
+    whole = pa.Table.from_batches(batches, schema)
+    return pa.record_batch([column.combine_chunks() for column in whole.columns], schema=schema)
+
+
+@dataclass
+class Patch:
+    """New IRIs, and by table each row that was added (True) or removed."""
+
+    nodes: list[str] = field(default_factory=list)
+    rows: dict[str, dict[Any, bool]] = field(default_factory=dict)
+
+    def note(self, table: str, changes: Iterable[tuple[Any, bool]]) -> None:
+        rows = self.rows.setdefault(table, {})
+        for row, is_added in changes:
+            if rows.pop(row, None) is None:
+                rows[row] = is_added
+
+    def of(self, table: str, is_added: bool) -> list[Any]:
+        return [row for row, sign in self.rows.get(table, {}).items() if sign == is_added]
+
+    def dumps(self) -> str:
+        return json.dumps(
+            [self.nodes, {table: list(rows.items()) for table, rows in self.rows.items() if rows}]
+        )
+
+    @classmethod
+    def loads(cls, texts: Iterable[str]) -> "Patch":
+        """The sum of the patches."""
+        patch = cls()
+        for nodes, tables in map(json.loads, texts):
+            patch.nodes += nodes
+            for table, changes in tables.items():
+                make = LAYOUTS[table][0]._make
+                patch.note(table, ((make(row), is_added) for row, is_added in changes))
+        return patch
+
+
+@dataclass(frozen=True)
+class Tables:
+    dictionary: Dictionary
+    members: Table[Member]
+    names: Table[Name]
+    links: Table[Link]
+    claims: Table[Claim]
+    holds: Table[Hold]
+    pins: Table[Pinned]
+    keys: Table[Key]
+    minted: Table[Minted]
+    stated: Table[Stated]
+    voided: Table[Voided]
+    readings: Table[Reading]
+
+    @classmethod
+    def open(cls, folder: Path) -> "Tables":
+        tables = {name: Table.open(row, folder / f"{name}.arrow") for name, (row, *_) in LAYOUTS.items()}
+        return cls(Dictionary.open(folder / _NODES), **tables)
+
+    @staticmethod
+    def write(folder: Path, dictionary: Dictionary, parts: Mapping[str, Iterable[Iterable[Any]]]) -> None:
+        dictionary.save(folder / _NODES)
+        for name, (_, indexed, _) in LAYOUTS.items():
+            Table.write(folder / f"{name}.arrow", batch_of(name, parts.get(name, ())), indexed)
+
+    def patched(self, patch: Patch) -> "Tables":
+        changed = {
+            name: getattr(self, name).patched(patch.of(name, False), patch.of(name, True))
+            for name, rows in patch.rows.items()
+            if rows
+        }
+        return replace(self, dictionary=self.dictionary.plus(patch.nodes), **changed)
+
+    def since(self, built: "Tables") -> Patch:
+        """The patch that turns the build's tables into these."""
+        patch = Patch(self.dictionary.added[len(built.dictionary.added) :].to_pylist())
+        for name in LAYOUTS:
+            table = getattr(self, name)
+            patch.rows[name] = dict.fromkeys(table.removed, False) | dict.fromkeys(table.added, True)
+        return patch
+
+    def entities_of(self, records: Iterable[int]) -> dict[int, int]:
+        """Of these records, and of the others with their IRIs."""
+        return dict(self.members.find("record", records))
+
+    def meanings(self, nodes: Iterable[int]) -> dict[int, int]:
+        meanings = {node: node for node in nodes}
+        return meanings | {name.node: name.meaning for name in self.names.find("node", meanings)}
+
+    def records_of(self, entity: int) -> list[int]:
+        """In the order of their sources and IRIs, with the IRIs that links pass through."""
+        return self.in_order(member.record for member in self.members.find("entity", [entity]))
+
+    def in_order(self, records: Iterable[int]) -> list[int]:
+        return sorted(records, key=lambda record: (record >> SOURCE_SHIFT, self.iri(record)))
+
+    def links_of(self, records: Iterable[int]) -> set[Link]:
+        wanted = set(records)
+        return self.links.exactly("a", wanted) | self.links.exactly("b", wanted)
+
+    def iri(self, record: int) -> str:
+        return self.dictionary.text(record & NODE_MASK)

@@ -1,0 +1,1 @@
+"""What stewards do: decide, push rows, ask why, and review."""

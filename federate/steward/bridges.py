@@ -1,0 +1,36 @@
+"""The single rule links that hold the two halves of a big entity together."""
+
+from functools import lru_cache
+
+import networkx
+
+from federate.records import ABSENT
+from federate.snapshot.tables import Link
+
+BIG = 5  # records
+
+
+@lru_cache(maxsize=100_000)
+def weak_bridges(links: frozenset[Link], by_rule: frozenset[int]) -> list[tuple[Link, int, int]]:
+    """Of one entity's links, each with the number of records on its two sides, which is at least 2.
+
+    `by_rule` are the origins that are LinkMaps. A pair that two rules link is not weak.
+    """
+    graph: networkx.Graph[int] = networkx.Graph()
+    for link in sorted(links):
+        graph.add_edge(link.a, link.b, link=None if graph.has_edge(link.a, link.b) else link)
+    if not graph:
+        return []
+    # A bridge is in every spanning tree, and what hangs below it there is one of its sides.
+    tree = list(networkx.bfs_edges(graph, min(graph)))
+    below, lower = {record: int(record < ABSENT) for record in graph}, {}
+    for parent, child in reversed(tree):
+        below[parent] += below[child]
+        lower[frozenset((parent, child))] = child
+    found, total = [], below[min(graph)]
+    for edges in networkx.biconnected_component_edges(graph):
+        link = graph.edges[edges[0]]["link"]
+        if len(edges) == 1 and link and link.origin in by_rule:
+            side = below[lower[frozenset(edges[0])]]
+            found += [(link, side, total - side)] * (min(side, total - side) > 1)
+    return found

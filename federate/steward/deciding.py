@@ -1,0 +1,185 @@
+"""Stewards' decisions: each is checked, resolved and stored in one transaction."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import product
+
+import pyarrow as pa
+
+from federate.errors import (
+    ConfigError,
+    FederateError,
+    LimitError,
+    choices,
+    require_utf8,
+)
+from federate.ledger import changes, decisions
+from federate.ledger.decisions import Decision
+from federate.ledger.ledger import Transaction
+from federate.query.records import find_entity, find_records
+from federate.rdf.terms import BLANK_PREFIX, Term
+from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
+from federate.steward.draft import Draft
+from federate.steward.effects import Effect, effect_of
+from federate.steward.pinning import pinned_value
+from federate.steward.reclosing import Reclosed, reclose
+from federate.steward.rulings import apply_decisions, refuse_contradictions
+
+VERDICTS = ("same", "different", "unsure")
+LONGEST_TEXT = 10_000
+MOST_IMPORTED = 50_000
+
+
+@dataclass(frozen=True)
+class Decided(Decision):
+    effect: Effect
+
+
+@dataclass(frozen=True)
+class Imported:
+    added: int
+    unchanged: int  # pairs that had that verdict already
+    changes: int
+
+
+class Desk:
+    """One write. `author` is who makes it."""
+
+    def __init__(self, transaction: Transaction, draft: Draft, author: str) -> None:
+        self._transaction, self._draft, self._author = transaction, draft, author
+        self._snapshot, self._last = draft.before, decisions.last_id(transaction)
+
+    def decide(self, a: str, b: str, verdict: str, note: str) -> Decided:
+        return self._conclude(self._add(verdict, *self._sides(self._names(a), self._names(b)), note))
+
+    def detach(self, given: str, note: str) -> Decided:
+        own, snapshot = self._names(given), self._snapshot
+        members = snapshot.tables.records_of(find_entity(snapshot, own[0]))
+        rest = [
+            name for record in members if record < ABSENT and (name := snapshot.name_of(record)) not in own
+        ]
+        if not rest:
+            remedy = f" To detach one of its records, give that record's name: {', '.join(own)}" * bool(
+                own[1:]
+            )
+            raise ConfigError(f"<{snapshot.expand(given)}> has no other records to be detached from.{remedy}")
+        return self._conclude(self._add("different", own, rest, note))
+
+    def pin(self, given: str, property: str, value: str, note: str) -> Decided:
+        name, iri, term = pinned_value(self._snapshot, given, property, checked_text(value, "value"))
+        return self._conclude(self._add("pin", [name], [], note, pinned=(iri, term)))
+
+    def undo(self, number: int) -> Decided:
+        decisions.undo(self._transaction, self._draft.version, number, self._author)
+        return self._conclude(number, "undo")
+
+    def adopt(self, rows: pa.Table) -> Imported:
+        """A LinkSet's rows become decisions, all or none."""
+        if len(rows) > MOST_IMPORTED:
+            raise LimitError(
+                f"An import has at most {MOST_IMPORTED:,} pairs. Put a larger file in linksets/.", 413
+            )
+        wanted = []
+        for row in rows.to_pylist():
+            try:
+                wanted.append(
+                    (*self._sides(*(self._names(row[end], may_be_absent=True) for end in "ab")), row)
+                )
+            except FederateError as error:
+                place = f", line {row['line']}" if row["line"] else ""
+                raise ConfigError(f"{row['file']}{place}: {error}") from None
+        named = {name for a, _, _ in wanted for name in a}
+        standing = {ruling[:2]: ruling.verdict for ruling in decisions.rulings(self._transaction, named)}
+        numbers = []
+        for a, b, row in wanted:
+            pairs = [decisions.pair(*pair) for pair in product(a, b)]
+            if any(standing.get(pair) != row["verdict"] for pair in pairs):
+                numbers.append(self._add(row["verdict"], a, b, row["note"] or "", row["author"]))
+                standing |= dict.fromkeys(pairs, row["verdict"])
+        reclosed = self._resolve("decision", None)
+        self._settle(decisions.by_id(self._transaction, numbers).values())
+        return Imported(len(numbers), len(wanted) - len(numbers), len(reclosed.events))
+
+    def _names(self, given: str, may_be_absent: bool = False) -> list[str]:
+        snapshot, iri = self._snapshot, self._snapshot.expand(checked_text(given, "IRI"))
+        if iri.startswith(BLANK_PREFIX):
+            raise ConfigError(f"{iri} is a blank node, which is no record. Mint an IRI for it in a mapping.")
+        source, own = snapshot.policy.named(iri)
+        if may_be_absent and source != NO_SOURCE:
+            return [snapshot.policy.name_of(source << SOURCE_SHIFT, own)]
+        return [snapshot.name_of(record) for record in find_records(snapshot, iri)]
+
+    def _sides(self, a: list[str], b: list[str]) -> tuple[list[str], list[str]]:
+        """Beside one of its own records, an IRI means its others."""
+        if set(a) == set(b):
+            remedy = f" Name two of its records: {', '.join(a)}" * bool(a[1:])
+            raise ConfigError(
+                f"Both sides mean the same {'records' if a[1:] else f'record, {a[0]}'}.{remedy}"
+            )
+        return [name for name in a if name not in b] or a, [name for name in b if name not in a] or b
+
+    def _add(
+        self,
+        verdict: str,
+        a: Sequence[str],
+        b: Sequence[str],
+        note: str,
+        author: str | None = None,
+        pinned: tuple[str, Term] | None = None,
+    ) -> int:
+        if not pinned and verdict not in VERDICTS:
+            raise ConfigError(f"'{verdict}' is not a verdict.{choices(verdict, VERDICTS, 'verdicts')}")
+        author, note = checked_text(author or self._author, "author"), checked_text(note, "note")
+        return decisions.add(self._transaction, self._draft.version, verdict, a, b, author, note, pinned)
+
+    def _conclude(self, number: int, cause: changes.Cause = "decision") -> Decided:
+        reclosed = self._resolve(cause, number)
+        decision = decisions.get(self._transaction, number)
+        if cause == "decision":
+            self._settle([decision])
+        named = [
+            record
+            for name in (*decision.a, *decision.b)
+            if (record := self._snapshot.reference(name)) is not None
+        ]
+        return Decided(**vars(decision), effect=effect_of(self._draft, reclosed, named))
+
+    def _resolve(self, cause: changes.Cause, number: int | None) -> Reclosed:
+        refuse_contradictions(self._transaction, self._snapshot.version, self._last)
+        apply_decisions(self._draft, self._transaction, self._snapshot.version)
+        reclosed = reclose(self._draft)
+        changes.add(self._transaction, reclosed.events, cause, number)
+        self._draft.store(self._transaction)
+        return reclosed
+
+    def _settle(self, made: Iterable[Decision]) -> None:
+        """Who keeps two entities apart has also answered for the refused links between them."""
+        draft = self._draft
+        for decision in (one for one in made if one.verdict in ("different", "unsure")):
+            ids, tables = draft.references([*decision.a, *decision.b]), draft.tables
+            entities = tables.entities_of(ids.values())
+            left, right = (
+                {
+                    row.record
+                    for row in tables.members.find(
+                        "entity", {entities[ids[n]] for n in side if ids[n] in entities}
+                    )
+                }
+                for side in (decision.a, decision.b)
+            )
+            between = (
+                link
+                for link in tables.links_of(left)
+                if link.refusal and (link.a in right or link.b in right)
+            )
+            pairs = {
+                decisions.pair(*(draft.policy.name_of(end, tables.iri(end)) for end in (k.a, k.b)))
+                for k in between
+            }
+            decisions.settle(self._transaction, decision.id, pairs)
+
+
+def checked_text(text: str, what: str) -> str:
+    if len(text) > LONGEST_TEXT:
+        raise LimitError(f"The {what} is longer than the limit of {LONGEST_TEXT:,} characters.", 413)
+    return require_utf8(text, what)

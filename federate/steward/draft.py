@@ -1,0 +1,75 @@
+"""A write under way: the tables as they will be, and the patch that makes them so."""
+
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from federate.ledger import history
+from federate.ledger.ledger import Transaction
+from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids
+from federate.resolve.history import NONE
+from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.tables import LAYOUTS, Patch, batch_of
+
+
+class Draft:
+    def __init__(self, before: Snapshot, version: int) -> None:
+        self.before, self.version = before, version
+        self.build, self.policy, self.tables = before.build, before.policy, before.tables
+        self.patch = Patch()
+        self.unsettled: set[int] = set()  # nodes whose entities may change
+
+    def nodes(self, texts: Sequence[str]) -> Ids:
+        """Each text's id, which is new if need be."""
+        nodes = self.tables.dictionary.find_all(texts)
+        unknown = [texts[at] for at in np.flatnonzero(nodes < 0).tolist()]
+        new = {text: node for node, text in enumerate(dict.fromkeys(unknown), len(self.tables.dictionary))}
+        nodes[nodes < 0] = [new[text] for text in unknown]
+        self.patch.nodes += new
+        self.tables = self.tables.patched(Patch(list(new)))
+        return nodes
+
+    def references(self, names: Iterable[str]) -> dict[str, int]:
+        parts = {name: self.policy.named(name) for name in names}
+        nodes = self.nodes([iri for _, iri in parts.values()]).tolist()
+        return {
+            name: source << SOURCE_SHIFT | node
+            for (name, (source, _)), node in zip(parts.items(), nodes, strict=True)
+        }
+
+    def replace(self, table: str, old: Collection[Any], new: Collection[Any]) -> set[Any]:
+        """Puts `new` rows in the place of `old` ones, and gives those that differ."""
+        changes = dict.fromkeys(set(old).difference(new), False) | dict.fromkeys(
+            set(new).difference(old), True
+        )
+        self.tables = self.tables.patched(Patch(rows={table: changes}))
+        self.patch.note(table, changes.items())
+        return set(changes)
+
+    def unsettle(self, records: Iterable[int]) -> None:
+        self.unsettled.update(record & NODE_MASK for record in records)
+
+    def store(self, transaction: Transaction) -> None:
+        """The patch serves this build's readers. The history outlives the build, so it is kept as text."""
+        transaction.execute("INSERT INTO patches VALUES (?, ?)", [self.version, self.patch.dumps()])
+        iri = self.tables.iri
+
+        def spelt(record: int) -> tuple[str | None, str | None]:
+            return (None, None) if record == NONE else (self.policy.source_of(record), iri(record))
+
+        members = dict.fromkeys(row.record for row in self.patch.of("members", False))
+        members |= {row.record: iri(row.entity) for row in self.patch.of("members", True)}
+        names = [row for row in self.patch.of("names", True) if row.leads != NONE]
+        history.note(
+            transaction,
+            self.version,
+            [(*spelt(record), entity) for record, entity in members.items() if record < ABSENT],
+            [(iri(row.node), iri(row.leads), row.born, *spelt(row.namer)) for row in names],
+        )
+
+
+def rows_of(table: str, parts: Iterable[Iterable[Any]]) -> set[Any]:
+    """The rows in some lists of a table's columns."""
+    columns = (column.to_pylist() for column in batch_of(table, parts).columns)
+    return set(map(LAYOUTS[table][0], *columns))

@@ -1,0 +1,54 @@
+"""What a steward means by a value to pin."""
+
+import numpy as np
+
+from federate.compiler.literals import ILL_FORMED, spelling_of
+from federate.errors import ConfigError, NotFoundError, suggestion
+from federate.query.records import find_entity, find_records
+from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING, Term, is_iri
+from federate.records import ABSENT, NODE_MASK
+from federate.snapshot.overlay import meant
+from federate.snapshot.snapshot import Snapshot
+
+
+def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> tuple[str, str, Term]:
+    """The record's name, the property's IRI and the term.
+
+    A value that some record has stays with that record through a split. Any other stays with the
+    record named, and takes the type of the property's values.
+    """
+    tables, iri, known = snapshot.tables, snapshot.expand(property), snapshot.view.predicates
+    if iri not in known:
+        raise NotFoundError(f"No source has the property <{iri}>.{suggestion(iri, known)}")
+    named = find_records(snapshot, given)[0]
+    if named >= ABSENT:
+        raise ConfigError(f"No source has a record of <{snapshot.expand(given)}> to pin a value on.")
+    members = tables.records_of(find_entity(snapshot, given))
+    said = snapshot.build.said_about(tables, {record & NODE_MASK for record in members}).to_pylist()
+    own = [
+        row for row in said if row["record"] in members and row["predicate"] == snapshot.dictionary.find(iri)
+    ]
+    target = snapshot.entity_of(snapshot.expand(value))
+    for row in sorted(
+        own, key=lambda row: (row["record"] != named, members.index(row["record"]), row["type"])
+    ):
+        if row["text"] == value:
+            return snapshot.name_of(row["record"]), iri, Term(value, row["type"])
+        is_iri_valued = row["type"] == RESOURCE and not tables.iri(row["object"]).startswith(BLANK_PREFIX)
+        if (
+            is_iri_valued
+            and meant(tables, np.array([row["record"] & ~NODE_MASK | row["object"]]))[0] == target
+        ):
+            return snapshot.name_of(row["record"]), iri, Term(tables.iri(row["object"]))
+
+    if not value.strip():
+        raise ConfigError("The value to pin is empty.")
+    types = sorted(
+        {row["type"] for row in own} or known[iri].types,
+        key=lambda name: (name != RESOURCE, name == XSD_STRING, name),
+    )
+    for term in (Term(snapshot.expand(value) if name == RESOURCE else value.strip(), name) for name in types):
+        if is_iri(term.text) if term.type == RESOURCE else spelling_of(term) != ILL_FORMED:
+            return snapshot.name_of(named), iri, term
+    expected = " or ".join("an IRI" if name == RESOURCE else f"<{name}>" for name in types)
+    raise ConfigError(f"'{value}' does not fit <{iri}>, whose values are {expected}.")

@@ -1,0 +1,76 @@
+"""Makes a build current, together with its IRIs and whatever was written while it ran."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from federate.ledger import changes, history, pushes
+from federate.ledger.ledger import Transaction, next_version
+from federate.resolve.changes import Event
+from federate.resolve.history import History
+from federate.snapshot.manifest import Manifest
+from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.table import Table
+from federate.snapshot.tables import LAYOUTS, batch_of
+from federate.steward.draft import Draft
+from federate.steward.inheritance import Inheritance
+from federate.steward.pushing import apply_pushes, as_seen_by
+from federate.steward.reclosing import Published, reclose
+from federate.steward.rulings import apply_decisions
+
+
+@dataclass(frozen=True)
+class Built:
+    folder: Path
+    manifest: Manifest
+    inherited: Inheritance
+    past: History  # that it named its entities from
+    events: list[Event]
+    superseded: Mapping[str, set[str]]  # by source with a key
+
+
+def publish(transaction: Transaction, built: Built) -> None:
+    since, version = built.inherited.version, next_version(transaction)
+    snapshot = cache(lambda: Snapshot.of_build(built.folder, built.manifest, None))
+    late = {
+        name: rows for name, rows in pushes.stored(transaction, since).items() if name in built.superseded
+    }
+    notes = history.read_notes(transaction, built.manifest.policy.sources, since)
+    for table in ("patches", "members", "names"):
+        transaction.execute(f"DELETE FROM {table}")
+    transaction.execute("UPDATE head SET build = ?", [built.folder.name])
+
+    for name, stale in built.superseded.items():
+        standing = [push for push in built.inherited.pushes.get(name, ()) if push.key not in stale]
+        pushes.retire(transaction, since, name, stale)
+        if rows := [*standing, *late.get(name, ())]:
+            pushes.store(transaction, version, name, as_seen_by(snapshot(), name, rows))
+
+    events = built.events
+    if version > since + 1:
+        draft = Draft(snapshot(), version)
+        for name, rows in late.items():
+            apply_pushes(draft, name, rows)
+        apply_decisions(draft, transaction, since)
+        # These entities are named from what users saw last, and not from what the build started with.
+        noted = draft.nodes(notes.iris.to_pylist())
+        draft.unsettle(noted.tolist())
+        reclosed = reclose(draft, _as_tables(History.layered([built.past, notes.history.renumbered(noted)])))
+        draft.store(transaction)
+        redone = set(map(draft.tables.iri, reclosed.nodes))
+        events = [*(event for event in events if event.iri not in redone), *reclosed.events]
+    changes.add(transaction, events, "build")
+
+
+def _as_tables(past: History) -> Published:
+    columns = {
+        "members": [past.record, past.entity],
+        "names": [past.node, past.leads, past.leads, past.born, past.namer],
+    }
+    return Published(
+        *(
+            Table.of(LAYOUTS[name][0], batch_of(name, [found]), LAYOUTS[name][1])
+            for name, found in columns.items()
+        )
+    )

@@ -1,0 +1,95 @@
+"""Brings the ledger's verdicts and pins into a draft, and refuses verdicts that contradict each other."""
+
+from collections.abc import Collection, Iterable
+from itertools import pairwise
+
+import networkx
+
+from federate.errors import ConflictError
+from federate.ledger import decisions
+from federate.ledger.decisions import Pair, Pin, Ruling
+from federate.ledger.ledger import Transaction
+from federate.rdf.terms import RESOURCE
+from federate.resolve.history import NONE
+from federate.resolve.links import DECISION
+from federate.snapshot.tables import Claim, Pinned
+from federate.steward.draft import Draft
+
+
+def apply_decisions(draft: Draft, transaction: Transaction, since: int) -> None:
+    """Takes in all that was decided or undone after the version `since`."""
+    pairs = decisions.pairs_changed(transaction, since)
+    ids, origin = (
+        draft.references(name for pair in pairs for name in pair),
+        draft.policy.origins.index(DECISION),
+    )
+    ends = {tuple(sorted((ids[a], ids[b]))) for a, b in pairs}
+    old = [
+        row
+        for row in draft.tables.claims.find("a", ids.values())
+        if row.origin == origin and (row.a, row.b) in ends
+    ]
+    new = [
+        Claim(origin, min(ids[a], ids[b]), max(ids[a], ids[b]), verdict == "same")
+        for a, b, verdict, _ in decisions.rulings(transaction, ids)
+        if (a, b) in pairs and verdict != "unsure"
+    ]
+    draft.unsettle(end for claim in draft.replace("claims", old, new) for end in (claim.a, claim.b))
+
+    undone, pinned = (
+        _pinned(draft, decisions.pins(transaction, since, is_undone)) for is_undone in (True, False)
+    )
+    draft.replace("pins", undone & draft.tables.pins.find("record", [pin.record for pin in undone]), pinned)
+
+
+def _pinned(draft: Draft, pins: Collection[Pin]) -> set[Pinned]:
+    records = draft.references(pin.record for pin in pins)
+    iris = pinned_iris(pins)
+    return pinned_rows(pins, records, dict(zip(iris, draft.nodes(iris).tolist(), strict=True)))
+
+
+def pinned_iris(pins: Collection[Pin]) -> list[str]:
+    return [*(pin.property for pin in pins), *(pin.value for pin in pins if pin.type == RESOURCE)]
+
+
+def pinned_rows(pins: Iterable[Pin], records: dict[str, int], nodes: dict[str, int]) -> set[Pinned]:
+    return {
+        Pinned(records[record], nodes[iri], nodes[value], None, type, number)
+        if type == RESOURCE
+        else Pinned(records[record], nodes[iri], NONE, value, type, number)
+        for record, iri, value, type, number in pins
+    }
+
+
+def refuse_contradictions(transaction: Transaction, since: int, last: int) -> None:
+    """Raises if, near what changed after `since`, verdicts of same connect two records that differ.
+
+    `last` is the last decision that was stored before.
+    """
+    changed = decisions.pairs_changed(transaction, since)
+    seen = {name for pair in changed for name in pair}
+    frontier, found = set(seen), dict[Pair, Ruling]()
+    while frontier:
+        near = decisions.rulings(transaction, frontier)
+        found |= {(ruling.a, ruling.b): ruling for ruling in near}
+        frontier = {name for ruling in near if ruling.verdict == "same" for name in ruling[:2]} - seen
+        seen |= frontier
+    same = networkx.Graph([pair for pair, ruling in sorted(found.items()) if ruling.verdict == "same"])
+    group = {
+        name: number for number, names in enumerate(networkx.connected_components(same)) for name in names
+    }
+    for a, b, verdict, _ in sorted(found.values()):
+        if verdict == "different" and a in group and group[a] == group.get(b):
+            steps = [decisions.pair(*step) for step in pairwise(networkx.shortest_path(same, a, b))]
+            raise _conflict(transaction, [found[pair] for pair in [*steps, (a, b)]], last)
+
+
+def _conflict(transaction: Transaction, cycle: list[Ruling], last: int) -> ConflictError:
+    stored = list(dict.fromkeys(ruling.decision for ruling in cycle if ruling.decision <= last))
+    made = decisions.by_id(transaction, stored)
+    lines = [
+        f"\n  {f'decision {number}' if number <= last else 'now'}: <{a}> and <{b}> are {verdict}"
+        for a, b, verdict, number in cycle
+    ]
+    message = f"These verdicts would contradict each other. Undo one first.{''.join(lines)}"
+    return ConflictError(message, [made[number] for number in stored])

@@ -1,0 +1,91 @@
+"""Opens the transaction of each write, over the latest state."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+
+from federate.errors import ConfigError, DataError, NotFoundError
+from federate.ledger import changes, pushes
+from federate.ledger.ledger import Transaction, next_version
+from federate.lift.lifted import Lifted
+from federate.lift.pushed import Push
+from federate.query.rules import Rules
+from federate.records import record_ids
+from federate.snapshot.snapshot import Snapshot
+from federate.steward.deciding import Desk
+from federate.steward.draft import Draft
+from federate.steward.effects import Effect, effect_of
+from federate.steward.pushing import apply_pushes, as_seen_by
+from federate.steward.reclosing import Reclosed, reclose
+from federate.steward.rematching import NeedsBuildError
+
+Latest = Callable[[], Snapshot]
+
+
+@dataclass(frozen=True)
+class Problem:
+    key: str
+    reason: str
+    rejected: bool  # the row gave no statement at all
+
+
+@dataclass(frozen=True)
+class Pushed:
+    keys: int
+    problems: list[Problem]
+    effect: Effect
+    rebuilt: bool  # a whole build was needed, and `effect` then has only the entities as they are
+
+
+@contextmanager
+def desk(latest: Latest, author: str, preview: bool) -> Iterator[Desk]:
+    with _drafting(latest) as (transaction, draft):
+        yield Desk(transaction, draft, author)
+        if preview:
+            transaction.rollback()
+
+
+def push(latest: Latest, source: str, given: Sequence[Push], rebuild: Callable[[], None]) -> Pushed:
+    with suppress(NeedsBuildError), _drafting(latest) as (transaction, draft):
+        if source not in draft.before.manifest.keyed:
+            raise ConfigError(f"A new build has taken away the key of '{source}'.")
+        rows = as_seen_by(draft.before, source, given)
+        _refuse_unknown_keys(transaction, source, rows)
+        try:
+            lifted, records = apply_pushes(draft, source, rows)
+        except DataError as error:
+            raise ConfigError(f"These rows cannot be taken: {error}") from None
+        reclosed = reclose(draft)
+        pushes.store(transaction, draft.version, source, rows)
+        changes.add(transaction, reclosed.events, "rows")
+        draft.store(transaction)
+        return Pushed(len(rows), _problems(rows, lifted), effect_of(draft, reclosed, records), False)
+
+    rebuild()
+    draft = Draft(latest(), 0)
+    lifted, _ = draft.before.lineage.kept(Rules).lifter(source).lift_pushed(rows, "")
+    nodes = draft.before.dictionary.find_all(lifted.nodes)
+    records = set(record_ids(draft.before.sources.index(source), nodes[nodes >= 0]).tolist())
+    return Pushed(len(rows), _problems(rows, lifted), effect_of(draft, Reclosed(set(), []), records), True)
+
+
+@contextmanager
+def _drafting(latest: Latest) -> Iterator[tuple[Transaction, Draft]]:
+    # The first call may have to build, which writes too.
+    with latest().build.ledger.writing() as transaction:
+        yield transaction, Draft(latest(), next_version(transaction))
+
+
+def _refuse_unknown_keys(transaction: Transaction, source: str, rows: Sequence[Push]) -> None:
+    for row in rows:
+        if not (row.rows or (row.seen and row.seen.value) or pushes.has(transaction, source, row.key)):
+            raise NotFoundError(
+                f"Source '{source}' has no row with the key '{row.key}'. Nothing was removed."
+            )
+
+
+def _problems(rows: Sequence[Push], lifted: Lifted) -> list[Problem]:
+    keys = [push.key for push in rows for _ in push.rows]
+    return [
+        Problem(keys[one["line"] - 1], one["reason"], one["rejected"]) for one in lifted.problems.to_pylist()
+    ]
