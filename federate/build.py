@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
@@ -89,7 +90,7 @@ def _write(
         progress(f"Lifting {lifter.name}")
         columns = last.columns_of(lifter.name) if last else ()
         lifted.append(lifter.lift(columns, matched_in(config, sides), inherited.pushes.get(lifter.name, ())))
-    corpus, numbers = Corpus.of([source.hand_over() for source in lifted], inherited.iris())
+    corpus, numbers = Corpus.of([source.hand_over() for source in lifted], *inherited.iris())
     keyed = {at: source.keyed.renumbered(numbers[at]) for at, source in enumerate(lifted) if source.keyed}
     given = inherited.numbered(corpus, numbers[len(lifted) :])
     warnings = [*given.warnings, *check_golden(golden, corpus)]
@@ -119,12 +120,17 @@ def _write(
     tables["claims"] = [claim_columns(given.same, True), claim_columns(given.different, False)]
     tables["holds"], tables["pins"] = [held_columns(policy.origins, held)], given.pins
     with _disk_errors():
-        history.write_files(
-            builds.ledger.folder, folder.name, entities.history, entities.dictionary, policy.sources
-        )
-        Tables.write(folder, entities.dictionary, tables)
-        predicates = write_database(folder, corpus, entities, _problems(policy, lifted))
-
+        # Compressing the view leaves a core half idle.
+        with ThreadPoolExecutor(1) as pool:
+            published = entities.history, entities.dictionary, policy.sources
+            beside = [
+                pool.submit(history.write_files, builds.ledger.folder, folder.name, *published),
+                pool.submit(Tables.write, folder, entities.dictionary, tables),
+            ]
+            del published, tables
+            predicates = write_database(folder, corpus, entities, _problems(policy, lifted))
+        for job in beside:
+            job.result()
         triples = sum(statistics.rows for statistics in predicates.values())
         seconds = time.monotonic() - started
         account = account_for(config, lifted, corpus, matches, resolution, held, warnings, triples, seconds)

@@ -29,6 +29,9 @@ class Layer(NamedTuple):
     history: History
 
 
+EMPTY = Layer(pa.array([], pa.large_string()), History.layered([]))
+
+
 def write_files(
     ledger: Path, build: str, history: History, dictionary: Dictionary, sources: Sequence[str]
 ) -> None:

@@ -21,10 +21,12 @@ class Corpus:
 
     @classmethod
     def of(
-        cls, lifted: Sequence[tuple[pa.Array, list[Fragment]]], further: Sequence[pa.Array]
+        cls, lifted: Sequence[tuple[pa.Array, list[Fragment]]], further: Sequence[pa.Array], former: pa.Array
     ) -> tuple["Corpus", list[Nodes]]:
-        """Also gives the ids of each source's nodes, and then of `further` IRIs that no source need have."""
+        """Also gives the ids of each source's nodes, of the `further` IRIs and of the `former` build's."""
         dictionary, numbers = Dictionary.of([*(nodes for nodes, _ in lifted), *further])
+        dictionary, moved, former_ids = dictionary.including(former)
+        numbers = [*map(moved.take, numbers), former_ids]
         is_mentioned = np.zeros(len(dictionary), bool)
         sources = []
         for (_, fragments), ids in zip(lifted, numbers, strict=False):

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, distinct, run_starts
+from federate.arrays import NO_IDS, distinct, is_among, run_starts
 from federate.config.linkmaps import Condition
 from federate.errors import DataError
 from federate.match.cleaners import one_array
@@ -14,7 +14,6 @@ from federate.match.lookup import Lookup
 from federate.match.pairing import Pairing
 from federate.match.profiles import collapse, exact_and_fuzzy
 from federate.match.search import Search
-from federate.match.sorting import is_among
 from federate.records import Ids, record_ids
 
 # Comparing this many records costs about as much as one fuzzy look-up of one text.

@@ -9,12 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import Pairs, run_starts, spans, unpack
+from federate.arrays import Pairs, order_by, run_starts, runs_of, spans, unpack
 from federate.config.linkmaps import Condition, LinkMap
 from federate.match.cleaners import one_array, usable_values
 from federate.match.comparisons import comparison_of
 from federate.match.comparisons.base import Comparison
-from federate.match.sorting import order_by, runs_of
 from federate.records import Ids
 
 # One table for each condition, of cleaned, usable and readable values: columns `record` and `text`.

@@ -6,14 +6,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import NO_IDS, distinct
+from federate.arrays import NO_IDS, distinct, is_among
 from federate.config.linkmaps import Condition, LinkMap
 from federate.match.candidates import confirmed, shortlist
 from federate.match.columns import Column, Values, cleaned_values, columns_of
 from federate.match.comparisons import comparison_of
 from federate.match.lookup import Lookup
 from federate.match.ranking import resembling
-from federate.match.sorting import is_among
 from federate.records import Ids
 
 __all__ = ["RuleIndex", "Values", "cleaned_values", "index_file", "write_index"]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, Pairs, distinct, unpack
+from federate.arrays import NO_IDS, Floats, Pairs, distinct, is_among, order_by, unpack
 from federate.config.linkmaps import EDIT_DISTANCES, SIMILARITIES, Condition
 from federate.errors import DataError
 from federate.match.columns import Column, columns_of
@@ -15,7 +15,6 @@ from federate.match.index import RuleIndex
 from federate.match.limits import DEFAULT_LIMITS
 from federate.match.pairing import Pairing
 from federate.match.rules import find_links
-from federate.match.sorting import is_among, order_by
 from federate.records import Ids
 
 # Jaro-Winkler gives unrelated words about a half, so its useful range is half that of the others.

@@ -10,12 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import run_starts, spans
+from federate.arrays import order_by, run_starts, runs_of, spans
 from federate.config.linkmaps import Condition
 from federate.errors import DataError
 from federate.match.columns import Column
 from federate.match.comparisons.base import Comparison
-from federate.match.sorting import order_by, runs_of
 from federate.records import SOURCE_SHIFT, Ids
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import Floats, PairRanges, run_starts, unpack
+from federate.arrays import Floats, PairRanges, order_by, run_starts, unpack
 from federate.config.linkmaps import LinkMap
 from federate.errors import DataError
 from federate.match.columns import Column, Values, columns_of
@@ -13,7 +13,6 @@ from federate.match.limits import DEFAULT_LIMITS, Limits
 from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, collapse
 from federate.match.search import Search
-from federate.match.sorting import order_by
 from federate.records import Ids
 
 __all__ = ["HeldGroup", "Pairing", "RuleLinks", "find_links", "links_among"]

@@ -14,6 +14,7 @@ from federate.rdf.terms import BLANK_PREFIX
 from federate.records import Ids, Nodes
 
 UNKNOWN = -1
+_STRIDE = 16
 _FEW = 20  # texts that are quicker to find one by one
 
 
@@ -35,16 +36,35 @@ class Dictionary:
     def of(cls, parts: Sequence[pa.Array]) -> tuple["Dictionary", list[Nodes]]:
         """The dictionary of all the texts, and the ids of each part's."""
         texts = pa.chunked_array([part.cast(pa.large_string()) for part in parts], pa.large_string())
-        numbered = pa.table({"text": texts, "position": np.arange(len(texts), dtype=np.int32)})
-        with connect() as database:
-            in_order = database.from_arrow(numbered).order("text")
-            order = in_order.project("position").fetchnumpy()["position"]
+        order = _in_order(texts)
         ordered = texts.combine_chunks().take(order)
         is_new = np.ones(len(ordered), bool)
         is_new[1:] = pc.not_equal(ordered[1:], ordered[:-1])
         ids = np.empty(len(ordered), np.int32)
         ids[order] = np.cumsum(is_new) - 1
         return cls(ordered.filter(is_new)), np.split(ids, np.cumsum([len(part) for part in parts])[:-1])
+
+    def including(self, texts: pa.Array) -> tuple["Dictionary", Nodes, Nodes]:
+        """The sorted dictionary with these texts too, and in it the ids of this one's and of those.
+
+        It is quick where they are mostly a run of this one's, as those of the last build are.
+        """
+        anchors = np.repeat(self.ranks(texts[::_STRIDE]) - 1, _STRIDE)[: len(texts)]
+        ids = np.clip(anchors + np.arange(len(texts)) % _STRIDE, 0, len(self) - 1)
+        missed = np.flatnonzero(pc.not_equal(self.texts.take(ids), texts))
+        ids[missed] = self.find_all(texts.take(missed))
+        unknown = missed[ids[missed] == UNKNOWN]
+        if not len(unknown):
+            return self, np.arange(len(self), dtype=np.int32), ids.astype(np.int32)
+        new, (numbers,) = Dictionary.of([texts.take(unknown)])
+        order = np.insert(np.arange(len(self)), self.ranks(new.texts), len(self) + np.arange(len(new)))
+        places = np.empty(len(order), np.int32)
+        places[order], ids[unknown] = np.arange(len(order)), len(self) + numbers
+        return (
+            Dictionary(pa.concat_arrays([self.texts, new.texts]).take(order)),
+            places[: len(self)],
+            places[ids],
+        )
 
     def plus(self, unknown: Iterable[str]) -> "Dictionary":
         """This dictionary and some texts that it lacks. No id changes."""
@@ -59,7 +79,7 @@ class Dictionary:
     def part(self, nodes: Ids) -> tuple["Dictionary", Ids]:
         """The sorted dictionary of these distinct nodes alone, and by id there, the id here."""
         texts = self.take(nodes)
-        order = np.asarray(pc.sort_indices(texts))
+        order = _in_order(texts)
         return Dictionary(texts.take(order)), nodes[order]
 
     def save(self, file: Path) -> None:
@@ -129,3 +149,14 @@ class Dictionary:
 
     def _position(self, text: str) -> int:
         return bisect_left(range(len(self.texts)), text, key=self.text)
+
+
+def _in_order(texts: pa.Array | pa.ChunkedArray) -> Ids:
+    """DuckDB sorts several times faster than Arrow, but takes 20 ms to start."""
+    if len(texts) < 100_000:
+        return np.asarray(pc.sort_indices(texts), np.int64)
+    numbered = pa.table({"text": texts, "position": np.arange(len(texts), dtype=np.int32)})
+    with connect() as database:
+        return np.asarray(
+            database.from_arrow(numbered).order("text").project("position").fetchnumpy()["position"]
+        )

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from federate.arrays import Mask, best_of_each, pack, positions_in
+from federate.arrays import Mask, best_of_each, order_by, pack, positions_in, run_starts, unpack
 from federate.rdf.dictionary import Dictionary
 from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes, record_name
 from federate.resolve.closure import Closure
@@ -85,14 +85,18 @@ def _grouped(real: Ids, is_referred: Mask, closure: Closure) -> tuple[Ids, Ids]:
     IRIs that no source holds count as records here, unless nothing that they are linked to is known.
     """
     is_iri = closure.records >> SOURCE_SHIFT == NO_SOURCE
-    anchors = (closure.records < ABSENT) | (is_iri & is_referred[closure.records & NODE_MASK])
-    kept = ((closure.records < ABSENT) | is_iri) & np.isin(closure.groups, closure.groups[anchors])
+    groups, is_real = closure.groups, closure.records < ABSENT
+    has_record, referred = groups < ABSENT, groups[is_iri & is_referred[closure.records & NODE_MASK]]
+    kept = (is_real | is_iri) & (has_record | np.isin(groups, referred))
     records = np.concatenate([real, closure.records[kept & is_iri]])
-    linked = np.searchsorted(records, closure.records[kept])
-    label = np.searchsorted(closure.records, closure.groups[kept])
-    first, group = np.zeros(len(closure.records), np.int64), np.arange(len(records))
-    first[label[::-1]] = linked[::-1]
-    group[linked] = first[label]
+    linked, groups, group = (
+        np.searchsorted(records, closure.records[kept]),
+        groups[kept],
+        np.arange(len(records)),
+    )
+    order = order_by(*unpack(groups))
+    starts = run_starts(groups[order])
+    group[linked[order]] = linked[order[starts]][np.cumsum(starts) - 1]
     return records, group
 
 

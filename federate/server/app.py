@@ -1,5 +1,8 @@
 """The routes."""
 
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from importlib.metadata import version
 from typing import Annotated
 
@@ -19,12 +22,24 @@ from federate.server.settings import Settings
 from federate.server.sparql import add_sparql
 from federate.server.stewardship import Limit, Offset, add_stewardship
 from federate.server.streaming import Answers
+from federate.server.warming import keep_warm
 
 
 def create_app(settings: Settings) -> FastAPI:
     federation = Federation(settings.folder, memory=(settings.memory or default_memory()) // settings.workers)
     federation.snapshot()
-    app = FastAPI(title="federate", version=version("federate"), redoc_url=None)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        stop = threading.Event()
+        # Not a daemon: the interpreter must not end while this is inside DuckDB.
+        threading.Thread(target=keep_warm, args=(federation, stop)).start()
+        try:
+            yield
+        finally:
+            stop.set()
+
+    app = FastAPI(title="federate", version=version("federate"), redoc_url=None, lifespan=lifespan)
     translate_errors(app)
     app.add_middleware(BodyLimit)
     app.add_middleware(Access, settings)

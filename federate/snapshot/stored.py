@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
@@ -14,6 +14,7 @@ import pyarrow as pa
 from federate.compiler.delegate import connect_for_queries
 from federate.compiler.sql import quoted
 from federate.database import Database
+from federate.disk import replacing, sync
 from federate.ledger.ledger import Ledger
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
@@ -77,6 +78,20 @@ class StoredBuild:
 
     def cursor(self) -> Database:
         return self._database.cursor()
+
+    def derived(self, name: str, make: Callable[[], Sequence[Any]]) -> Sequence[pa.Array]:
+        """Arrays that are too slow for every build to make. The first process to ask leaves them for all."""
+        from filelock import FileLock
+
+        file, made = self.folder / f"{name}.derived.arrow", None
+        try:
+            if not file.exists():
+                with FileLock(file.with_suffix(".lock")):
+                    if not file.exists():
+                        _write_arrays(file, made := list(map(pa.array, make())))
+            return [cell.values for cell in pa.ipc.open_file(pa.memory_map(str(file))).get_batch(0).columns]
+        except OSError:  # the folder is read-only, full or pruned
+            return made or list(map(pa.array, make()))
 
     def said_about(self, now: Tables, nodes: Collection[int]) -> pa.Table:
         """All that the sources say `now` about these IRIs and blank nodes, except owl:sameAs."""
@@ -146,6 +161,16 @@ def among(column: str, nodes: Collection[Any]) -> str:
     if len(nodes) > _LONGEST_LIST:
         return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))"
     return f"{column} IN ({listed})" if listed else "false"
+
+
+def _write_arrays(file: Path, arrays: Sequence[pa.Array]) -> None:
+    row = pa.record_batch(
+        {str(at): pa.LargeListArray.from_arrays([0, len(one)], one) for at, one in enumerate(arrays)}
+    )
+    with replacing(file) as draft:
+        with pa.ipc.new_file(str(draft), row.schema) as writer:
+            writer.write_batch(row)
+        sync(draft)
 
 
 def _distinct(table: pa.Table) -> pa.Table:

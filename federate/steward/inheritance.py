@@ -50,14 +50,14 @@ class Inheritance:
         self.version, self.build = ledger.head()
         self._rulings: list[decisions.Ruling] = []
         self._pins: list[decisions.Pin] = []
-        self._layers: list[history.Layer] = []
+        self._notes, self._last = history.EMPTY, history.EMPTY.history
         self.pushes: dict[str, list[Push]] = {}
         if self.build:
             with nullcontext(transaction) if transaction else ledger.reading() as state:
                 self.version = head_of(state).version
                 self._rulings = [ruling for ruling in decisions.rulings(state) if ruling.verdict != "unsure"]
                 self._pins, self.pushes = decisions.pins(state), pushes.stored(state)
-                self._layers = [history.read_notes(state, policy.sources)]
+                self._notes = history.read_notes(state, policy.sources)
         for name, rows in pushing.items():
             self.pushes[name] = list(
                 {push.key: push for push in (*self.pushes.get(name, ()), *rows)}.values()
@@ -71,12 +71,17 @@ class Inheritance:
         ]
         self._references = [References.of(policy, pa.array(names, pa.string())) for names in ends]
 
-    def iris(self) -> list[pa.Array]:
-        """Those that need ids, whether or not a source has them."""
-        if self.build:
-            self._layers.insert(0, history.read_files(self._ledger.folder, self.build, self._policy.sources))
+    def iris(self) -> tuple[list[pa.Array], pa.Array]:
+        """Those that need ids whether or not a source has them, with the last build's apart."""
         others = pa.array([SAME_AS, *pinned_iris(self._pins)])
-        return [*(ends.iris for ends in self._references), others, *(layer.iris for layer in self._layers)]
+        further = [*(ends.iris for ends in self._references), others, self._notes.iris]
+        last = (
+            history.read_files(self._ledger.folder, self.build, self._policy.sources)
+            if self.build
+            else history.EMPTY
+        )
+        self._last = last.history
+        return further, last.iris
 
     def numbered(self, corpus: Corpus, numbers: Sequence[Nodes]) -> Given:
         """`numbers` are the ids of `iris`."""
@@ -85,12 +90,9 @@ class Inheritance:
             ends.ids(ids) for ends, ids in zip(self._references, numbers, strict=False)
         )
         past = History.layered(
-            [
-                layer.history.renumbered(ids)
-                for layer, ids in zip(self._layers, numbers[count + 1 :], strict=True)
-            ]
+            [self._last.renumbered(numbers[-1]), self._notes.history.renumbered(numbers[-2])]
         )
-        self._layers = []
+        del self._last
 
         def is_known(ends: Ids) -> np.ndarray:
             is_iri = ends >> SOURCE_SHIFT == NO_SOURCE

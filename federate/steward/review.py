@@ -78,7 +78,6 @@ class Review:
 
     def __init__(self, build: StoredBuild) -> None:
         self._lock = threading.Lock()
-        self._near: dict[str, Pairs] = {}
         self._latest: tuple[int, _Questions] | None = None
 
     def page(self, snapshot: Snapshot, kind: str | None, limit: int, offset: int) -> Queue:
@@ -93,14 +92,14 @@ class Review:
 
     def _near_misses(self, snapshot: Snapshot) -> Links:
         rules, found = snapshot.lineage.kept(Rules), []
-        for name, linkmap in rules.config.linkmaps.items():
+        for position, (name, linkmap) in enumerate(rules.config.linkmaps.items()):
             settings = pairing_of(rules.config, name), linkmap.max_group or rules.config.max_group
-            if name not in self._near:
-                self._near[name] = Pairs(matched_by(name), *near_misses(rules.built[name], *settings))
-            origin, a, b, score = self._near[name]
+            search = partial(near_misses, rules.built[name], *settings)
+            stored = snapshot.build.derived(f"near-{position}", search)
+            origin, (a, b, score) = matched_by(name), map(np.asarray, stored)
             changed = np.unique([row.record for row in snapshot.tables.readings.added if row.linkmap == name])
             kept = ~(np.isin(a, changed) | np.isin(b, changed))
-            found.append(Pairs(origin, a[kept], b[kept], np.asarray(score)[kept]))
+            found.append(Pairs(origin, a[kept], b[kept], score[kept]))
             if len(changed):
                 found.append(
                     Pairs(origin, *near_misses(rules.index(name, snapshot.tables), *settings, changed))

@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from federate.arrays import order_by
 from federate.match.columns import read_columns
 from federate.match.comparisons import comparison_of
 from federate.match.evidence import Compared, compare_records
 from federate.match.index import RuleIndex, cleaned_values, write_index
 from federate.match.limits import Limits
 from federate.match.rules import links_among
-from federate.match.sorting import order_by
 from tests.match.linking import pairs, record, rule, run, value_tables
 from tests.match.test_lossless import NO_HOLDING, THRESHOLDS, near_values, plain_similarity, random_case
 

@@ -10,10 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.arrays import Floats, Mask, distinct, run_starts, spans
+from federate.arrays import Floats, Mask, distinct, run_starts, runs_of, spans
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, Tokens, overlap_keys, trigrams, words
-from federate.match.sorting import runs_of
 from federate.records import Ids
 
 

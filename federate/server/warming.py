@@ -1,0 +1,27 @@
+"""Keeps a server process ready, so that no request pays for an index or for others' writes."""
+
+import threading
+from contextlib import suppress
+
+import duckdb
+
+from federate.errors import FederateError
+from federate.federation import Federation
+from federate.query.rules import Rules
+
+_PAUSE = 1  # seconds
+
+
+def keep_warm(federation: Federation, stop: threading.Event) -> None:
+    warmed = None
+    while not stop.wait(_PAUSE):
+        # A request will meet the same fault, and can report it.
+        with suppress(FederateError, duckdb.Error):
+            snapshot = federation.snapshot()
+            snapshot.view  # noqa: B018
+            if warmed != snapshot.build.folder:
+                warmed = snapshot.build.folder
+                for index in snapshot.lineage.kept(Rules).built.values():
+                    index.similar([["0"]] * len(index.linkmap.match), 1)
+                federation.entities("short lengthy", limit=1)
+            del snapshot
