@@ -69,6 +69,12 @@ class Steward:
                 return CRM + row["id"], others[0]
         sys.exit("The workload is too small for so many decisions.")
 
+    def lone_row(self) -> dict[str, str]:
+        """One that is merged with nothing, so that `unique` cannot refuse its next link."""
+        return next(
+            row for row in self.rows if not self.call("GET", "/api/entity", iri=CRM + row["id"])["links"]
+        )
+
     def decide(self, a: str, b: str, verdict: str) -> None:
         self.call("POST", "/api/decisions", {"a": a, "b": b, "verdict": verdict})
 
@@ -82,19 +88,22 @@ class Steward:
         def get(path: str, query: dict) -> dict:
             return self.call("GET", path, **query)
 
-        (a, b), (c, d), rows = self.merged_pair(), self.merged_pair(), list(islice(self.rows, 6))
+        (a, b), (c, d), rows = self.merged_pair(), self.merged_pair(), list(islice(self.rows, 5))
         e, f, original, unread, *_ = (CRM + row["id"] for row in rows)
-        copy, changed = rows[2] | {"id": f"new{next(self.new_ids)}"}, rows[4] | {"email": rows[2]["email"]}
+        copy, changed = (
+            rows[2] | {"id": f"new{next(self.new_ids)}"},
+            self.lone_row() | {"email": rows[2]["email"]},
+        )
         timed("Split, to SPARQL", (self.decide, a, b, "different"), (self.expect_same, a, b, False))
         timed("Link, to SPARQL", (self.decide, e, f, "same"), (self.expect_same, e, f, True))
         for name, row in (("New row", copy), ("Changed row", changed)):
             put = (self.call, "PUT", "/api/sources/crm/rows", [row])
             timed(f"{name}, to SPARQL", put, (self.expect_same, CRM + row["id"], original, True))
         timed("Entity", (get, "/api/entity", {"iri": unread}))
-        timed("Search", (get, "/api/entities", {"q": f"{rows[5]['first']} {rows[5]['last'][:-1]}x"}))
+        timed("Search", (get, "/api/entities", {"q": f"{rows[4]['first']} {rows[4]['last'][:-1]}x"}))
         timed("Explain why", (get, "/api/explain", {"a": c, "b": d}))
         timed("Explain why not", (get, "/api/explain", {"a": c, "b": unread}))
-        timed("Match", (self.call, "POST", "/api/match", {"source": "crm", "row": rows[5] | {"id": "probe"}}))
+        timed("Match", (self.call, "POST", "/api/match", {"source": "crm", "row": rows[4] | {"id": "probe"}}))
 
     def measure(self, rounds: int) -> dict[str, list[float]]:
         for _ in range(10):  # until each worker has made its indexes

@@ -1,10 +1,12 @@
 """The docs' examples run, and their links lead somewhere."""
 
+import json
 import re
 import shlex
 
 import pytest
 
+from federate import Federation
 from tests.support import ROOT, groups, run, write
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -18,8 +20,21 @@ def blocks(page, language):
 
 def test_the_tutorial(demo):
     done = [run(demo, *shlex.split(command)[1:]) for command in blocks("tutorial.md", "sh")]
-    assert [command.returncode for command in done] == [0] * 6
+    assert [command.returncode for command in done] == [0] * 8
     assert blocks("tutorial.md", "text")[0] in [command.stdout for command in done]
+
+
+@pytest.mark.parametrize("page", ["stewardship.md", "golden.md", "real-time.md"])
+def test_the_commands_run_on_the_demo(demo, page):
+    for command in "".join(blocks(page, "sh")).splitlines():
+        done = run(demo, *shlex.split(command)[1:], cwd=demo)
+        assert done.returncode == 0, done.stderr
+
+
+def test_the_records_to_match(demo):
+    for body in map(json.loads, blocks("real-time.md", "json")):
+        found = Federation(demo).match(body.get("row") or body["properties"], source=body.get("source"))
+        assert found.items[0].label == "I. Marchetti"
 
 
 def test_the_tutorials_first_federation(tmp_path):

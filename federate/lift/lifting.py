@@ -25,7 +25,6 @@ from federate.lift.rows import Rows, load_rows
 from federate.lift.statements import distinct
 from federate.lift.tarql import ROW
 from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS
-from federate.records import Ids
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
@@ -56,7 +55,7 @@ class Lifter:
     def key(self) -> str | None:
         return self._source.key and variable_name(self._source.key)
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """The columns that it reads."""
         inputs = [variable.name for rule in self._rules for variable in rule.inputs if variable != ROW]
@@ -104,13 +103,10 @@ class Lifter:
         lifted.warnings += accounting.examples(lifted.problems)
         return lifted
 
-    def lift_pushed(self, pushes: Sequence[Push], scope: str) -> tuple[Lifted, Ids]:
-        """The statements of these rows alone, each with its row, and by row its hashed key."""
+    def lift_pushed(self, pushes: Sequence[Push], scope: str) -> Lifted:
+        """The statements of these rows alone, each with its row."""
         rows = pushed_rows(pushes, self.names, self._source)
-        lifted = self._table_lift().run(rows, (), None, f"{self.name} {scope}")
-        return lifted, self.hasher().keys(rows.column(self.key)) if self.key else np.zeros(
-            len(rows), np.int64
-        )
+        return self._table_lift().run(rows, (), None, f"{self.name} {scope}")
 
     @cached_property
     def _database(self) -> Database:

@@ -1,6 +1,7 @@
 """SPARQL's regular expressions and replacement strings, in the dialects of RE2 and of Oxigraph."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -23,6 +24,7 @@ class Re2(NamedTuple):
     groups: int
 
 
+@lru_cache(maxsize=256)
 def to_re2(pattern: str, flags: str) -> Re2 | None:
     """The same expression for DuckDB, or None where the two engines might read it differently."""
     if set(flags) - set("ismq"):

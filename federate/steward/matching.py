@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from federate.config.federation import for_source
 from federate.errors import ConfigError, LimitError
@@ -23,7 +23,8 @@ from federate.resolve.links import CANONICAL, Origin, matched_by
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import Said
 from federate.snapshot.table import as_batch
-from federate.steward.draft import Draft
+from federate.snapshot.writing import stated_columns
+from federate.steward.draft import Draft, rows_of
 from federate.steward.pushing import lift_into
 from federate.steward.rematching import SourceGraph
 from federate.steward.rows import as_text, checked_rows
@@ -58,12 +59,14 @@ class _Hit(NamedTuple):
 def match_row(snapshot: Snapshot, source: str, row: Mapping[str, object], limit: int) -> Candidates:
     """For a row as that source would have it."""
     draft, rules = Draft(snapshot, 0), snapshot.lineage.kept(Rules)
-    _, stated = lift_into(draft, source, [Push("", checked_rows(snapshot, source, [row]), "", "")])
-    if not stated:
+    _, fragments = lift_into(draft, source, [Push("", checked_rows(snapshot, source, [row]), "", "")])
+    if not fragments:
         raise ConfigError(
             f"The mapping of '{source}' makes nothing of that row. Add its key, or match by properties."
         )
-    said, position = {Said(*row[2:]) for row in stated}, snapshot.sources.index(source)
+    position = snapshot.sources.index(source)
+    stated = stated_columns(position, fragments, np.zeros(1, np.int64), draft.tables.dictionary)
+    said = {Said(*row[2:]) for row in rows_of("stated", stated)}
     graph, nodes = SourceGraph(draft, position, said), {row.record & NODE_MASK for row in said}
     hits, matched = list[_Hit](), set[int]()
     for name, sides in rules.sides.items():
@@ -72,7 +75,10 @@ def match_row(snapshot: Snapshot, source: str, row: Mapping[str, object], limit:
             for record in {record for table in values for record in table["record"].to_pylist()}:
                 matched.add(record & NODE_MASK)
                 hits += _hits(
-                    snapshot, name, [table.filter(pc.field("record") == record) for table in values], limit
+                    snapshot,
+                    name,
+                    [table.filter(np.asarray(table["record"]) == record) for table in values],
+                    limit,
                 )
     holders = snapshot.tables.entities_of(matched or nodes)
     return _ranked(

@@ -8,6 +8,7 @@ import pyarrow as pa
 from federate.lift.lifted import Lifted
 from federate.lift.placeholders import find_fused
 from federate.lift.pushed import Digest, Push
+from federate.lift.statements import Fragment
 from federate.match.values import matched_in
 from federate.query.rules import Rules
 from federate.rdf.terms import SAME_AS
@@ -35,12 +36,13 @@ def as_seen_by(snapshot: Snapshot, name: str, pushes: Sequence[Push]) -> list[Pu
     ]
 
 
-def lift_into(draft: Draft, name: str, pushes: Sequence[Push]) -> tuple[Lifted, set[Stated]]:
-    lifted, keys = draft.before.lineage.kept(Rules).lifter(name).lift_pushed(pushes, str(draft.version))
+def lift_into(draft: Draft, name: str, pushes: Sequence[Push]) -> tuple[Lifted, list[Fragment]]:
+    """Also gives the rows' own statements, under the draft's ids."""
+    lifted = draft.before.lineage.kept(Rules).lifter(name).lift_pushed(pushes, str(draft.version))
     ids = draft.nodes(lifted.nodes.to_pylist()).astype(np.int32)
-    fragments = [fragment.renumbered(ids.take) for fragment in lifted.fragments if fragment.rows is not None]
-    source = draft.policy.sources.index(name)
-    return lifted, rows_of("stated", stated_columns(source, fragments, keys, draft.tables.dictionary))
+    return lifted, [
+        fragment.renumbered(ids.take) for fragment in lifted.fragments if fragment.rows is not None
+    ]
 
 
 def apply_pushes(draft: Draft, name: str, pushes: Sequence[Push]) -> tuple[Lifted, set[int]]:
@@ -49,7 +51,9 @@ def apply_pushes(draft: Draft, name: str, pushes: Sequence[Push]) -> tuple[Lifte
         raise NeedsBuildError
     source, rules = draft.policy.sources.index(name), draft.before.lineage.kept(Rules)
     keys = rules.lifter(name).hasher().keys(pa.array([push.key for push in pushes], pa.string())).tolist()
-    lifted, new = lift_into(draft, name, pushes)
+    lifted, fragments = lift_into(draft, name, pushes)
+    by_row = np.repeat(keys, [len(push.rows) for push in pushes])
+    new = rows_of("stated", stated_columns(source, fragments, by_row, draft.tables.dictionary))
     old, minted = (
         {row for row in table.exactly("key", keys) if row.record >> SOURCE_SHIFT == source}
         for table in (draft.tables.stated, draft.tables.minted)

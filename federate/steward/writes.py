@@ -63,7 +63,7 @@ def push(latest: Latest, source: str, given: Sequence[Push], rebuild: Callable[[
 
     rebuild()
     draft = Draft(latest(), 0)
-    lifted, _ = draft.before.lineage.kept(Rules).lifter(source).lift_pushed(rows, "")
+    lifted = draft.before.lineage.kept(Rules).lifter(source).lift_pushed(rows, "")
     nodes = draft.before.dictionary.find_all(lifted.nodes)
     records = set(record_ids(draft.before.sources.index(source), nodes[nodes >= 0]).tolist())
     return Pushed(len(rows), _problems(rows, lifted), effect_of(draft, Reclosed(set(), []), records), True)
