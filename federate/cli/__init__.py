@@ -6,6 +6,7 @@ import sys
 
 from federate.cli.commands import app
 from federate.cli.messages import complain
+from federate.collector import relax_collector
 from federate.errors import FederateError
 
 
@@ -13,6 +14,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    relax_collector()
     interrupts: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

@@ -102,9 +102,9 @@ def settle(transaction: Transaction, number: int, pairs: Iterable[Pair]) -> None
     transaction.executemany("INSERT OR IGNORE INTO settled VALUES (?, ?, ?)", [(*p, number) for p in pairs])
 
 
-def settled(transaction: Transaction) -> list[Pair]:
+def settled(transaction: Transaction, records: Collection[str] | None) -> list[Pair]:
     query = "SELECT settled.a, settled.b FROM settled JOIN decisions ON id = decision WHERE undone_at IS NULL"
-    return transaction.execute(query).fetchall()
+    return _about(transaction, query, "settled", records)
 
 
 def last_id(transaction: Transaction) -> int:
@@ -133,9 +133,7 @@ def log(transaction: Transaction, records: Collection[str] | None, limit: int, o
 
 def rulings(transaction: Transaction, records: Collection[str] | None = None) -> list[Ruling]:
     """The verdicts that stand, of all pairs or those with one of the records."""
-    chosen = "" if records is None else f"AND (pairs.a IN {_LISTED} OR pairs.b IN {_LISTED})"
-    found = transaction.execute(f"{_STANDING} {chosen}", {"listed": json.dumps(list(records or ()))})
-    return [Ruling(*row) for row in found]
+    return [Ruling(*row) for row in _about(transaction, _STANDING, "pairs", records)]
 
 
 def pairs_changed(transaction: Transaction, since: int) -> set[Pair]:
@@ -147,6 +145,11 @@ def pins(transaction: Transaction, since: int = -1, undone: bool = False) -> lis
     query = """SELECT json_extract(a, '$[0]'), property, value, type, id FROM decisions
         WHERE version > ? AND verdict = 'pin' AND (undone_at IS NOT NULL) = ?"""
     return [Pin(*row) for row in transaction.execute(query, [since, undone])]
+
+
+def _about(transaction: Transaction, query: str, table: str, records: Collection[str] | None) -> list[Any]:
+    chosen = "" if records is None else f"AND ({table}.a IN {_LISTED} OR {table}.b IN {_LISTED})"
+    return transaction.execute(f"{query} {chosen}", {"listed": json.dumps(list(records or ()))}).fetchall()
 
 
 def _listed(transaction: Transaction, condition: str, parameters: Any) -> list[Decision]:

@@ -34,6 +34,7 @@ CREATE TABLE pairs (a TEXT, b TEXT, decision INTEGER, PRIMARY KEY (a, b, decisio
 CREATE INDEX pairs_by_b ON pairs (b);
 CREATE INDEX pairs_by_decision ON pairs (decision);
 CREATE TABLE settled (a TEXT, b TEXT, decision INTEGER, PRIMARY KEY (a, b, decision)) WITHOUT ROWID;
+CREATE INDEX settled_by_b ON settled (b);
 CREATE TABLE pushes (source TEXT, key TEXT, rows TEXT NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL,
     seen TEXT NOT NULL, version INTEGER NOT NULL, PRIMARY KEY (source, key));
 CREATE TABLE members (source TEXT, iri TEXT, entity TEXT, version INTEGER NOT NULL,

@@ -78,8 +78,9 @@ class Entity:
 def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity:
     entity, tables, dictionary = find_entity(snapshot, iri), snapshot.tables, snapshot.dictionary
     golden, text = Golden(snapshot, [entity]), dictionary.text
-    cursor, stated = golden.cursor(), f"FROM {snapshot.view.table} WHERE source <> {NO_SOURCE}"
-    cursor.execute(f"CREATE TEMP TABLE own AS {stated} AND s = {entity}")
+    cursor, is_stated = golden.cursor(), f"source <> {NO_SOURCE}"
+    about = snapshot.statements_about([entity])
+    cursor.execute(f"CREATE TEMP TABLE own AS FROM {about} WHERE {is_stated} AND s = {entity}")
 
     def page(query: str, order: str) -> tuple[list[tuple[Any, ...]], int]:
         rows = cursor.execute(f"{query} ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}").fetchall()
@@ -100,7 +101,9 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity
         "p, o",
     )
     incoming, incoming_total = page(
-        f"SELECT s, p, list(DISTINCT source) {stated} AND o = {entity} GROUP BY ALL", "p, s"
+        f"""SELECT s, p, list(DISTINCT source) FROM {snapshot.view.table}
+        WHERE {is_stated} AND o = {entity} GROUP BY ALL""",
+        "p, s",
     )
     gathered = [dictionary.find(iri) for iri, rule in snapshot.manifest.golden.items() if rule.rule == "all"]
     conflicts = {p for (p,) in cursor.execute(_CONFLICTS).fetchall()}.difference(gathered)

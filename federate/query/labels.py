@@ -43,7 +43,7 @@ def summaries(snapshot: Snapshot, entities: Collection[int]) -> dict[int, Summar
     names: dict[int, dict[str, str]] = {entity: {} for entity in entities}
     types: dict[int, list[str]] = {entity: [] for entity in entities}
     if wanted and entities:
-        query = f"""SELECT s, p, o, text FROM {snapshot.view.table}
+        query = f"""SELECT s, p, o, text FROM {snapshot.statements_about(entities)}
             WHERE repeats = 0 AND {among("p", wanted)} AND {among("s", entities)}
             ORDER BY source, {", ".join(node_keys(dictionary, "subject"))}, o, text"""
         for entity, predicate, node, text in snapshot.cursor().execute(query).fetchall():

@@ -10,6 +10,7 @@ import uvicorn
 from fastapi import FastAPI
 from uvicorn.supervisors import Multiprocess
 
+from federate.collector import relax_collector
 from federate.errors import ConfigError
 from federate.server.app import create_app
 from federate.server.settings import TOKEN_VARIABLE, Settings, is_loopback
@@ -60,4 +61,5 @@ def run(settings: Settings, listener: socket.socket, announce: Callable[[str], N
 
 
 def _worker_app() -> FastAPI:
+    relax_collector()
     return create_app(Settings(**json.loads(os.environ[_SETTINGS_VARIABLE])))

@@ -14,7 +14,8 @@ from federate.ledger.decisions import Decision, Log, Verdict
 from federate.steward.deciding import Decided, Imported
 from federate.steward.explaining import Explanation
 from federate.steward.matching import Candidates
-from federate.steward.review import Kind, Queue
+from federate.steward.questions import Kind
+from federate.steward.review import Queue
 from federate.steward.rows import parsed_rows
 from federate.steward.writes import Pushed
 

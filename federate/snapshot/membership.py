@@ -1,29 +1,46 @@
 """Every record's entity as arrays, for work on many records at once."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from federate.arrays import positions_in
-from federate.records import ABSENT, Ids
+from federate.arrays import NO_IDS, positions_in
+from federate.records import ABSENT, Ids, Nodes
 from federate.resolve.history import NONE
 from federate.snapshot.table import as_arrays
 from federate.snapshot.tables import Tables
 
 
+@dataclass(frozen=True)
 class Membership:
-    def __init__(self, tables: Tables) -> None:
-        self._size, stored = len(tables.dictionary), tables.members.stored
-        self._built = np.asarray(stored["record"])
-        records, entities = as_arrays(tables.members.added, int, int)
-        # By the build's members, in their order.
-        self.of_built = np.append(stored["entity"], np.int32(NONE))
-        self.of_built[positions_in(self._built, as_arrays(tables.members.removed, int)[0])] = NONE
-        at = positions_in(self._built, records)
-        self.of_built[at] = entities
-        self.of_built = self.of_built[:-1]
-        order = np.flatnonzero(at == NONE)[np.argsort(records[at == NONE])]
-        self._new, self._of_new = records[order], entities[order]
+    _tables: Tables
+    _built: Ids  # the build's members
+    of_built: Nodes
+    _new: Ids  # sorted
+    _of_new: Ids
+
+    @classmethod
+    def built(cls, tables: Tables) -> "Membership":
+        records, entities = map(np.asarray, tables.members.stored.columns)
+        return cls(tables, records, entities, NO_IDS, NO_IDS)
+
+    def moved_to(self, tables: Tables) -> "Membership":
+        """Of another state over the same build."""
+        changes = tables.members.changes(self._tables.members)
+        moved = {row.record: NONE for row in changes} | {
+            row.record: row.entity for row in changes if changes[row]
+        }
+        records, entities = as_arrays(moved.items(), int, int)
+        at, of_built = positions_in(self._built, records), self.of_built.copy()
+        of_built[at[at != NONE]] = entities[at != NONE]
+        kept = ~np.isin(self._new, records)
+        new, of_new = (
+            np.append(self._new[kept], records[at == NONE]),
+            np.append(self._of_new[kept], entities[at == NONE]),
+        )
+        order = np.argsort(new)
+        return Membership(tables, self._built, of_built, new[order], of_new[order])
 
     def of(self, records: Ids) -> Ids:
         """NONE for one that does not exist."""
@@ -39,4 +56,4 @@ class Membership:
         real = np.concatenate(
             [self.of_built[: self._built.searchsorted(ABSENT)], self._of_new[self._new < ABSENT]]
         )
-        return np.bincount(real + 1, minlength=self._size + 1)[1:]
+        return np.bincount(real + 1, minlength=len(self._tables.dictionary) + 1)[1:]

@@ -5,10 +5,8 @@ generation's rows, so a query reads one state from start to end while writes go 
 """
 
 import threading
-from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +16,7 @@ from federate.compiler.literals import spelling_of, stored_values
 from federate.rdf.terms import RESOURCE, SAME_AS, Term
 from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.snapshot.stored import StoredBuild, among
-from federate.snapshot.tables import Patch, Stated, Tables
+from federate.snapshot.tables import Stated, Tables
 
 BUILT = "build.statements"
 COLUMNS = "p, s, o, text, type, repeats, source, subject, object, number, amount"
@@ -43,8 +41,7 @@ class Overlay:
     def __init__(self, build: StoredBuild) -> None:
         self._build, self._lock = build, threading.Lock()
         self._built_types = {name for known in build.manifest.predicates.values() for name in known.types}
-        self._journal: list[tuple[int, set[int], list[Stated]]] = []
-        self._generation, self._version, self._tables = 0, -1, build.tables
+        self._generation, self._tables = 0, build.tables
         self._view = View(BUILT, build.manifest.predicates)
         self._is_masked = np.zeros(len(build.tables.dictionary), bool)
         # What the index of the built view may be wrong about, in any generation.
@@ -52,25 +49,22 @@ class Overlay:
         self._is_touched[-1] = True
         self.pushed_texts: set[str] = set()
 
-    def note(self, version: int, patch: Patch) -> None:
-        """Each version's patch, in order."""
-        changed = (row[0] for table in ("members", "names", "voided") for row in patch.rows.get(table, ()))
-        nodes = {*changed, *(row.record for row in patch.rows.get("stated", ()))}
-        self._journal.append((version, {node & NODE_MASK for node in nodes}, patch.of("stated", True)))
-
     def touches(self, nodes: Ids) -> bool:
         return bool(
             self._generation and self._is_touched[np.minimum(nodes[nodes >= 0], len(self._is_masked))].any()
         )
 
-    def view_at(self, version: int, tables: Tables) -> View:
+    def view_of(self, tables: Tables) -> View:
         with self._lock:
-            low, high = sorted((version, self._version))
-            entries = self._journal[bisect_right(self._journal, low, key=itemgetter(0)) :]
-            entries = [entry for entry in entries if entry[0] <= high]
-            if nodes := {node for _, found, _ in entries for node in found}:
-                self._advance(tables, nodes, [row for _, _, stated in entries for row in stated])
-            self._version, self._tables = version, tables
+            stated = tables.stated.changes(self._tables.stated)
+            changed = [
+                row[0]
+                for name in ("members", "names", "voided")
+                for row in getattr(tables, name).changes(getattr(self._tables, name))
+            ]
+            if nodes := {record & NODE_MASK for record in (*changed, *(row.record for row in stated))}:
+                self._advance(tables, nodes, [row for row, is_added in stated.items() if is_added])
+            self._tables = tables
             return self._view
 
     def _advance(self, tables: Tables, nodes: set[int], pushed: list[Stated]) -> None:

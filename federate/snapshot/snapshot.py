@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakValueDictionary
 
 import duckdb
+import numpy as np
 
 from federate.compiler.dataset import Dataset, Statements
 from federate.database import Database
@@ -20,7 +21,7 @@ from federate.records import NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.builds import MANIFEST, Builds
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.membership import Membership
-from federate.snapshot.overlay import Overlay, View
+from federate.snapshot.overlay import BUILT, Overlay, View
 from federate.snapshot.stored import StoredBuild
 from federate.snapshot.tables import Patch, Tables
 
@@ -42,6 +43,7 @@ class Lineage:
         self.functions = {ENTITY: entity_iri}
         self.build = StoredBuild(folder, manifest, memory_limit, self.functions)
         self.overlay = Overlay(self.build)
+        self.membership = Membership.built(self.build.tables)  # the latest that was needed
         self._kept: dict[Callable[..., Any], tuple[threading.Lock, list[Any]]] = {}
 
     def kept(self, make: Callable[[StoredBuild], T]) -> T:
@@ -93,12 +95,11 @@ class Snapshot:
     def after(self, version: int, patch: Patch) -> Snapshot:
         tables = self.tables.patched(patch)
         self.build.dictionary[0] = tables.dictionary
-        self.lineage.overlay.note(version, patch)
         return Snapshot(self.lineage, version, tables)
 
     @cached_property
     def view(self) -> View:
-        return self.lineage.overlay.view_at(self.version, self.tables)
+        return self.lineage.overlay.view_of(self.tables)
 
     @cached_property
     def dataset(self) -> Dataset:
@@ -108,7 +109,13 @@ class Snapshot:
 
     @cached_property
     def membership(self) -> Membership:
-        return Membership(self.tables)
+        self.lineage.membership = membership = self.lineage.membership.moved_to(self.tables)
+        return membership
+
+    def statements_about(self, entities: Collection[int]) -> str:
+        """The view's table, or a faster one that agrees with it on these subjects."""
+        table = self.view.table
+        return table if self.lineage.overlay.touches(np.fromiter(entities, np.int64)) else BUILT
 
     def expand(self, name: str) -> str:
         """The IRI that a person means by a prefixed name, or by one in angle brackets."""

@@ -26,6 +26,7 @@ class Table(Generic[Row]):
         names = stored.column_names[len(fields) :]
         self._indexes = {name.removeprefix("by "): stored[name].to_numpy() for name in names}
         self.removed: frozenset[Row] = frozenset()
+        self.added: frozenset[Row] = frozenset()
         self._added: dict[str, dict[int, frozenset[Row]]] = {name: {} for name in self._indexes}
 
     @classmethod
@@ -46,9 +47,14 @@ class Table(Generic[Row]):
     def stored(self) -> pa.RecordBatch:
         return self._columns
 
-    @property
-    def added(self) -> list[Row]:
-        return [row for rows in next(iter(self._added.values())).values() for row in rows]
+    def changes(self, other: "Table[Row]") -> dict[Row, bool]:
+        """The rows that this has (True) or lacks, unlike another state of the same table."""
+        if other is self:
+            return {}
+        lacks = (other.added - self.added) | (self.removed - other.removed)
+        return dict.fromkeys(lacks, False) | dict.fromkeys(
+            (self.added - other.added) | (other.removed - self.removed), True
+        )
 
     def find(self, column: str, values: Iterable[int]) -> set[Row]:
         """The rows with one of the values. In a column of records, a node finds them in every source."""
@@ -78,14 +84,14 @@ class Table(Generic[Row]):
 
     def patched(self, removed: Collection[Row], added: Collection[Row]) -> "Table[Row]":
         """Every removed row is in the table, and no added one."""
-        first = next(iter(self._added))
-        dropped = self.find_added(first, {getattr(row, first) for row in removed}).intersection(removed)
+        dropped, new = self.added.intersection(removed), set(added) - self.removed
         table = copy(self)
-        table.removed = self.removed.union(set(removed) - dropped).difference(added)
+        table.removed = _toggled(self.removed, (set(removed) - dropped) | (set(added) - new))
+        table.added = _toggled(self.added, new | dropped)
         table._added = {}
         for column, index in self._added.items():
             changed: dict[int, set[Row]] = {}
-            for row in dropped.union(set(added) - self.removed):
+            for row in new | dropped:
                 changed.setdefault(getattr(row, column) & _KEY, set()).add(row)
             table._added[column] = index | {
                 key: frozenset(rows ^ index.get(key, set())) for key, rows in changed.items()
@@ -110,6 +116,11 @@ def as_batch(rows: Collection[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordB
 def as_arrays(rows: Collection[tuple[Any, ...]], *types: type) -> list[Any]:
     """A numpy array for each column."""
     return [np.array([row[at] for row in rows], type) for at, type in enumerate(types)]
+
+
+def _toggled(rows: frozenset[Row], some: set[Row]) -> frozenset[Row]:
+    # This way round, Python copies the large set whole instead of row by row.
+    return frozenset(some) ^ rows if some else rows
 
 
 def _with_indexes(columns: pa.RecordBatch, indexed: Sequence[str]) -> pa.RecordBatch:

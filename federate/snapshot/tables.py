@@ -215,11 +215,8 @@ class Tables:
 
     def since(self, built: "Tables") -> Patch:
         """The patch that turns the build's tables into these."""
-        patch = Patch(self.dictionary.added[len(built.dictionary.added) :].to_pylist())
-        for name in LAYOUTS:
-            table = getattr(self, name)
-            patch.rows[name] = dict.fromkeys(table.removed, False) | dict.fromkeys(table.added, True)
-        return patch
+        rows = {name: getattr(self, name).changes(getattr(built, name)) for name in LAYOUTS}
+        return Patch(self.dictionary.added[len(built.dictionary.added) :].to_pylist(), rows)
 
     def entities_of(self, records: Iterable[int]) -> dict[int, int]:
         """Of these records, and of the others with their IRIs."""

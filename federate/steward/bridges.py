@@ -1,6 +1,6 @@
-"""The single rule links that hold the two halves of a big entity together."""
+"""The single links that hold the two halves of a big entity together."""
 
-from functools import lru_cache
+from collections.abc import Collection
 
 import networkx
 
@@ -10,17 +10,14 @@ from federate.snapshot.tables import Link
 BIG = 5  # records
 
 
-@lru_cache(maxsize=100_000)
-def weak_bridges(links: frozenset[Link], by_rule: frozenset[int]) -> list[tuple[Link, int, int]]:
+def weak_bridges(links: Collection[Link]) -> list[tuple[Link, int, int]]:
     """Of one entity's links, each with the number of records on its two sides, which is at least 2.
 
-    `by_rule` are the origins that are LinkMaps. A pair that two rules link is not weak.
+    A pair that has two links is not weak.
     """
     graph: networkx.Graph[int] = networkx.Graph()
     for link in sorted(links):
         graph.add_edge(link.a, link.b, link=None if graph.has_edge(link.a, link.b) else link)
-    if not graph:
-        return []
     # A bridge is in every spanning tree, and what hangs below it there is one of its sides.
     tree = list(networkx.bfs_edges(graph, min(graph)))
     below, lower = {record: int(record < ABSENT) for record in graph}, {}
@@ -30,7 +27,7 @@ def weak_bridges(links: frozenset[Link], by_rule: frozenset[int]) -> list[tuple[
     found, total = [], below[min(graph)]
     for edges in networkx.biconnected_component_edges(graph):
         link = graph.edges[edges[0]]["link"]
-        if len(edges) == 1 and link and link.origin in by_rule:
+        if len(edges) == 1 and link:
             side = below[lower[frozenset(edges[0])]]
             found += [(link, side, total - side)] * (min(side, total - side) > 1)
     return found

@@ -125,6 +125,11 @@ def seen(federation):
         "golden": unlabelled(tuple(row.values()) for row in exported(federation, "golden-values")),
         "links": sorted(links),
         "held": sorted(tuple(row.values())[1:] for row in exported(federation, "held")),
+        "review": sorted(
+            (item.kind, item.priority, sorted(e.iri for e in item.entities))
+            for item in federation.review(limit=1000).items
+            if not item.group
+        ),
         "found": sorted(hit.iri for hit in federation.entities("anna").items),
         "look-ups": [
             unlabelled(rows(federation, query))
