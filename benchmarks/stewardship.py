@@ -36,9 +36,15 @@ WRITE_SHARE, READ_SHARE = 200, 600
 
 class Steward:
     def __init__(self, port: int, workload: Workload) -> None:
-        self.port, self.connection, self.new_ids = port, HTTPConnection(HOST, port, timeout=120), count()
+        self.connection, self.new_ids = HTTPConnection(HOST, port, timeout=120), count()
         with (workload.data / "crm.csv").open(encoding="utf-8") as file:
             rows = [row for row in csv.DictReader(file) if row["phone"] and row["email"]]
+        with workload.export("members", "csv").open(encoding="utf-8") as file:
+            entity_of = {row["iri"]: row["entity"] for row in csv.DictReader(file)}
+        self.partners = {entity: iri for iri, entity in entity_of.items() if iri != entity}
+        self.partners |= {iri: entity for iri, entity in entity_of.items() if iri != entity}
+        # One row of each entity, so that no verdict contradicts another.
+        rows = list({entity_of[CRM + row["id"]]: row for row in rows}.values())
         random.Random(0).shuffle(rows)
         self.rows = iter(rows)
 
@@ -63,17 +69,12 @@ class Steward:
 
     def merged_pair(self) -> tuple[str, str]:
         """A crm record, and another of its entity."""
-        for row in self.rows:
-            records = self.call("GET", "/api/entity", iri=CRM + row["id"], limit=1)["records"]
-            if others := [record["record"] for record in records if record["iri"] != CRM + row["id"]]:
-                return CRM + row["id"], others[0]
-        sys.exit("The workload is too small for so many decisions.")
+        iri = next(CRM + row["id"] for row in self.rows if CRM + row["id"] in self.partners)
+        return iri, self.partners[iri]
 
     def lone_row(self) -> dict[str, str]:
         """One that is merged with nothing, so that `unique` cannot refuse its next link."""
-        return next(
-            row for row in self.rows if not self.call("GET", "/api/entity", iri=CRM + row["id"])["links"]
-        )
+        return next(row for row in self.rows if CRM + row["id"] not in self.partners)
 
     def decide(self, a: str, b: str, verdict: str) -> None:
         self.call("POST", "/api/decisions", {"a": a, "b": b, "verdict": verdict})

@@ -1,5 +1,8 @@
 """Golden records as tables: a row for each entity, or a row for each value with where it came from."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +15,7 @@ from federate.query.link_tables import record_names, source_names
 from federate.query.search import of_class
 from federate.rdf.columns import large
 from federate.rdf.names import shortened
+from federate.records import Ids
 from federate.snapshot.snapshot import Snapshot
 
 SEPARATOR = " | "
@@ -25,14 +29,19 @@ _TYPES = {
 
 def golden_values(snapshot: Snapshot, class_name: str | None) -> pa.Table:
     rows, take = _survivors(snapshot, class_name, "s, p"), snapshot.dictionary.take
-    records = np.asarray(rows["record"])
+
+    def spelt(column: str, spell: Callable[[Ids], pa.Array]) -> pa.Array:
+        """Each text once, since these repeat in millions of rows."""
+        ids = rows[column].combine_chunks().dictionary_encode()
+        return pa.DictionaryArray.from_arrays(ids.indices, spell(np.asarray(ids.dictionary)))
+
     return pa.table(
         {
-            "entity": take(np.asarray(rows["s"])),
-            "property": take(np.asarray(rows["p"])),
+            "entity": spelt("s", take),
+            "property": spelt("p", take),
             "value": rows["text"],
-            "source": source_names(snapshot, records),
-            "record": record_names(snapshot, records, np.ones(len(records), bool)),
+            "source": source_names(snapshot, np.asarray(rows["record"])),
+            "record": spelt("record", partial(record_names, snapshot)),
             "rule": rows["rule"],
         }
     )
@@ -84,7 +93,7 @@ def _survivors(snapshot: Snapshot, class_name: str | None, order: str) -> pa.Tab
             raise NotFoundError(f"No entity is of the class <{iri}>.")
         cursor.register("chosen", pa.table({"s": members}))
         chosen = "SEMI JOIN chosen USING (s)"
-    query = f"""SELECT s, p, o, text, type::VARCHAR AS type, record, rule FROM {golden.table()} {chosen}
+    query = f"""SELECT s, p, o, text, type, record, rule FROM {golden.table()} {chosen}
         ORDER BY {order}, text, o"""
     rows = cursor.sql(query).to_arrow_table()
     iris = snapshot.dictionary.take(rows["o"].combine_chunks())

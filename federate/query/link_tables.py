@@ -8,8 +8,9 @@ import pyarrow.compute as pc
 
 from federate.arrays import Mask, run_starts
 from federate.ledger import decisions
+from federate.match.cleaners import one_array
 from federate.query.evidence import decisions_on
-from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids
+from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_prefix
 from federate.resolve.claims import Holders
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import DECISION, Links, Rank
@@ -69,7 +70,7 @@ def link_table(snapshot: Snapshot) -> pa.Table:
     at[decided] = np.arange(len(behind))
     columns = {
         **{
-            end: record_names(snapshot, ids, np.isin(ids & NODE_MASK, split) | (ids >= ABSENT))
+            end: _shown(snapshot, ids, np.isin(ids & NODE_MASK, split) | (ids >= ABSENT))
             for end, ids in (("a", links.a), ("b", links.b))
         },
         "verdict": pa.array(["same", "unsure", "different"]).take(verdicts),
@@ -122,18 +123,32 @@ def decision_table(snapshot: Snapshot) -> pa.Table:
 
 
 def source_names(snapshot: Snapshot, records: Ids) -> pa.Array:
-    positions = (records & ~ABSENT) >> SOURCE_SHIFT
-    return _texts([*snapshot.sources, None]).take(np.minimum(positions, len(snapshot.sources)))
+    return _texts([*snapshot.sources, None]).take(_source_positions(snapshot, records))
 
 
-def record_names(snapshot: Snapshot, records: Ids, chosen: Mask) -> pa.Array:
-    """The names of the `chosen` records, and the IRIs of the others."""
-    distinct, at = np.unique(records[chosen], return_inverse=True)
-    iris = snapshot.dictionary.take(distinct & NODE_MASK).to_pylist()
-    names = _texts(list(map(snapshot.policy.name_of, distinct.tolist(), iris)))
-    return pc.replace_with_mask(
-        snapshot.dictionary.take(records & NODE_MASK), pa.array(chosen), names.take(at)
+def record_names(snapshot: Snapshot, records: Ids) -> pa.Array:
+    """`Snapshot.name_of`, for many at once."""
+    prefixes = _texts([*(record_prefix(snapshot.manifest.base, name) for name in snapshot.sources), ""])
+    parts = {
+        "prefix": prefixes.take(_source_positions(snapshot, records)),
+        "iri": snapshot.dictionary.take(records & NODE_MASK),
+    }
+    names = (
+        snapshot.cursor()
+        .from_arrow(pa.table(parts))
+        .project("if(starts_with(iri, prefix), iri, prefix || url_encode(iri))")
     )
+    return one_array(names.to_arrow_table().column(0))
+
+
+def _shown(snapshot: Snapshot, records: Ids, by_name: Mask) -> pa.Array:
+    iris = snapshot.dictionary.take(records & NODE_MASK)
+    return pc.replace_with_mask(iris, pa.array(by_name), record_names(snapshot, records[by_name]))
+
+
+def _source_positions(snapshot: Snapshot, records: Ids) -> Ids:
+    """The position after the last for an IRI without a source."""
+    return np.asarray(np.minimum((records & ~ABSENT) >> SOURCE_SHIFT, len(snapshot.sources)))
 
 
 def _members(snapshot: Snapshot) -> tuple[Ids, Ids]:
