@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from federate.errors import ConfigError, DataError
 from federate.fingerprint import fingerprint
 from federate.ledger import history
 from federate.ledger.ledger import Transaction
+from federate.ledger.renaming import rename
 from federate.lift.corpus import Corpus
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifted import Lifted
@@ -43,7 +44,7 @@ from federate.snapshot.writing import (
     resolved_columns,
     write_database,
 )
-from federate.steward.inheritance import Inheritance
+from federate.steward.inheritance import Inheritance, RenamedError
 from federate.steward.publishing import Built, publish
 from federate.steward.rematching import NeedsBuildError
 
@@ -56,15 +57,18 @@ def build(project: Project, progress: Progress, pushing: Mapping[str, Sequence[P
         raise ConfigError(f"DuckDB cannot write under a path with a question mark. Rename {project.folder}.")
     builds = Builds(project.folder)
     with project.secrets.hidden_in_errors(), builds.locked(lambda: progress("Waiting for another build")):
-        with suppress(NeedsBuildError), builds.draft() as folder:
-            built = _write(project, builds, folder, None, pushing, progress)
-            with builds.ledger.writing() as transaction:
+        try:
+            with builds.draft() as folder:
+                built = _write(project, builds, folder, progress, pushing)
+                with builds.ledger.writing() as transaction:
+                    publish(transaction, built)
+        except (NeedsBuildError, RenamedError) as error:
+            # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
+            renames = error.sources if isinstance(error, RenamedError) else {}
+            with builds.draft() as folder, builds.ledger.writing() as transaction:
+                rename(transaction, project.config.base, renames)
+                built = _write(project, builds, folder, progress, pushing, transaction, renames)
                 publish(transaction, built)
-            return built.manifest.account
-        # Rows that were pushed meanwhile need a build of their own, and now no more may come.
-        with builds.draft() as folder, builds.ledger.writing() as transaction:
-            built = _write(project, builds, folder, transaction, pushing, progress)
-            publish(transaction, built)
         return built.manifest.account
 
 
@@ -72,9 +76,10 @@ def _write(
     project: Project,
     builds: Builds,
     folder: Path,
-    transaction: Transaction | None,
-    pushing: Mapping[str, Sequence[Push]],
     progress: Progress,
+    pushing: Mapping[str, Sequence[Push]],
+    transaction: Transaction | None = None,
+    renames: Mapping[str, str] = {},
 ) -> Built:
     started, config, last = time.monotonic(), project.config, builds.last_manifest()
     inputs, keyed_hash = fingerprint(project), KeyedHash(project, last.key_check if last else None)
@@ -83,7 +88,7 @@ def _write(
     sides = {name: sides_of(config, name, linkmap, hierarchy) for name, linkmap in config.linkmaps.items()}
     linksets = read_linksets(project.folder, config.all_prefixes, config.base)
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
-    inherited = Inheritance(builds.ledger, transaction, policy, linksets, pushing)
+    inherited = Inheritance(builds.ledger, transaction, policy, linksets, pushing, renames)
 
     lifted = []
     for lifter in lifters:
@@ -94,6 +99,10 @@ def _write(
     keyed = {at: source.keyed.renumbered(numbers[at]) for at, source in enumerate(lifted) if source.keyed}
     given = inherited.numbered(corpus, numbers[len(lifted) :])
     warnings = [*given.warnings, *check_golden(golden, corpus)]
+    warnings += [
+        f"Source '{new}' has the records of '{old}', so it takes over its history."
+        for old, new in renames.items()
+    ]
     if last and not inherited.build:
         warnings.append("ledger/ had no history, so entities are named anew. If it was lost, restore it.")
     for name in inherited.pushes.keys() - {policy.sources[at] for at in keyed}:
@@ -119,6 +128,9 @@ def _write(
     tables = resolved_columns(resolution) | keyed_columns(keyed, corpus.dictionary)
     tables["claims"] = [claim_columns(given.same, True), claim_columns(given.different, False)]
     tables["holds"], tables["pins"] = [held_columns(policy.origins, held)], given.pins
+    if not inherited.build:
+        with builds.ledger.writing():
+            pass  # so that history is never there without its ledger
     with _disk_errors():
         # Compressing the view leaves a core half idle.
         with ThreadPoolExecutor(1) as pool:
@@ -150,8 +162,10 @@ def _write(
         manifest.save(folder / MANIFEST)
         for path in (*folder.iterdir(), folder, folder.parent):
             sync(path)
-    superseded = {policy.sources[at]: table.superseded for at, table in keyed.items()}
-    return Built(folder, manifest, inherited, given.past, list(events(given.past, entities)), superseded)
+    standing = {policy.sources[at]: table.standing for at, table in keyed.items()}
+    return Built(
+        folder, manifest, inherited.version, given.past, list(events(given.past, entities)), standing
+    )
 
 
 def _kept_apart(policy: Policy, lifted: list[Lifted], corpus: Corpus) -> Iterator[Held]:

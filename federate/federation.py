@@ -129,14 +129,16 @@ class Federation:
         """The 360-degree view of the entity that a present or former IRI leads to."""
         from federate.query.entities import view_entity
 
-        return view_entity(self.snapshot(), iri, limit, offset)
+        return view_entity(self.snapshot(), iri, *_page(limit, offset))
 
     def entities(self, q: str = "", type: str | None = None, *, limit: int = 20, offset: int = 0) -> Page:
         """Searches entities by the words in their values, best first."""
         from federate.query.search import Search
 
         snapshot = self.snapshot()
-        return snapshot.lineage.kept(Search).find(snapshot, q, type and snapshot.expand(type), limit, offset)
+        return snapshot.lineage.kept(Search).find(
+            snapshot, q, type and snapshot.expand(type), *_page(limit, offset)
+        )
 
     def export(
         self, what: str, output: Output, format: str | None = None, *, type: str | None = None
@@ -158,7 +160,7 @@ class Federation:
         from federate.steward.review import Review
 
         snapshot = self.snapshot()
-        return snapshot.lineage.kept(Review).page(snapshot, kind, limit, offset)
+        return snapshot.lineage.kept(Review).page(snapshot, kind, *_page(limit, offset))
 
     def match(
         self,
@@ -242,16 +244,12 @@ class Federation:
     def log(self, iri: str | None = None, *, limit: int = 100, offset: int = 0) -> Log:
         """The decisions, newest first: all, or those on the records of one entity."""
         from federate.ledger import decisions
-        from federate.query.records import find_entity
+        from federate.query.records import names_of
 
         snapshot = self.snapshot()
-        names = (
-            list(map(snapshot.name_of, snapshot.tables.records_of(find_entity(snapshot, iri))))
-            if iri
-            else None
-        )
+        names = names_of(snapshot, iri) if iri else None
         with snapshot.build.ledger.reading() as transaction:
-            return decisions.log(transaction, names, limit, offset)
+            return decisions.log(transaction, names, *_page(limit, offset))
 
     def changes(self, since: int = 0, *, limit: int = 1000) -> Feed:
         """What became of published entities, oldest first. Go on from the answer's `next`."""
@@ -318,6 +316,12 @@ class Federation:
             inputs += input_files(Project.load(self.folder))
         if any(path.exists() and path.samefile(output) for path in inputs):
             raise ConfigError(f"{output} is one of this federation's inputs. Write to another file.")
+
+
+def _page(limit: int, offset: int) -> tuple[int, int]:
+    if not (0 < limit <= 10**9 and 0 <= offset <= 10**9):
+        raise ConfigError("`limit` is from 1, and `offset` from 0, to a billion.")
+    return limit, offset
 
 
 def _author(given: str | None) -> str:

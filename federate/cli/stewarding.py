@@ -72,11 +72,17 @@ def pin(
     value: str,
     note: Note = "",
     author: Author = None,
+    preview: Preview = False,
     style: Style = "text",
 ) -> None:
     """Make a value the entity's golden one."""
     federation = built(context)
-    _conclude(federation, federation.pin(iri, property, value, note=note, author=author), False, style)
+    _conclude(
+        federation,
+        federation.pin(iri, property, value, note=note, author=author, preview=preview),
+        preview,
+        style,
+    )
 
 
 @app.command()
@@ -90,14 +96,16 @@ def undo(
 
 @app.command("import")
 def import_decisions(
-    context: typer.Context, file: Path, author: Author = None, preview: Preview = False
+    context: typer.Context, file: Path, author: Author = None, preview: Preview = False, style: Style = "text"
 ) -> None:
     """Make decisions of a LinkSet's pairs, all or none."""
-    done = built(context).import_decisions(file, author=author, preview=preview)
+    federation = built(context)
+    done = federation.import_decisions(file, author=author, preview=preview)
     say(
         f"{'Would add' if preview else 'Added'} {done.added:,} decision(s), with {done.changes:,} change(s) "
         f"to entities. {done.unchanged:,} stood already."
     )
+    report(federation, done, style, lambda *_: ())
 
 
 @app.command()

@@ -55,6 +55,7 @@ class Ruling(NamedTuple):
 
 class Pin(NamedTuple):
     record: str
+    fallback: str  # where it goes if that record leaves
     property: str
     value: str
     type: str
@@ -124,7 +125,8 @@ def by_id(transaction: Transaction, numbers: Collection[int]) -> dict[int, Decis
 
 def log(transaction: Transaction, records: Collection[str] | None, limit: int, offset: int) -> Log:
     about = f"""id IN (SELECT decision FROM pairs WHERE a IN {_LISTED} OR b IN {_LISTED})
-        OR verdict = 'pin' AND json_extract(a, '$[0]') IN {_LISTED}"""
+        OR verdict = 'pin'
+            AND EXISTS (SELECT 1 FROM json_each(a) AS own WHERE own.value IN {_LISTED})"""
     chosen, given = "true" if records is None else about, {"listed": json.dumps(list(records or ()))}
     [(total,)] = transaction.execute(f"SELECT count(*) FROM decisions WHERE {chosen}", given)
     page = _listed(transaction, f"{chosen} ORDER BY id DESC LIMIT {limit:d} OFFSET {offset:d}", given)
@@ -142,8 +144,8 @@ def pairs_changed(transaction: Transaction, since: int) -> set[Pair]:
 
 
 def pins(transaction: Transaction, since: int = -1, undone: bool = False) -> list[Pin]:
-    query = """SELECT json_extract(a, '$[0]'), property, value, type, id FROM decisions
-        WHERE version > ? AND verdict = 'pin' AND (undone_at IS NOT NULL) = ?"""
+    query = """SELECT json_extract(a, '$[0]'), json_extract(a, '$[#-1]'), property, value, type, id
+        FROM decisions WHERE version > ? AND verdict = 'pin' AND (undone_at IS NOT NULL) = ?"""
     return [Pin(*row) for row in transaction.execute(query, [since, undone])]
 
 
@@ -154,7 +156,8 @@ def _about(transaction: Transaction, query: str, table: str, records: Collection
 
 def _listed(transaction: Transaction, condition: str, parameters: Any) -> list[Decision]:
     later_pin = """SELECT id FROM decisions WHERE verdict = 'pin' AND undone_at IS NULL
-        AND (a, property) = (listed.a, listed.property) AND id > listed.id"""
+        AND (json_extract(a, '$[#-1]'), property) = (json_extract(listed.a, '$[#-1]'), listed.property)
+        AND id > listed.id"""
     state = f"""CASE WHEN undone_at IS NOT NULL THEN 'undone'
         WHEN verdict = 'pin' THEN iif(EXISTS ({later_pin}), 'replaced', 'standing')
         WHEN EXISTS ({_STANDING} AND decision = listed.id) THEN 'standing' ELSE 'replaced' END"""

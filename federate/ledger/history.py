@@ -2,9 +2,9 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,11 @@ from pyarrow import parquet
 
 from federate.disk import sync
 from federate.errors import DataError
-from federate.ledger.ledger import Transaction
+from federate.ledger.ledger import HISTORY, Transaction
 from federate.rdf.dictionary import Dictionary
 from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 
-_FOLDER = "history"
 _NAMES, _MEMBERS = "names.parquet", "members.parquet"
 
 
@@ -27,6 +26,8 @@ class Layer(NamedTuple):
 
     iris: pa.Array
     history: History
+    sources: Sequence[str] = ()
+    gone: Mapping[str, Ids] = MappingProxyType({})  # the records' nodes, by source that is no more
 
 
 EMPTY = Layer(pa.array([], pa.large_string()), History.layered([]))
@@ -46,7 +47,7 @@ def write_files(
         {"record": kept.record, "entity": kept.entity}, metadata={"sources": json.dumps(sources)}
     )
 
-    folder = ledger / _FOLDER / build
+    folder = ledger / HISTORY / build
     folder.mkdir(parents=True)
     for name, table in ((_NAMES, pa.table(names)), (_MEMBERS, members)):
         encodings = {
@@ -66,31 +67,43 @@ def write_files(
 
 
 def prune_files(ledger: Path, kept: Iterable[str | None]) -> None:
-    for folder in set((ledger / _FOLDER).glob("*")) - {ledger / _FOLDER / str(build) for build in kept}:
+    for folder in set((ledger / HISTORY).glob("*")) - {ledger / HISTORY / str(build) for build in kept}:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def read_files(ledger: Path, build: str, sources: Sequence[str]) -> Layer:
+def read_files(ledger: Path, build: str, sources: Sequence[str], renames: Mapping[str, str]) -> Layer:
     try:
         names, members = (
-            parquet.ParquetFile(ledger / _FOLDER / build / name, page_checksum_verification=True).read()
+            parquet.ParquetFile(ledger / HISTORY / build / name, page_checksum_verification=True).read()
             for name in (_NAMES, _MEMBERS)
         )
-    except (OSError, pa.ArrowInvalid):
+        then = [renames.get(name, name) for name in json.loads(members.schema.metadata[b"sources"])]
+        iris, record, entity = (
+            names["iri"].combine_chunks(),
+            np.asarray(members["record"]),
+            np.asarray(members["entity"]),
+        )
+        leads, born, namer = (np.asarray(names[column]) for column in ("leads", "born", "namer"))
+    except (OSError, KeyError, ValueError):
         raise DataError(
-            f"ledger/{_FOLDER}/{build} is missing or damaged, so entities could lose their IRIs. "
+            f"ledger/{HISTORY}/{build} is missing or damaged, so entities could lose their IRIs. "
             "Restore ledger/ from a backup."
         ) from None
-    positions = _positions(json.loads(members.schema.metadata[b"sources"]), sources)
+    positions = _positions(then, sources)
 
     def moved(records: Ids) -> Ids:
         at = np.minimum(records >> SOURCE_SHIFT, len(positions) - 1)
         return np.where(records == NONE, NONE, positions[at] << SOURCE_SHIFT | records & NODE_MASK)
 
-    node = np.flatnonzero(np.asarray(names["leads"]) != NONE)
-    about = (np.asarray(names[column])[node] for column in ("leads", "born", "namer"))
-    history = History(moved(np.asarray(members["record"])), np.asarray(members["entity"]), node, *about)
-    return Layer(names["iri"].combine_chunks(), replace(history, namer=moved(history.namer)))
+    node = np.flatnonzero(leads != NONE)
+    gone = {
+        name: record[record >> SOURCE_SHIFT == at] & NODE_MASK
+        for at, name in enumerate(then)
+        if name not in sources
+    }
+    return Layer(
+        iris, History(moved(record), entity, node, leads[node], born[node], moved(namer[node])), then, gone
+    )
 
 
 def note(

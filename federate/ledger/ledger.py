@@ -7,29 +7,31 @@ unlike a write-ahead log, keeps it one file that a read-only or shared folder ca
 import sqlite3
 import threading
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from federate.disk import private_folder
 from federate.errors import DataError, LimitError
 
 FOLDER = "ledger"
 FILE = f"{FOLDER}/ledger.sqlite"
+HISTORY = "history"
 FORMAT = 1
 _PATIENCE = 60  # seconds
 Transaction = sqlite3.Connection
 
 # `version` counts the commits. Each table's own column of that name tells when a row last changed.
+# `stamp` is random, and tells a version from the same one of a restored copy.
 _SCHEMA = f"""
-CREATE TABLE head (version INTEGER NOT NULL, build TEXT);
-INSERT INTO head VALUES (0, NULL);
+CREATE TABLE head (version INTEGER NOT NULL, stamp INTEGER NOT NULL, build TEXT, base TEXT);
+INSERT INTO head VALUES (0, 0, NULL, NULL);
 CREATE TABLE decisions (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict TEXT NOT NULL, a TEXT NOT NULL,
     b TEXT NOT NULL, property TEXT, value TEXT, type TEXT, author TEXT NOT NULL, time TEXT NOT NULL,
     note TEXT NOT NULL, undone_by TEXT, undone_at TEXT, version INTEGER NOT NULL);
 CREATE INDEX decisions_by_version ON decisions (version);
-CREATE INDEX pins ON decisions (a, property) WHERE verdict = 'pin';
+CREATE INDEX pins ON decisions (json_extract(a, '$[#-1]'), property) WHERE verdict = 'pin';
 CREATE TABLE pairs (a TEXT, b TEXT, decision INTEGER, PRIMARY KEY (a, b, decision)) WITHOUT ROWID;
 CREATE INDEX pairs_by_b ON pairs (b);
 CREATE INDEX pairs_by_decision ON pairs (decision);
@@ -43,13 +45,14 @@ CREATE TABLE names (iri TEXT PRIMARY KEY, leads TEXT NOT NULL, born INTEGER NOT 
     namer_iri TEXT, version INTEGER NOT NULL);
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, kind TEXT NOT NULL,
     iri TEXT NOT NULL, "into" TEXT NOT NULL, cause TEXT NOT NULL, decision INTEGER);
-CREATE TABLE patches (version INTEGER PRIMARY KEY, patch TEXT NOT NULL);
+CREATE TABLE patches (version INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, patch TEXT NOT NULL);
 PRAGMA user_version = {FORMAT}
 """
 
 
 class Head(NamedTuple):
     version: int = 0
+    stamp: int = 0
     build: str | None = None
 
 
@@ -57,21 +60,25 @@ class Ledger:
     def __init__(self, federation: Path) -> None:
         self.folder, self._file = federation / FOLDER, federation / FILE
         self._writer, self._watcher_lock = threading.Lock(), threading.Lock()
-        self._watcher: tuple[int, Transaction] | None = None
+        self._watcher: tuple[object, Transaction] | None = None
 
     def head(self) -> Head:
-        """Every request asks this, so one connection stays open for as long as the file is the same."""
+        """Every request asks this, so one connection stays open until the file changes."""
         try:
-            inode = self._file.stat().st_ino
+            status = self._file.stat()
         except (FileNotFoundError, NotADirectoryError):
-            return Head()
+            return self._of_a_new_ledger()
+        state = status.st_ino, status.st_mtime_ns
         with self._watcher_lock, _translated_errors():
-            if not self._watcher or self._watcher[0] != inode:
+            if not self._watcher or self._watcher[0] != state:
+                if self._watcher:
+                    self._watcher[1].close()
+                    self._watcher = None
                 connection = self._connect()
                 if not _has_tables(connection):
                     connection.close()
-                    return Head()
-                self._watcher = inode, connection
+                    return self._of_a_new_ledger()
+                self._watcher = state, connection
             return head_of(self._watcher[1])
 
     @contextmanager
@@ -85,7 +92,8 @@ class Ledger:
     def writing(self) -> Iterator[Transaction]:
         """One writer at a time, across processes. What it wrote is on disk when the block ends."""
         private_folder(self.folder)
-        with self._writer, _translated_errors(), closing(self._connect()) as connection:
+        mode = "rw" if self.head().build else "rwc"
+        with self._writer, _translated_errors(), closing(self._connect(mode)) as connection:
             # Readers are locked out from the moment that changed pages leave memory.
             connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA cache_spill = off; BEGIN IMMEDIATE")
             if not _has_tables(connection):
@@ -95,16 +103,36 @@ class Ledger:
             if connection.in_transaction:
                 connection.commit()
 
-    def _connect(self) -> Transaction:
-        return sqlite3.connect(self._file, _PATIENCE, isolation_level=None, check_same_thread=False)
+    def restrict(self) -> None:
+        """Before it takes values that a mapping hides, only its owner may read it."""
+        with suppress(PermissionError):  # another user owns it
+            self._file.chmod(0o600)
+
+    def _of_a_new_ledger(self) -> Head:
+        """A build creates the file before it writes any history."""
+        if (self.folder / HISTORY).exists():
+            raise DataError(
+                f"{FILE} is missing or empty. Restore ledger/ from a backup, "
+                "or delete that folder to give up every decision and entity IRI."
+            )
+        return Head()
+
+    def _connect(self, mode: str = "rw") -> Transaction:
+        address = f"{self._file.as_uri()}?mode={mode}"
+        return sqlite3.connect(address, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
 
 
 def head_of(transaction: Transaction) -> Head:
-    return Head(*transaction.execute("SELECT version, build FROM head").fetchall()[0])
+    return Head(*transaction.execute("SELECT version, stamp, build FROM head").fetchall()[0])
+
+
+def base_of(transaction: Transaction) -> str | None:
+    """The base that its records' names are under."""
+    return cast(str | None, transaction.execute("SELECT base FROM head").fetchall()[0][0])
 
 
 def next_version(transaction: Transaction) -> int:
-    transaction.execute("UPDATE head SET version = version + 1")
+    transaction.execute("UPDATE head SET version = version + 1, stamp = random()")
     return head_of(transaction).version
 
 

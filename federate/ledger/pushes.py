@@ -28,9 +28,5 @@ def has(transaction: Transaction, source: str, key: str) -> bool:
     return any(transaction.execute("SELECT 1 FROM pushes WHERE (source, key) = (?, ?)", [source, key]))
 
 
-def retire(transaction: Transaction, version: int, source: str, keys: Iterable[str]) -> None:
-    """Forgets these keys' pushes, unless they came after `version`."""
-    transaction.executemany(
-        "DELETE FROM pushes WHERE source = ? AND key = ? AND version <= ?",
-        [(source, key, version) for key in keys],
-    )
+def clear(transaction: Transaction, source: str) -> None:
+    transaction.execute("DELETE FROM pushes WHERE source = ?", [source])

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from federate.lift import accounting
 from federate.lift.provenance import Provenance
+from federate.lift.pushed import Push
 from federate.lift.statements import Fragment
 from federate.records import Ids, Nodes
 
@@ -17,7 +18,7 @@ class Keyed:
     digested: list[str]  # those that the digests cover
     keys: Ids  # hashed, of its own rows
     digests: Ids
-    superseded: set[str]  # the pushed keys whose own rows have changed
+    standing: list[Push]  # those whose keys' own rows have not changed
     provenance: Provenance | None  # unless a row's statements depend on other rows
 
     def renumbered(self, ids: Nodes) -> "Keyed":

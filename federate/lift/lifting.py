@@ -20,7 +20,7 @@ from federate.lift.lifted import Keyed, Lifted
 from federate.lift.mappings import load_rules
 from federate.lift.placeholders import Matched
 from federate.lift.provenance import Provenance
-from federate.lift.pushed import Hasher, Push, by_key, overridden, pushed_rows, superseded
+from federate.lift.pushed import Hasher, Push, by_key, followed, overridden, pushed_rows, superseded
 from federate.lift.rows import Rows, load_rows
 from federate.lift.statements import distinct
 from federate.lift.tarql import ROW
@@ -83,7 +83,7 @@ class Lifter:
         if isinstance(first, Table):
             rows = load_rows(self._all(Table, chain([first], parts)), names, source)
             lifted = self._lift_table(rows, last_columns, matched, pushes)
-            lifted.headers = list(dict.fromkeys(name for file in rows.files for name in file.columns))
+            lifted.headers = rows.headers
             del self._database  # it holds on to the cells
         else:
             lifted = lift_graphs(
@@ -129,9 +129,10 @@ class Lifter:
                 f"Source '{self.name}' has pushed rows, which have no ?ROWNUM. Map its key instead."
             )
 
-        hasher = self.hasher()
+        hasher, digested = self.hasher(), [name for name in self.names if name not in rows.absent]
         keys = hasher.keys(rows.column(self.key))
-        own = by_key(keys, hasher.digests(rows, self.names))
+        own = by_key(keys, hasher.digests(rows, digested))
+        pushes = [followed(push, rows.headers) for push in pushes]
         stale = superseded(pushes, rows, keys, hasher) if pushes else set()
         if pushes := [push for push in pushes if push.key not in stale]:
             is_replaced = np.isin(keys, hasher.keys(pa.array([push.key for push in pushes])))
@@ -142,10 +143,11 @@ class Lifter:
         lifted = lift.run(rows, last_columns, matched, self.name)
         is_local = all(rule.reads_rows_alone for rule in self._rules)
         provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
-        lifted.keyed = Keyed(self.names, *own, stale, provenance)
+        lifted.keyed = Keyed(digested, *own, pushes, provenance)
         if stale:
             lifted.warnings.append(
-                f"Source '{self.name}' has changed {len(stale):,} pushed-over row(s). Its own count."
+                f"Source '{self.name}' has changed its own rows for {len(stale):,} pushed key(s), "
+                "so it now overrides those pushes."
             )
         return lifted
 

@@ -25,6 +25,7 @@ class Digest(NamedTuple):
     value: int  # 0 if there are none
     columns: Sequence[str]
     key_check: str | None  # of the hash key that salts it
+    headers: Sequence[str]  # all the source's columns at the time
 
 
 class Push(NamedTuple):
@@ -49,8 +50,8 @@ class Hasher(NamedTuple):
         return self._hashed(pa.table({"key": keys}), "nfc_normalize(key)")
 
     def digests(self, rows: Rows, columns: Sequence[str], at: Ids | None = None) -> Ids:
-        """Of each row's cells in these columns, whatever their order."""
-        cells = pa.table({f"c{n}": rows.column(name) for n, name in enumerate(sorted(columns))})
+        """Of each row's cells in these columns."""
+        cells = pa.table({f"c{n}": rows.column(name) for n, name in enumerate(columns)})
         text = ", ".join(f"coalesce({column}, '')" for column in cells.column_names)
         return self._hashed(cells if at is None else cells.take(at), f"concat_ws(chr(31), {text})")
 
@@ -67,6 +68,24 @@ def by_key(keys: Ids, digests: Ids) -> tuple[Ids, Ids]:
     return keys[order][starts], np.add.reduceat(digests[order], starts) if len(keys) else digests
 
 
+def followed(push: Push, headers: Sequence[str]) -> Push:
+    """Under the source's present columns. One that is gone lives on in a new one at its place."""
+    if not push.seen or push.seen.headers == headers:
+        return push
+    then, now = ([name.casefold() for name in names] for names in (push.seen.headers, headers))
+    gone, new = (
+        [at for at, name in enumerate(then) if name not in now],
+        [at for at, name in enumerate(now) if name not in then],
+    )
+    moves = (
+        zip(gone, new, strict=True) if len(gone) == len(new) == 1 else ((at, at) for at in gone if at in new)
+    )
+    renamed = {then[old]: headers[at] for old, at in moves}
+    rows = [{renamed.get(name.casefold(), name): cell for name, cell in row.items()} for row in push.rows]
+    columns = [renamed.get(name.casefold(), name) for name in push.seen.columns]
+    return push._replace(rows=rows, seen=push.seen._replace(columns=columns))
+
+
 def pushed_rows(pushes: Iterable[Push], names: Sequence[str], source: Source) -> Rows:
     given = [
         {name.casefold(): cell for name, cell in row.items()} | row for push in pushes for row in push.rows
@@ -80,8 +99,15 @@ def pushed_rows(pushes: Iterable[Push], names: Sequence[str], source: Source) ->
 
 
 def superseded(pushes: Sequence[Push], rows: Rows, keys: Ids, hasher: Hasher) -> set[str]:
-    """The pushed keys whose own rows have changed since. `keys` are the rows' hashed keys."""
-    seen = {p.key: p.seen for p in pushes if p.seen and p.seen.key_check == hasher.key_check}
+    """The pushed keys whose own rows are known to have changed since. `keys` are the rows' hashed keys."""
+    read = {name.casefold(): name for name in rows.names if name not in rows.absent}
+    seen = {
+        key: digest._replace(columns=[read[name.casefold()] for name in digest.columns])
+        for key, *_, digest in pushes
+        if digest
+        and digest.key_check == hasher.key_check
+        and all(name.casefold() in read for name in digest.columns)
+    }
     hashed = hasher.keys(pa.array(seen, pa.string()))
     at = np.flatnonzero(np.isin(keys, hashed))
     current = {}

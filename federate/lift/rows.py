@@ -25,6 +25,11 @@ class Rows:
     def __len__(self) -> int:
         return len(self.lines)
 
+    @property
+    def headers(self) -> list[str]:
+        """The variables of all the files' columns."""
+        return list(dict.fromkeys(name for file in self.files for name in file.columns))
+
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(1 + self.names.index(name))
 

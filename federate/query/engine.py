@@ -100,7 +100,7 @@ class PreparedQuery:
             job = Job(
                 snapshot.build.folder,
                 snapshot.manifest,
-                snapshot.version,
+                snapshot.head,
                 snapshot.tables.since(snapshot.build.tables),
                 select,
                 self._graphs,

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from federate.errors import FederateError, LimitError
+from federate.ledger.ledger import Head
 from federate.query.datasets import Graphs
 from federate.query.limits import Deadline, memory_error
 from federate.rdf.columns import Batch
@@ -22,7 +23,7 @@ from federate.sparql.algebra import Select
 class Job:
     folder: Path
     manifest: Manifest
-    version: int
+    head: Head
     patch: Patch
     select: Select
     graphs: Graphs

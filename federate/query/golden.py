@@ -33,20 +33,25 @@ class Golden:
             self._pins = tables.pins.whole()
         else:
             records = [member.record for member in tables.members.find("entity", entities)]
-            self._pins = pa.table(as_batch(tables.pins.exactly("record", records), schema_of("pins")))
+            pins = tables.pins.exactly("record", records) | tables.pins.exactly("fallback", records)
+            self._pins = pa.table(as_batch(pins, schema_of("pins")))
+        self._entities = entities
 
     def cursor(self) -> Database:
         """One that can read `table`."""
         cursor, tables = self._snapshot.cursor(), self._snapshot.tables
         if len(pins := self._pins):
             records, objects = np.asarray(pins["record"]), np.asarray(pins["object"])
-            present = tables.entities_of(records.tolist())
+            fallbacks = pins["fallback"].to_pylist()
+            present = tables.entities_of([*records.tolist(), *fallbacks])
+            records = np.where([record in present for record in records.tolist()], records, fallbacks)
             entities = np.array([present.get(record, -1) for record in records.tolist()], np.int32)
             meanings = meant(tables, records & ~NODE_MASK | np.maximum(objects, 0)).astype(np.int32)
             pins = pins.append_column("s", [entities]).append_column(
                 "o", pa.array(meanings, mask=objects < 0)
             )
-            cursor.register("pinned", pins.filter(entities >= 0))
+            kept = entities >= 0 if self._entities is None else np.isin(entities, list(self._entities))
+            cursor.register("pinned", pins.set_column(0, "record", [records]).filter(kept))
             cursor.execute(
                 f"""CREATE TEMP TABLE pins AS SELECT predicate AS p, s, o, text, type,
                     {stored_values("text", "type")}, record, 'pinned' AS rule, decision

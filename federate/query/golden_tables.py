@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import distinct, run_starts
+from federate.compiler.literals import CANONICAL
 from federate.compiler.values import Kind
 from federate.errors import LimitError, NotFoundError
 from federate.query.golden import Golden
@@ -25,6 +26,10 @@ _TYPES = {
     Kind.DATE.term_type: pa.date32(),
     Kind.BOOLEAN.term_type: pa.bool_(),
 }
+
+
+_SPELLINGS = {kind.term_type: CANONICAL[kind] for kind in (Kind.INTEGER, Kind.DATE, Kind.BOOLEAN)}
+_SPELLINGS[Kind.DECIMAL.term_type] = r"-?\d{1,20}(?:\.\d{1,18})?"
 
 
 def golden_values(snapshot: Snapshot, class_name: str | None) -> pa.Table:
@@ -79,6 +84,10 @@ def _typed(texts: pa.Array, term_type: str) -> pa.Array:
     if term_type == Kind.DECIMAL.term_type:
         places = pc.max(pc.utf8_length(pc.replace_substring_regex(texts, r"^[^.]*\.?", ""))).as_py()
         wanted = pa.decimal128(38, min(places, 38))
+    # Arrow reads 0x10 as a number, and lets a long decimal overflow.
+    spelling = _SPELLINGS.get(term_type)
+    if not (spelling and pc.all(pc.match_substring_regex(texts, f"^(?:{spelling})$")).as_py()):
+        return texts
     try:
         return texts.cast(wanted or texts.type)
     except pa.ArrowInvalid:

@@ -1,9 +1,10 @@
 """From the names that people give to entities and records, and back."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 
 from federate.errors import GoneError, NotFoundError
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
+from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.history import NONE
 from federate.resolve.policy import Policy
 from federate.snapshot.snapshot import Snapshot
@@ -39,6 +40,18 @@ def find_entity(snapshot: Snapshot, given: str) -> int:
     if was_published:
         raise GoneError(f"Nothing is left of <{iri}>: its records have left their sources.")
     raise NotFoundError(f"No source mentions <{iri}>.")
+
+
+def names_of(snapshot: Snapshot, given: str) -> list[str]:
+    """What decisions on an IRI, or on its entity's records, may call them. Those records may have left."""
+    iri, records = snapshot.policy.named(snapshot.expand(given))[1], []
+    with suppress(GoneError):
+        records = snapshot.tables.records_of(find_entity(snapshot, given))
+    own = (record_name(snapshot.policy.base, source, iri) for source in snapshot.sources)
+    return [
+        *map(snapshot.name_of, records),
+        *([] if any(snapshot.tables.iri(r) == iri for r in records) else [iri, *own]),
+    ]
 
 
 def find_records(snapshot: Snapshot, given: str) -> list[int]:

@@ -48,7 +48,7 @@ def reachable(select: a.Select) -> set[a.Triple]:
 
 
 def answer(job: Job) -> Iterator[Batch]:
-    snapshot = Snapshot.of_build(job.folder, job.manifest, job.memory_limit).after(job.version, job.patch)
+    snapshot = Snapshot.of_build(job.folder, job.manifest, job.memory_limit).after(job.head, job.patch)
     scope = Scope(snapshot, job.graphs, job.has_golden)
     dataset, store = scope.dataset(), ox.Store()
     names = list(dataset.graphs) if any(a.walk(job.select, a.Graph)) else []

@@ -14,6 +14,7 @@ from federate.errors import ConflictError, FederateError
 
 
 def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, **more: Any) -> JSONResponse:
+    detail = detail.encode(errors="backslashreplace").decode()  # it may quote half a character
     body = {"type": "about:blank", "title": HTTPStatus(status).phrase, "status": status, "detail": detail}
     return JSONResponse(body | more, status, headers, "application/problem+json")
 
@@ -33,7 +34,9 @@ def translate_errors(app: FastAPI) -> None:
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
-        return problem(400, " ".join(f"{found['loc'][-1]}: {found['msg']}." for found in error.errors()))
+        return problem(
+            400, " ".join(f"{(found['loc'] or ['body'])[-1]}: {found['msg']}." for found in error.errors())
+        )
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, __: Exception) -> JSONResponse:

@@ -5,7 +5,8 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
 from fastapi import Depends, FastAPI, Query, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from federate.errors import ConfigError, DataError
 from federate.federation import Federation
@@ -16,7 +17,7 @@ from federate.steward.explaining import Explanation
 from federate.steward.matching import Candidates
 from federate.steward.questions import Kind
 from federate.steward.review import Queue
-from federate.steward.rows import parsed_rows
+from federate.steward.rows import parsed_json, parsed_rows
 from federate.steward.writes import Pushed
 
 ADMINISTRATOR = "administrator"
@@ -25,11 +26,11 @@ Limit = Annotated[int, Query(ge=1, le=1000)]
 Preview = Annotated[bool, Query(description="Give the effect, and store nothing.")]
 Name = Annotated[str, Field(description="An IRI, a prefixed name or a record's name.")]
 _EXTENSIONS = {"sssom": "sssom.tsv", "alignment": "alignment.rdf"}
-_ROWS = {
-    "requestBody": {
-        "content": {"application/json": {"schema": {"type": "array", "items": {"type": "object"}}}}
-    }
-}
+
+
+def _takes(schema: dict[str, Any]) -> dict[str, Any]:
+    """Describes a body that we parse ourselves, so that numbers keep their spelling."""
+    return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
 
 
 class _Body(BaseModel):
@@ -142,15 +143,19 @@ def add_stewardship(app: FastAPI, federation: Federation) -> None:
         """Merges, splits, renames and removals of entities, oldest first."""
         return federation.changes(since, limit=limit)
 
-    @app.post("/api/match")
-    def match(given: Probe) -> Candidates:
+    @app.post("/api/match", openapi_extra=_takes(Probe.model_json_schema()))
+    def match(body: Body) -> Candidates:
         """Ranks the entities for a record that is not stored."""
+        try:
+            given = Probe.model_validate(parsed_json(body, "The body"))
+        except ValidationError as error:
+            raise RequestValidationError(error.errors()) from None
         record = given.row if given.source else given.properties
         if record is None or (given.row and given.properties):
             raise ConfigError("Send either `properties`, or a `source` and its `row`.")
         return federation.match(record, source=given.source, type=given.type, limit=given.limit)
 
-    @app.put("/api/sources/{name}/rows", openapi_extra=_ROWS)
+    @app.put("/api/sources/{name}/rows", openapi_extra=_takes({"type": "array", "items": {"type": "object"}}))
     def push(name: str, body: Body, author: str = ADMINISTRATOR) -> Pushed:
         """Stores rows in place of the source's own with their keys, and resolves them."""
         return federation.push(name, parsed_rows(body, "The body"), author=author)

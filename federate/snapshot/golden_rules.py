@@ -1,6 +1,6 @@
 """The [golden] table under full IRIs, checked against what the sources say."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import pyarrow.compute as pc
 
@@ -10,7 +10,9 @@ from federate.config.federation import Config
 from federate.config.project import FILE_NAME
 from federate.errors import ConfigError, DataError, suggestion
 from federate.lift.corpus import Corpus
+from federate.lift.statements import Fragment
 from federate.match.values import parsed_path
+from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RDF_TYPE, RESOURCE, Term
 from federate.snapshot.manifest import GoldenRule
 
@@ -39,10 +41,16 @@ def check_golden(rules: Mapping[str, GoldenRule], corpus: Corpus) -> Iterator[st
     )
     for iri in sorted(dates.union(rules) - known - {RDF_TYPE}):
         yield f"[golden] names <{iri}>, which no source has.{suggestion(iri, known)}"
-    for fragment in (f for f in fragments if f.predicate in dates):
+    check_dates(rules, fragments, corpus.dictionary)
+
+
+def check_dates(
+    rules: Mapping[str, GoldenRule], fragments: Iterable[Fragment], dictionary: Dictionary
+) -> None:
+    for fragment in (f for f in fragments if any(rule.by == f.predicate for rule in rules.values())):
         if KINDS.get(fragment.type) in (*TEMPORAL, Kind.INTEGER):
             continue
-        texts = fragment.objects if fragment.type != RESOURCE else corpus.dictionary.take(fragment.objects)
+        texts = fragment.objects if fragment.type != RESOURCE else dictionary.take(fragment.objects)
         if len(others := texts.filter(pc.invert(pc.match_substring_regex(texts, _ISO_TIME)))):
             raise DataError(
                 f"[golden] orders records by <{fragment.predicate}>, but '{others[0]}' is not a date such as "

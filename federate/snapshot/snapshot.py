@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+import unicodedata
 from collections.abc import Callable, Collection
 from functools import cached_property
 from pathlib import Path
@@ -57,28 +58,29 @@ class Lineage:
 
 
 class Snapshot:
-    def __init__(self, lineage: Lineage, version: int, tables: Tables) -> None:
-        self.lineage, self.version, self.tables = lineage, version, tables
+    def __init__(self, lineage: Lineage, head: Head, tables: Tables) -> None:
+        self.lineage, self.head, self.version, self.tables = lineage, head, head.version, tables
         self.build, self.dictionary, self.functions = lineage.build, tables.dictionary, lineage.functions
         self.manifest = self.build.manifest
         self.policy, self.sources = self.manifest.policy, self.manifest.policy.sources
-        lineage.snapshots[version] = self
+        lineage.snapshots[self.version] = self
 
     @classmethod
     def of_build(cls, folder: Path, manifest: Manifest, memory_limit: int | None) -> Snapshot:
         lineage = Lineage(folder, manifest, memory_limit)
-        return cls(lineage, -1, lineage.build.tables)
+        return cls(lineage, Head(-1), lineage.build.tables)
 
     @classmethod
     def latest(cls, builds: Builds, last: Snapshot | None, memory_limit: int | None) -> Snapshot:
         """`last`, brought up to date."""
         while True:
-            if last and builds.ledger.head() == Head(last.version, last.build.folder.name):
+            if last and builds.ledger.head() == last.head:
                 return last
             with builds.ledger.reading() as transaction:
                 head = head_of(transaction)
-                if last and (head.build != last.build.folder.name or head.version < last.version):
-                    last = None
+                known = "SELECT 1 FROM patches WHERE (version, stamp) = (?, ?)"
+                if last and not transaction.execute(known, last.head[:2]).fetchall():
+                    last = None  # a build has cleared the patches, or the ledger was restored
                 query = "SELECT patch FROM patches WHERE version > ? ORDER BY version"
                 patches = [patch for (patch,) in transaction.execute(query, [last.version if last else -1])]
             try:
@@ -86,16 +88,16 @@ class Snapshot:
                 if not last and (manifest := Manifest.load(folder / MANIFEST)):
                     last = cls.of_build(folder, manifest, memory_limit)
                 if last:
-                    return last.after(head.version, Patch.loads(patches))
+                    return last.after(head, Patch.loads(patches))
             except (OSError, ValueError, duckdb.Error):
                 if builds.ledger.head().build != head.build:
                     continue  # newer builds have replaced it meanwhile
             raise DataError("The last build is damaged, or from another version. Run `federate build`.")
 
-    def after(self, version: int, patch: Patch) -> Snapshot:
+    def after(self, head: Head, patch: Patch) -> Snapshot:
         tables = self.tables.patched(patch)
         self.build.dictionary[0] = tables.dictionary
-        return Snapshot(self.lineage, version, tables)
+        return Snapshot(self.lineage, head, tables)
 
     @cached_property
     def view(self) -> View:
@@ -122,7 +124,8 @@ class Snapshot:
         name = require_utf8(name, "IRI").strip().removeprefix("<").removesuffix(">")
         prefix, colon, local = name.partition(":")
         is_prefixed = colon and prefix in self.manifest.prefixes and not local.startswith("//")
-        return self.manifest.prefixes[prefix] + local if is_prefixed else name
+        iri = self.manifest.prefixes[prefix] + local if is_prefixed else name
+        return iri if iri.isascii() or self.reference(iri) is not None else unicodedata.normalize("NFC", iri)
 
     def cursor(self) -> Database:
         return self.build.cursor()

@@ -56,6 +56,7 @@ class Hold(NamedTuple):
 
 class Pinned(NamedTuple):
     record: int
+    fallback: int
     predicate: int
     object: int  # -1 for a literal
     text: str | None
@@ -114,7 +115,7 @@ LAYOUTS: dict[str, tuple[Any, list[str], list[pa.DataType]]] = {
     "links": (Link, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.float64(), pa.int8()]),
     "claims": (Claim, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.bool_()]),
     "holds": (Hold, ["record", "first"], [_RECORD, _RECORD, _SMALL, _RECURRING]),
-    "pins": (Pinned, ["record"], [_RECORD, _NODE, _NODE, _TEXT, _TEXT, pa.int64()]),
+    "pins": (Pinned, ["record", "fallback"], [_RECORD, _RECORD, _NODE, _NODE, _TEXT, _TEXT, pa.int64()]),
     "keys": (Key, ["key"], [pa.int64(), _SMALL, pa.int64()]),
     "minted": (Minted, ["key", "record"], [pa.int64(), _RECORD]),
     "stated": (

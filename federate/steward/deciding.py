@@ -1,5 +1,6 @@
 """Stewards' decisions: each is checked, resolved and stored in one transaction."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -17,13 +18,14 @@ from federate.ledger import changes, decisions
 from federate.ledger.decisions import Decision
 from federate.ledger.ledger import Transaction
 from federate.query.records import find_entity, find_records
+from federate.query.search import of_class
 from federate.rdf.terms import BLANK_PREFIX, Term
 from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.steward.draft import Draft
 from federate.steward.effects import Effect, effect_of
 from federate.steward.pinning import pinned_value
 from federate.steward.reclosing import Reclosed, reclose
-from federate.steward.rulings import apply_decisions, refuse_contradictions
+from federate.steward.rulings import apply_decisions, refuse_contradictions, refuse_refusals
 
 VERDICTS = ("same", "different", "unsure")
 LONGEST_TEXT = 10_000
@@ -50,7 +52,10 @@ class Desk:
         self._snapshot, self._last = draft.before, decisions.last_id(transaction)
 
     def decide(self, a: str, b: str, verdict: str, note: str) -> Decided:
-        return self._conclude(self._add(verdict, *self._sides(self._names(a), self._names(b)), note))
+        left, right = self._sides(self._names(a), self._names(b))
+        if verdict == "same":
+            self._refuse_vocabulary(left, right)
+        return self._conclude(self._add(verdict, *self._with_iris(left, right), note))
 
     def detach(self, given: str, note: str) -> Decided:
         own, snapshot = self._names(given), self._snapshot
@@ -66,8 +71,9 @@ class Desk:
         return self._conclude(self._add("different", own, rest, note))
 
     def pin(self, given: str, property: str, value: str, note: str) -> Decided:
-        name, iri, term = pinned_value(self._snapshot, given, property, checked_text(value, "value"))
-        return self._conclude(self._add("pin", [name], [], note, pinned=(iri, term)))
+        records, iri, term = pinned_value(self._snapshot, given, property, checked_text(value, "value"))
+        names = list(map(self._snapshot.name_of, dict.fromkeys(records)))
+        return self._conclude(self._add("pin", names, [], note, pinned=(iri, term)))
 
     def undo(self, number: int) -> Decided:
         decisions.undo(self._transaction, self._draft.version, number, self._author)
@@ -79,15 +85,30 @@ class Desk:
             raise LimitError(
                 f"An import has at most {MOST_IMPORTED:,} pairs. Put a larger file in linksets/.", 413
             )
-        wanted = []
+        wanted, verdicts = [], dict[decisions.Pair, str]()
         for row in rows.to_pylist():
             try:
-                wanted.append(
-                    (*self._sides(*(self._names(row[end], may_be_absent=True) for end in "ab")), row)
-                )
+                a, b = (self._names(row[end], may_be_absent=True) for end in "ab")
+                if a == b and row["verdict"] != "different":  # as an export links records that share an IRI
+                    b = b[1:]
+                if not b:
+                    continue
+                a, b = self._sides(a, b)
+                if row["verdict"] != "unsure":
+                    for pair in product(a, b):
+                        if verdicts.setdefault(decisions.pair(*pair), row["verdict"]) != row["verdict"]:
+                            raise ConfigError(f"<{row['a']}> and <{row['b']}> are both same and different.")
+                wanted.append((a, b, row))
             except FederateError as error:
                 place = f", line {row['line']}" if row["line"] else ""
                 raise ConfigError(f"{row['file']}{place}: {error}") from None
+        # Being unsure of a pair yields to any verdict on it, whatever the order of the lines.
+        wanted = [
+            (a, b, row)
+            for a, b, row in wanted
+            if row["verdict"] != "unsure"
+            or not any(decisions.pair(*pair) in verdicts for pair in product(a, b))
+        ]
         named = {name for a, _, _ in wanted for name in a}
         standing = {ruling[:2]: ruling.verdict for ruling in decisions.rulings(self._transaction, named)}
         numbers = []
@@ -98,7 +119,7 @@ class Desk:
                 standing |= dict.fromkeys(pairs, row["verdict"])
         reclosed = self._resolve("decision", None)
         self._settle(decisions.by_id(self._transaction, numbers).values())
-        return Imported(len(numbers), len(wanted) - len(numbers), len(reclosed.events))
+        return Imported(len(numbers), len(rows) - len(numbers), len(reclosed.events))
 
     def _names(self, given: str, may_be_absent: bool = False) -> list[str]:
         snapshot, iri = self._snapshot, self._snapshot.expand(checked_text(given, "IRI"))
@@ -117,6 +138,24 @@ class Desk:
                 f"Both sides mean the same {'records' if a[1:] else f'record, {a[0]}'}.{remedy}"
             )
         return [name for name in a if name not in b] or a, [name for name in b if name not in a] or b
+
+    def _with_iris(self, a: list[str], b: list[str]) -> tuple[list[str], list[str]]:
+        """A verdict that was given on an IRI before it had records is a verdict on this pair too."""
+        iris_a, iris_b = ({self._snapshot.policy.named(name)[1] for name in side} for side in (a, b))
+        if iris_a.isdisjoint(iris_b):
+            for ruling in decisions.rulings(self._transaction, iris_a | iris_b):
+                for left, right in (ruling[:2], ruling[1::-1]):
+                    if left in iris_a.union(a) and right in iris_b.union(b):
+                        a, b = list(dict.fromkeys([*a, left])), list(dict.fromkeys([*b, right]))
+        return a, b
+
+    def _refuse_vocabulary(self, *sides: list[str]) -> None:
+        """A slip that merged a person with a class would change the type of all its members."""
+        snapshot = self._snapshot
+        bare = [side[0] for side in sides if snapshot.policy.named(side[0])[0] == NO_SOURCE]
+        terms = [iri for iri in bare if iri in snapshot.view.predicates or len(of_class(snapshot, iri))]
+        if len(terms) == 1:
+            raise ConfigError(f"<{terms[0]}> is a class or a property, and no record can be the same as it.")
 
     def _add(
         self,
@@ -148,6 +187,7 @@ class Desk:
         refuse_contradictions(self._transaction, self._snapshot.version, self._last)
         apply_decisions(self._draft, self._transaction, self._snapshot.version)
         reclosed = reclose(self._draft)
+        refuse_refusals(self._draft, self._transaction, self._last)
         changes.add(self._transaction, reclosed.events, cause, number)
         self._draft.store(self._transaction)
         return reclosed
@@ -182,4 +222,6 @@ class Desk:
 def checked_text(text: str, what: str) -> str:
     if len(text) > LONGEST_TEXT:
         raise LimitError(f"The {what} is longer than the limit of {LONGEST_TEXT:,} characters.", 413)
+    if re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", text):  # no XML export could hold it
+        raise ConfigError(f"The {what} has a control character.")
     return require_utf8(text, what)

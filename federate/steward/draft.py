@@ -52,7 +52,7 @@ class Draft:
 
     def store(self, transaction: Transaction) -> None:
         """The patch serves this build's readers. The history outlives the build, so it is kept as text."""
-        transaction.execute("INSERT INTO patches VALUES (?, ?)", [self.version, self.patch.dumps()])
+        store_patch(transaction, self.patch)
         iri = self.tables.iri
 
         def spelt(record: int) -> tuple[str | None, str | None]:
@@ -67,6 +67,10 @@ class Draft:
             [(*spelt(record), entity) for record, entity in members.items() if record < ABSENT],
             [(iri(row.node), iri(row.leads), row.born, *spelt(row.namer)) for row in names],
         )
+
+
+def store_patch(transaction: Transaction, patch: Patch) -> None:
+    transaction.execute("INSERT INTO patches SELECT version, stamp, ? FROM head", [patch.dumps()])
 
 
 def rows_of(table: str, parts: Iterable[Iterable[Any]]) -> set[Any]:

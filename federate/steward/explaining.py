@@ -69,14 +69,14 @@ def explain(snapshot: Snapshot, a: str, b: str) -> Explanation:
             reason = f"{len(chain)} link(s) connect them." if chain else "Both name the same record."
             return Explanation(True, iris[0], iris[1], chain, None, reason, [])
         obstacles = list(_Apart(snapshot, named, [left, right]).obstacles())
-    obstacles.sort(
-        key=lambda one: (
-            get_args(Stage).index(one.stage),
-            sum(not c.holds for c in one.conditions),
-            -sum(c.holds for c in one.conditions),
-        )
-    )
+    obstacles.sort(key=_weight)
     return Explanation(False, iris[0], iris[1], [], obstacles[0].stage, obstacles[0].reason, obstacles)
+
+
+def _weight(obstacle: Obstacle) -> tuple[int, int, int]:
+    """Among failed LinkMaps, the one that came closest goes first."""
+    holds = [condition.holds for condition in obstacle.conditions if obstacle.stage == "condition"]
+    return get_args(Stage).index(obstacle.stage), holds.count(False), -holds.count(True)
 
 
 def _lost_rows(snapshot: Snapshot) -> str:

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from federate.arrays import positions_in
 from federate.ledger import decisions, history, pushes
-from federate.ledger.ledger import Ledger, Transaction, head_of
+from federate.ledger.ledger import Ledger, Transaction, base_of, head_of
 from federate.lift.corpus import Corpus
 from federate.lift.pushed import Push
 from federate.rdf.terms import SAME_AS
@@ -21,6 +21,15 @@ from federate.resolve.history import History
 from federate.resolve.links import DECISION, Links, Pairs
 from federate.resolve.policy import Policy
 from federate.steward.rulings import pinned_iris, pinned_rows
+
+_MOST_LISTED = 20
+
+
+class RenamedError(Exception):
+    """The base or these sources have new names, which the ledger must take before a build can use it."""
+
+    def __init__(self, sources: dict[str, str]) -> None:
+        self.sources = sources
 
 
 @dataclass(frozen=True)
@@ -44,17 +53,18 @@ class Inheritance:
         policy: Policy,
         linksets: pa.Table,
         pushing: Mapping[str, Sequence[Push]],
+        renames: Mapping[str, str],
     ) -> None:
-        self._ledger, self._policy, self.pushing = ledger, policy, pushing
+        self._ledger, self._policy, self._renames, self._base = ledger, policy, renames, policy.base
         self._listed = linksets.filter(pc.field("verdict") != "unsure")
-        self.version, self.build = ledger.head()
+        self.version, _, self.build = ledger.head()
         self._rulings: list[decisions.Ruling] = []
         self._pins: list[decisions.Pin] = []
-        self._notes, self._last = history.EMPTY, history.EMPTY.history
+        self._notes, self._last = history.EMPTY, history.EMPTY
         self.pushes: dict[str, list[Push]] = {}
         if self.build:
             with nullcontext(transaction) if transaction else ledger.reading() as state:
-                self.version = head_of(state).version
+                self.version, self._base = head_of(state).version, base_of(state) or policy.base
                 self._rulings = [ruling for ruling in decisions.rulings(state) if ruling.verdict != "unsure"]
                 self._pins, self.pushes = decisions.pins(state), pushes.stored(state)
                 self._notes = history.read_notes(state, policy.sources)
@@ -67,7 +77,7 @@ class Inheritance:
         ends += [
             [ruling.a for ruling in self._rulings],
             [ruling.b for ruling in self._rulings],
-            [pin.record for pin in self._pins],
+            [name for pin in self._pins for name in pin[:2]],
         ]
         self._references = [References.of(policy, pa.array(names, pa.string())) for names in ends]
 
@@ -76,21 +86,23 @@ class Inheritance:
         others = pa.array([SAME_AS, *pinned_iris(self._pins)])
         further = [*(ends.iris for ends in self._references), others, self._notes.iris]
         last = (
-            history.read_files(self._ledger.folder, self.build, self._policy.sources)
+            history.read_files(self._ledger.folder, self.build, self._policy.sources, self._renames)
             if self.build
             else history.EMPTY
         )
-        self._last = last.history
+        self._last = last._replace(iris=history.EMPTY.iris)
         return further, last.iris
 
     def numbered(self, corpus: Corpus, numbers: Sequence[Nodes]) -> Given:
         """`numbers` are the ids of `iris`."""
         policy, count = self._policy, len(self._references)
+        if (renames := self._renamed_sources(corpus, numbers[-1])) or self._base != policy.base:
+            raise RenamedError(renames)
         a, b, decided_a, decided_b, pinned = (
             ends.ids(ids) for ends, ids in zip(self._references, numbers, strict=False)
         )
         past = History.layered(
-            [self._last.renumbered(numbers[-1]), self._notes.history.renumbered(numbers[-2])]
+            [self._last.history.renumbered(numbers[-1]), self._notes.history.renumbered(numbers[-2])]
         )
         del self._last
 
@@ -109,19 +121,38 @@ class Inheritance:
                 warnings += found
         for source, fragments in enumerate(corpus.sources):
             claims["same"] += stated_claims(policy, source, fragments, corpus.dictionary)
-        if idle := sorted(
-            {
-                self._rulings[at].decision
-                for at in np.flatnonzero(~(is_known(decided_a) & is_known(decided_b)))
-            }
-        ):
+        idle = {
+            self._rulings[at].decision for at in np.flatnonzero(~(is_known(decided_a) & is_known(decided_b)))
+        }
+        idle |= {self._pins[at].decision for at in np.flatnonzero(~is_known(pinned).reshape(-1, 2).any(1))}
+        if idle:
+            listed = ", ".join(map(str, sorted(idle)[:_MOST_LISTED])) + ", ..." * (len(idle) > _MOST_LISTED)
             warnings.append(
-                f"{len(idle):,} decision(s), such as number {idle[0]}, name a record that no source has now. "
+                f"{len(idle):,} decision(s) name a record that no source has now: {listed}. "
                 "They apply again if it returns."
             )
 
-        records = dict(zip((pin.record for pin in self._pins), pinned.tolist(), strict=True))
+        records = dict(zip((name for pin in self._pins for name in pin[:2]), pinned.tolist(), strict=True))
         nodes = dict(zip(pinned_iris(self._pins), numbers[count][1:].tolist(), strict=True))
         pins = pinned_rows(self._pins, records, nodes)
         same, different = (Links.of(policy.origins, found).distinct() for found in claims.values())
         return Given(same, different, past, [list(zip(*pins, strict=True))] if pins else [], warnings)
+
+    def _renamed_sources(self, corpus: Corpus, ids: Nodes) -> dict[str, str]:
+        """A source that is gone lives on in a new one that has most of its records' IRIs."""
+        new = {
+            name: corpus.subjects[at]
+            for at, name in enumerate(self._policy.sources)
+            if name not in self._last.sources
+        }
+        shares = [
+            (np.isin(ids[nodes], subjects).mean(), old, name)
+            for old, nodes in self._last.gone.items()
+            for name, subjects in new.items()
+            if len(nodes)
+        ]
+        renames: dict[str, str] = {}
+        for share, old, name in sorted(shares, reverse=True):
+            if share > 0.5 and old not in renames and name not in renames.values():
+                renames[old] = name
+        return renames

@@ -11,11 +11,11 @@ from federate.snapshot.overlay import meant
 from federate.snapshot.snapshot import Snapshot
 
 
-def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> tuple[str, str, Term]:
-    """The record's name, the property's IRI and the term.
+def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> tuple[list[int], str, Term]:
+    """The records that it stays with, the property's IRI and the term.
 
-    A value that some record has stays with that record through a split. Any other stays with the
-    record named, and takes the type of the property's values.
+    A value that some record has stays with that record through a split. Any other, or one whose
+    record leaves, stays with the record named. A new value takes the type of the property's values.
     """
     tables, iri, known = snapshot.tables, snapshot.expand(property), snapshot.view.predicates
     if iri not in known:
@@ -33,13 +33,13 @@ def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> t
         own, key=lambda row: (row["record"] != named, members.index(row["record"]), row["type"])
     ):
         if row["text"] == value:
-            return snapshot.name_of(row["record"]), iri, Term(value, row["type"])
+            return [row["record"], named], iri, Term(value, row["type"])
         is_iri_valued = row["type"] == RESOURCE and not tables.iri(row["object"]).startswith(BLANK_PREFIX)
         if (
             is_iri_valued
             and meant(tables, np.array([row["record"] & ~NODE_MASK | row["object"]]))[0] == target
         ):
-            return snapshot.name_of(row["record"]), iri, Term(tables.iri(row["object"]))
+            return [row["record"], named], iri, Term(tables.iri(row["object"]))
 
     if not value.strip():
         raise ConfigError("The value to pin is empty.")
@@ -49,6 +49,6 @@ def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> t
     )
     for term in (Term(snapshot.expand(value) if name == RESOURCE else value.strip(), name) for name in types):
         if is_iri(term.text) if term.type == RESOURCE else spelling_of(term) != ILL_FORMED:
-            return snapshot.name_of(named), iri, term
+            return [named], iri, term
     expected = " or ".join("an IRI" if name == RESOURCE else f"<{name}>" for name in types)
     raise ConfigError(f"'{value}' does not fit <{iri}>, whose values are {expected}.")

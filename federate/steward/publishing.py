@@ -7,14 +7,14 @@ from pathlib import Path
 
 from federate.ledger import changes, history, pushes
 from federate.ledger.ledger import Transaction, next_version
+from federate.lift.pushed import Push, followed
 from federate.resolve.changes import Event
 from federate.resolve.history import History
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.table import Table
-from federate.snapshot.tables import LAYOUTS, batch_of
-from federate.steward.draft import Draft
-from federate.steward.inheritance import Inheritance
+from federate.snapshot.tables import LAYOUTS, Patch, batch_of
+from federate.steward.draft import Draft, store_patch
 from federate.steward.pushing import apply_pushes, as_seen_by
 from federate.steward.reclosing import Published, reclose
 from federate.steward.rulings import apply_decisions
@@ -24,26 +24,27 @@ from federate.steward.rulings import apply_decisions
 class Built:
     folder: Path
     manifest: Manifest
-    inherited: Inheritance
+    version: int  # of the ledger that it started from
     past: History  # that it named its entities from
     events: list[Event]
-    superseded: Mapping[str, set[str]]  # by source with a key
+    standing: Mapping[str, list[Push]]  # by source with a key
 
 
 def publish(transaction: Transaction, built: Built) -> None:
-    since, version = built.inherited.version, next_version(transaction)
+    since, version = built.version, next_version(transaction)
     snapshot = cache(lambda: Snapshot.of_build(built.folder, built.manifest, None))
     late = {
-        name: rows for name, rows in pushes.stored(transaction, since).items() if name in built.superseded
+        name: [followed(push, built.manifest.headers[name]) for push in rows]
+        for name, rows in pushes.stored(transaction, since).items()
+        if name in built.standing
     }
     notes = history.read_notes(transaction, built.manifest.policy.sources, since)
     for table in ("patches", "members", "names"):
         transaction.execute(f"DELETE FROM {table}")
-    transaction.execute("UPDATE head SET build = ?", [built.folder.name])
+    transaction.execute("UPDATE head SET build = ?, base = ?", [built.folder.name, built.manifest.base])
 
-    for name, stale in built.superseded.items():
-        standing = [push for push in built.inherited.pushes.get(name, ()) if push.key not in stale]
-        pushes.retire(transaction, since, name, stale)
+    for name, standing in built.standing.items():
+        pushes.clear(transaction, name)
         if rows := [*standing, *late.get(name, ())]:
             pushes.store(transaction, version, name, as_seen_by(snapshot(), name, rows))
 
@@ -60,6 +61,8 @@ def publish(transaction: Transaction, built: Built) -> None:
         draft.store(transaction)
         redone = set(map(draft.tables.iri, reclosed.nodes))
         events = [*(event for event in events if event.iri not in redone), *reclosed.events]
+    else:
+        store_patch(transaction, Patch())
     changes.add(transaction, events, "build")
 
 

@@ -16,6 +16,7 @@ from federate.records import NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.claims import stated_claims
 from federate.resolve.history import NONE
 from federate.resolve.links import Links, shared_key_in, stated_by
+from federate.snapshot.golden_rules import check_dates
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import Said, fragments_of, rows_in
 from federate.snapshot.tables import Member, Stated, Voided
@@ -31,7 +32,9 @@ def as_seen_by(snapshot: Snapshot, name: str, pushes: Sequence[Push]) -> list[Pu
     digests = {row.key: row.digest for row in snapshot.tables.keys.find("key", keys) if row.source == source}
     columns = snapshot.manifest.keyed[name].digested
     return [
-        push._replace(seen=Digest(digests.get(key, 0), columns, hasher.key_check))
+        push._replace(
+            seen=Digest(digests.get(key, 0), columns, hasher.key_check, snapshot.manifest.headers[name])
+        )
         for push, key in zip(pushes, keys, strict=True)
     ]
 
@@ -52,6 +55,7 @@ def apply_pushes(draft: Draft, name: str, pushes: Sequence[Push]) -> tuple[Lifte
     source, rules = draft.policy.sources.index(name), draft.before.lineage.kept(Rules)
     keys = rules.lifter(name).hasher().keys(pa.array([push.key for push in pushes], pa.string())).tolist()
     lifted, fragments = lift_into(draft, name, pushes)
+    check_dates(draft.before.manifest.golden, fragments, draft.tables.dictionary)
     by_row = np.repeat(keys, [len(push.rows) for push in pushes])
     new = rows_of("stated", stated_columns(source, fragments, by_row, draft.tables.dictionary))
     old, minted = (

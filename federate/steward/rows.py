@@ -98,12 +98,28 @@ def as_text(value: object, place: str) -> str | None:
     raise ConfigError(f"The value of {place} is not a text, a number, true, false or null.")
 
 
-def parsed_rows(data: bytes | str, label: str, wrapper: str = "rows") -> list[Any]:
-    """JSON: a list, one object, or an object with the list under `wrapper`. Numbers keep their spelling."""
+def parsed_json(data: bytes, label: str) -> Any:
+    """Numbers keep their spelling."""
+
+    def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(found := dict(pairs)) < len(pairs):
+            raise ValueError("an object has one name twice")
+        return found
+
+    def refuse(constant: str) -> None:
+        raise ValueError(f"{constant} is no number")
+
     try:
-        given = json.loads(data, parse_int=str, parse_float=str)
+        return json.loads(
+            data, parse_int=str, parse_float=str, parse_constant=refuse, object_pairs_hook=once_each
+        )
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{label} is not valid JSON: {error}.") from None
+
+
+def parsed_rows(data: bytes, label: str, wrapper: str = "rows") -> list[Any]:
+    """A list, one object, or an object with the list under `wrapper`."""
+    given = parsed_json(data, label)
     if isinstance(given, dict):
         given = next(
             (
@@ -139,7 +155,7 @@ def rows_in_file(snapshot: Snapshot, source: str, path: Path) -> list[Any]:
 
 
 def _lifter(snapshot: Snapshot, source: str) -> Lifter:
-    if source not in snapshot.sources:
+    if require_utf8(source, "source") not in snapshot.sources:
         raise NotFoundError(f"There is no source '{source}'.{choices(source, snapshot.sources, 'sources')}")
     return snapshot.lineage.kept(Rules).lifter(source)
 

@@ -43,7 +43,7 @@ def apply_decisions(draft: Draft, transaction: Transaction, since: int) -> None:
 
 
 def _pinned(draft: Draft, pins: Collection[Pin]) -> set[Pinned]:
-    records = draft.references(pin.record for pin in pins)
+    records = draft.references(name for pin in pins for name in pin[:2])
     iris = pinned_iris(pins)
     return pinned_rows(pins, records, dict(zip(iris, draft.nodes(iris).tolist(), strict=True)))
 
@@ -54,10 +54,10 @@ def pinned_iris(pins: Collection[Pin]) -> list[str]:
 
 def pinned_rows(pins: Iterable[Pin], records: dict[str, int], nodes: dict[str, int]) -> set[Pinned]:
     return {
-        Pinned(records[record], nodes[iri], nodes[value], None, type, number)
+        Pinned(records[record], records[fallback], nodes[iri], nodes[value], None, type, number)
         if type == RESOURCE
-        else Pinned(records[record], nodes[iri], NONE, value, type, number)
-        for record, iri, value, type, number in pins
+        else Pinned(records[record], records[fallback], nodes[iri], NONE, value, type, number)
+        for record, fallback, iri, value, type, number in pins
     }
 
 
@@ -82,6 +82,27 @@ def refuse_contradictions(transaction: Transaction, since: int, last: int) -> No
         if verdict == "different" and a in group and group[a] == group.get(b):
             steps = [decisions.pair(*step) for step in pairwise(networkx.shortest_path(same, a, b))]
             raise _conflict(transaction, [found[pair] for pair in [*steps, (a, b)]], last)
+
+
+def refuse_refusals(draft: Draft, transaction: Transaction, last: int) -> None:
+    """Finds the contradictions that names do not show, through an IRI that has since got records."""
+    origin, tables = draft.policy.origins.index(DECISION), draft.tables
+    for link in (link for link in draft.patch.of("links", True) if link.origin == origin and link.refusal):
+        members = [
+            row.record for row in tables.members.find("entity", tables.entities_of([link.a, link.b]).values())
+        ]
+        names = {
+            name
+            for record in members
+            for name in (tables.iri(record), draft.policy.name_of(record, tables.iri(record)))
+        }
+        found = [
+            ruling
+            for ruling in decisions.rulings(transaction, names)
+            if names.issuperset(ruling[:2]) and ruling.verdict != "unsure"
+        ]
+        if any(ruling.decision > last for ruling in found):
+            raise _conflict(transaction, sorted(found), last)
 
 
 def _conflict(transaction: Transaction, cycle: list[Ruling], last: int) -> ConflictError:

@@ -50,6 +50,8 @@ def push(latest: Latest, source: str, given: Sequence[Push], rebuild: Callable[[
         if source not in draft.before.manifest.keyed:
             raise ConfigError(f"A new build has taken away the key of '{source}'.")
         rows = as_seen_by(draft.before, source, given)
+        if draft.before.lineage.kept(Rules).lifter(source).uses_key:
+            draft.build.ledger.restrict()
         _refuse_unknown_keys(transaction, source, rows)
         try:
             lifted, records = apply_pushes(draft, source, rows)
