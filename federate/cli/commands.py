@@ -1,5 +1,6 @@
 """The commands."""
 
+import os
 import re
 import sys
 from pathlib import Path
@@ -144,7 +145,7 @@ def export(
 @app.command()
 def serve(
     context: typer.Context,
-    folder: Annotated[Path | None, typer.Argument(metavar="[DIR]")] = None,
+    folders: Annotated[list[Path] | None, typer.Argument(metavar="[DIR]...", help="Several are each under their name.")] = None,
     host: str = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     timeout: Annotated[float, typer.Option(min=0.001, metavar="SECONDS", help="For one query.")] = 60,
@@ -157,16 +158,21 @@ def serve(
     from federate.server.running import listen, run
     from federate.server.settings import Settings
 
-    federation = Federation(context.obj / (folder or ""))
-    settings = Settings(str(federation.folder), host, timeout, memory, max_queries, workers, public)
+    paths = [Path(os.path.normpath((context.obj / folder).absolute())) for folder in folders or [Path()]]
+    names = [path.name for path in paths]
+    for name in names if names[1:] else ():
+        if names.count(name) > 1 or name == "healthz" or re.search("[{}]", name):
+            raise ConfigError(f"Each federation is served under its folder's name, and '{name}' cannot be one's own.")
+    settings = Settings(list(map(str, paths)), host, timeout, memory, max_queries, workers, public)
     with listen(settings, port) as listener:
-        if not federation.is_current():
-            try:
-                build_now(federation)
-            except FederateError as error:
-                if not federation.is_built():
-                    raise
-                complain(f"{error}\nServing the last build instead.")
+        for federation in map(Federation, paths):
+            if not federation.is_current():
+                try:
+                    build_now(federation)
+                except FederateError as error:
+                    if not federation.is_built():
+                        raise
+                    complain(f"{error}\nServing the last build instead.")
         run(settings, listener, say)
 
 

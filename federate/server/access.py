@@ -22,12 +22,14 @@ class Access:
         self._token = os.environ.get(TOKEN_VARIABLE, "").encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        refusal = self._refusal(scope) if scope["type"] == "http" and scope["path"] != "/healthz" else None
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
         await (refusal or self._app)(scope, receive, send)
 
     def _refusal(self, scope: Scope) -> Response | None:
-        headers = Headers(scope=scope)
-        if scope["method"] in ("GET", "HEAD", "OPTIONS") or scope["path"] in _READ_BY_POST:
+        headers, route = Headers(scope=scope), self._settings.route_of(scope["path"])
+        if "/healthz" in (route, scope["path"]):
+            return None
+        if scope["method"] in ("GET", "HEAD", "OPTIONS") or route in _READ_BY_POST:
             if self._settings.public or self._has_token(headers) or self._is_local(headers):
                 return None
             return problem(

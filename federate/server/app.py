@@ -1,83 +1,95 @@
-"""The routes."""
+"""The application: one federation at the root, or several, each under its folder's name."""
 
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from typing import Annotated
 
-from fastapi import FastAPI, Query
+from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import RedirectResponse
 
 from federate.federation import Federation
-from federate.query.entities import Entity
 from federate.query.limits import default_memory
-from federate.query.search import Page
 from federate.server.access import Access
 from federate.server.bodies import BodyLimit
+from federate.server.entities import add_entities
 from federate.server.exports import add_exports
 from federate.server.problems import translate_errors
 from federate.server.settings import Settings
 from federate.server.sparql import add_sparql
-from federate.server.stewardship import Limit, Offset, add_stewardship
+from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
 from federate.server.warming import keep_warm
 
 
 def create_app(settings: Settings) -> FastAPI:
-    federation = Federation(settings.folder, memory=(settings.memory or default_memory()) // settings.workers)
-    federation.snapshot()
+    memory = (settings.memory or default_memory()) // (settings.workers * len(settings.folders))
+    federations = [Federation(folder, memory=memory) for folder in settings.folders]
+    for federation in federations:
+        federation.snapshot()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         stop = threading.Event()
-        # Not a daemon: the interpreter must not end while this is inside DuckDB.
-        threading.Thread(target=keep_warm, args=(federation, stop)).start()
+        for federation in federations:
+            # Not a daemon: the interpreter must not end while this is inside DuckDB.
+            threading.Thread(target=keep_warm, args=(federation, stop)).start()
         try:
             yield
         finally:
             stop.set()
 
-    app = FastAPI(title="federate", version=version("federate"), redoc_url=None, lifespan=lifespan)
-    translate_errors(app)
+    answers = Answers(settings)
+    apps = {federation.folder.name: _app_of(federation, answers) for federation in federations}
+    app = _listing(apps) if len(apps) > 1 else next(iter(apps.values()))
+    app.router.lifespan_context = lifespan
     app.add_middleware(BodyLimit)
     app.add_middleware(Access, settings)
     if settings.public:
         app.add_middleware(
-            CORSMiddleware, allow_origins=["*"], allow_methods=["GET", "POST"], allow_headers=["*"]
+            CORSMiddleware,
+            allow_origins=["*"],
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["*"],
         )
-    answers = Answers(settings)
+    return app
+
+
+def _app_of(federation: Federation, answers: Answers) -> FastAPI:
+    app = _bare_app("/openapi.json")
     add_sparql(app, federation, answers)
+    add_entities(app, federation)
     add_exports(app, federation, answers)
     add_stewardship(app, federation)
 
-    @app.get("/api/entity")
-    def entity(
-        iri: Annotated[str, Query(description="A member's IRI, a former IRI or a record's name.")],
-        limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
-        offset: Offset = 0,
-    ) -> Entity:
-        """An entity's records, golden and other values, references and links. 410 once nothing is left."""
-        return federation.entity(iri, limit=limit, offset=offset)
+    @app.get("/", include_in_schema=False)
+    async def home() -> RedirectResponse:
+        return RedirectResponse("docs")
 
-    @app.get("/api/entities")
-    def entities(
-        q: Annotated[str, Query(max_length=1000, description="Words to find. A typo is forgiven.")] = "",
-        type: Annotated[str | None, Query(description="A class, as an IRI or a prefixed name.")] = None,
-        limit: Limit = 20,
-        offset: Offset = 0,
-    ) -> Page:
-        """Searches entities, best first."""
-        return federation.entities(q, type, limit=limit, offset=offset)
+    return app
+
+
+def _listing(apps: dict[str, FastAPI]) -> FastAPI:
+    app = _bare_app(None)
+
+    @app.get("/")
+    async def federations() -> dict[str, list[str]]:
+        return {"federations": list(apps)}
+
+    for name, inner in apps.items():
+        app.mount(f"/{name}", inner)
+    return app
+
+
+def _bare_app(openapi_url: str | None) -> FastAPI:
+    app = FastAPI(title="federate", version=version("federate"), redoc_url=None, openapi_url=openapi_url)
+    translate_errors(app)
 
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """Answers once a build is being served."""
         return {"status": "ok"}
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
 
     return app

@@ -13,7 +13,7 @@ class BodyLimit:
         self._app = app
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        limit, size = LARGEST_PROBE if scope.get("path") == "/api/match" else LARGEST_BODY, 0
+        limit, size = LARGEST_PROBE if scope.get("path", "").endswith("/api/match") else LARGEST_BODY, 0
 
         async def counted() -> Message:
             nonlocal size

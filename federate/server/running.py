@@ -5,6 +5,8 @@ import os
 import socket
 from collections.abc import Callable
 from dataclasses import asdict
+from pathlib import Path
+from urllib.parse import quote
 
 import uvicorn
 from fastapi import FastAPI
@@ -51,9 +53,10 @@ def run(settings: Settings, listener: socket.socket, announce: Callable[[str], N
         timeout_worker_healthcheck=60,
     )
     host = f"[{settings.host}]" if ":" in settings.host else settings.host
-    announce(
-        f"Serving http://{host}:{listener.getsockname()[1]}/sparql, with the REST API described at /docs"
-    )
+    for folder in settings.folders:
+        root = f"/{quote(Path(folder).name)}" * (len(settings.folders) > 1)
+        address = f"http://{host}:{listener.getsockname()[1]}{root}/sparql"
+        announce(f"Serving {address}, with the REST API described at {root}/docs")
     if settings.workers > 1:
         Multiprocess(config, sockets=[listener]).run()
     else:

@@ -30,7 +30,7 @@ def add_sparql(app: FastAPI, federation: Federation, answers: Answers) -> None:
         def answer(deadline: Deadline) -> Answer:
             if operation.query is None:
                 format, media_type = negotiate(accept, list(GRAPH_FORMATS))
-                address = str(request.url.replace(path="/sparql", query=""))
+                address = str(request.url.replace(path=f"{request.scope.get('root_path', '')}/sparql", query=""))
                 triples = describe_service(
                     federation.snapshot(), address if is_iri(address) else "urn:federate:endpoint", deadline
                 )

@@ -1,0 +1,31 @@
+"""The routes that show and find entities."""
+
+from typing import Annotated
+
+from fastapi import FastAPI, Query
+
+from federate.federation import Federation
+from federate.query.entities import Entity
+from federate.query.search import Page
+from federate.server.stewardship import Limit, Offset
+
+
+def add_entities(app: FastAPI, federation: Federation) -> None:
+    @app.get("/api/entity")
+    def entity(
+        iri: Annotated[str, Query(description="A member's IRI, a former IRI or a record's name.")],
+        limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+        offset: Offset = 0,
+    ) -> Entity:
+        """An entity's records, golden and other values, references and links. 410 once nothing is left."""
+        return federation.entity(iri, limit=limit, offset=offset)
+
+    @app.get("/api/entities")
+    def entities(
+        q: Annotated[str, Query(max_length=1000, description="Words to find. A typo is forgiven.")] = "",
+        type: Annotated[str | None, Query(description="A class, as an IRI or a prefixed name.")] = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> Page:
+        """Searches entities, best first."""
+        return federation.entities(q, type, limit=limit, offset=offset)
