@@ -23,6 +23,15 @@ class DataError(FederateError):
     """A source or a LinkSet cannot be read as it stands."""
 
 
+class SourceError(FederateError):
+    """A database, an endpoint or a web API failed, or gave less than its whole answer."""
+
+    def __init__(self, source: str, problem: str, *, timed_out: bool = False) -> None:
+        super().__init__(f"Source '{source}': {problem}")
+        self.source = source
+        self.http_status = 504 if timed_out else 502
+
+
 class QueryError(FederateError):
     """A SPARQL query is malformed, or asks for something that is refused."""
 

@@ -105,7 +105,7 @@ class Federation:
 
     def query(self, text: str, *, timeout: float | None = None) -> Result:
         """The whole answer to a SPARQL query."""
-        from federate.query.limits import Deadline
+        from federate.deadline import Deadline
         from federate.query.results import Result
 
         deadline, query = Deadline(timeout), self.prepare(text)
@@ -113,7 +113,7 @@ class Federation:
 
     def stream(self, text: str, format: str, *, timeout: float | None = None) -> Iterator[bytes]:
         """The answer in a result or RDF format, without holding it in memory."""
-        from federate.query.limits import Deadline
+        from federate.deadline import Deadline
         from federate.query.results import serialized
 
         deadline, query = Deadline(timeout), self.prepare(text)

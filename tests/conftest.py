@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import copy_demo
 
+pytest_plugins = ["tests.servers"]
+
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )

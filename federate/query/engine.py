@@ -9,11 +9,12 @@ import pyarrow.compute as pc
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
+from federate.deadline import Deadline
 from federate.errors import LimitError, QueryError
 from federate.query.datasets import Graphs, Scope
 from federate.query.fallback import Job, run_on_oxigraph
 from federate.query.forms import TRIPLE, as_selection, describing
-from federate.query.limits import Deadline, check_complexity, check_text, memory_error
+from federate.query.limits import check_complexity, check_text, memory_error
 from federate.query.lookups import look_up
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch

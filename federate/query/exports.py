@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
+from federate.deadline import Deadline
 from federate.errors import ConfigError, suggestion
 from federate.linksets import LINK_FORMATS, write_links
 from federate.query.datasets import Graphs
 from federate.query.engine import PreparedQuery
 from federate.query.golden_tables import golden_records, golden_values
-from federate.query.limits import Deadline
 from federate.query.link_tables import decision_table, held_table, link_table, member_table
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.records import golden_graph

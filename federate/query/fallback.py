@@ -9,10 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from federate.deadline import Deadline
 from federate.errors import FederateError, LimitError
 from federate.ledger.ledger import Head
 from federate.query.datasets import Graphs
-from federate.query.limits import Deadline, memory_error
+from federate.query.limits import memory_error
 from federate.rdf.columns import Batch
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.tables import Patch

@@ -1,19 +1,12 @@
-"""What one query may take, and the watchdog that stops it."""
-
-import threading
-import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import ClassVar
+"""What one query may take."""
 
 from federate.database import connect
-from federate.errors import FederateError, LimitError, QueryError
+from federate.errors import LimitError, QueryError
 from federate.sparql import algebra as a
 
 MAX_QUERY_BYTES = 1 << 20
 MAX_PATTERNS = 500
 MAX_OPERATORS = 5000
-_TICK = 0.05
 
 
 def check_text(text: str) -> None:
@@ -41,68 +34,6 @@ def check_complexity(query: a.Query) -> None:
         raise LimitError(f"The query has more patterns than the limit of {MAX_PATTERNS}.", 413)
     if operators > MAX_OPERATORS:
         raise LimitError(f"The query has more operators than the limit of {MAX_OPERATORS:,}.", 413)
-
-
-class Deadline:
-    """Ends a query's work when its time is up, or when `cancel` is called from any thread."""
-
-    _watched: ClassVar[dict[object, tuple["Deadline", Callable[[], None]]]] = {}
-    _lock = threading.Lock()
-    _watchdog: ClassVar[threading.Thread | None] = None
-
-    def __init__(self, seconds: float | None = None) -> None:
-        self.seconds = seconds
-        self._end = time.monotonic() + seconds if seconds else float("inf")
-        self._cancelled = False
-
-    def cancel(self) -> None:
-        self._cancelled = True
-
-    @property
-    def remaining(self) -> float:
-        return self._end - time.monotonic()
-
-    @property
-    def error(self) -> FederateError | None:
-        if self._cancelled:
-            return LimitError("The query was cancelled.")
-        if self.remaining <= 0:
-            return LimitError(
-                f"The query passed the time limit of {self.seconds:g} s. Narrow it, or raise --timeout.", 504
-            )
-        return None
-
-    def check(self) -> None:
-        if error := self.error:
-            raise error
-
-    @contextmanager
-    def stopping(self, stop: Callable[[], None]) -> Iterator[None]:
-        """Calls `stop` again and again once the time is up: DuckDB forgets an interrupt that comes early."""
-        self.check()
-        key = object()
-        with Deadline._lock:
-            Deadline._watched[key] = self, stop
-            if Deadline._watchdog is None:
-                Deadline._watchdog = threading.Thread(target=Deadline._watch, daemon=True)
-                Deadline._watchdog.start()
-        try:
-            yield
-        finally:
-            with Deadline._lock:
-                del Deadline._watched[key]
-
-    @classmethod
-    def _watch(cls) -> None:
-        while True:
-            time.sleep(_TICK)
-            with cls._lock:
-                if not cls._watched:
-                    cls._watchdog = None
-                    return
-                for deadline, stop in cls._watched.values():
-                    if deadline.error:
-                        stop()
 
 
 def memory_error(limit: int | None) -> LimitError:

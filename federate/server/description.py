@@ -5,8 +5,8 @@ from itertools import count
 
 import numpy as np
 
+from federate.deadline import Deadline
 from federate.query.engine import PreparedQuery
-from federate.query.limits import Deadline
 from federate.rdf.terms import RDF_TYPE, XSD, XSD_STRING, Term
 from federate.snapshot.snapshot import Snapshot
 

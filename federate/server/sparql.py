@@ -2,8 +2,8 @@
 
 from fastapi import FastAPI, Request, Response
 
+from federate.deadline import Deadline
 from federate.federation import Federation
-from federate.query.limits import Deadline
 from federate.query.results import formats_of, serialized
 from federate.rdf.columns import batches_of
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph

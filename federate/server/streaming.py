@@ -8,8 +8,8 @@ from functools import partial
 from fastapi import HTTPException, Response
 from starlette.types import Receive, Scope, Send
 
+from federate.deadline import Deadline
 from federate.errors import FederateError
-from federate.query.limits import Deadline
 from federate.server.settings import Settings
 
 Answer = tuple[str, Iterator[bytes]]
