@@ -42,13 +42,11 @@ class Rows:
 def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> Rows:
     schema = pa.schema({"row": pa.int64(), **{f"cell{index}": pa.string() for index in range(len(names))}})
     batches, lines, starts, files, count = [], [np.zeros(0, np.int64)], [], [], 0
-    absent: dict[str, Table] = {}
     for table in tables:
         files.append(table)
         starts.append(count)
-        positions = [_position(name, table, source.verbatim) for name in names]
-        absent = {name: table for name, at in zip(names, positions, strict=True) if at is None} | absent
         for batch in table.batches:
+            positions = [_position(name, table, source.verbatim) for name in names]
             size = len(batch)
             cells = [
                 pa.nulls(size, pa.string()) if at is None else _cleaned(batch[f"c{at}"], source)
@@ -58,7 +56,22 @@ def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> 
             lines.append(np.asarray(batch["line"]))
             count += size
     cells = pa.Table.from_batches(batches, schema)
-    return Rows(cells, list(names), np.concatenate(lines), np.array(starts), files, absent)
+    return Rows(
+        cells, list(names), np.concatenate(lines), np.array(starts), files, _absent(names, files, source)
+    )
+
+
+def _absent(names: Sequence[str], files: Sequence[Table], source: Source) -> dict[str, Table]:
+    absent = {}
+    for name in names:
+        lacking = [file for file in files if _position(name, file, source.verbatim) is None]
+        if len(lacking) < len(files) and all(file.is_sparse for file in lacking):
+            # An optional key need not turn up in every file.
+            for file in lacking[:1]:
+                file.notes.append(f"{file.label}: no row has ?{name}, though other files do.")
+        elif lacking:
+            absent[name] = lacking[0]
+    return absent
 
 
 def _position(name: str, table: Table, verbatim: bool) -> int | None:

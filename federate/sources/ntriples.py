@@ -5,12 +5,12 @@ taking each term through Python.
 """
 
 import json
-from collections.abc import Callable
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING
+from federate.sources.cells import map_distinct, replace_where
 from federate.sources.parts import TRIPLES
 
 
@@ -61,7 +61,7 @@ def _inside_brackets(terms: pa.Array) -> pa.Array:
 
 
 def _resources(terms: pa.Array, relabel: BlankLabels) -> pa.Array:
-    return _replace(_inside_brackets(terms), pc.starts_with(terms, BLANK_PREFIX), relabel)
+    return replace_where(_inside_brackets(terms), pc.starts_with(terms, BLANK_PREFIX), relabel)
 
 
 def _literals(rests: pa.Array) -> tuple[pa.Array, pa.Array]:
@@ -69,8 +69,8 @@ def _literals(rests: pa.Array) -> tuple[pa.Array, pa.Array]:
     opened, tails = _split(rests, '"', 2, reverse=True)
     texts = pc.binary_replace_slice(opened, 0, 1, "")
     # The escapes of canonical N-Quads are also JSON's.
-    texts = _replace(texts, pc.match_substring(texts, "\\"), lambda text: json.loads(f'"{text}"'))
-    return texts, _map_distinct(tails, _literal_type)
+    texts = replace_where(texts, pc.match_substring(texts, "\\"), lambda text: json.loads(f'"{text}"'))
+    return texts, map_distinct(tails, _literal_type)
 
 
 def _literal_type(tail: str) -> str:
@@ -78,15 +78,3 @@ def _literal_type(tail: str) -> str:
     if suffix.startswith("@"):
         return suffix.partition("--")[0]  # a term has no place for the writing direction
     return suffix.removeprefix("^^<").removesuffix(">") or XSD_STRING
-
-
-def _replace(texts: pa.Array, where: pa.Array, change: Callable[[str], str]) -> pa.Array:
-    if not where.true_count:
-        return texts
-    return pc.replace_with_mask(texts, where, _map_distinct(texts.filter(where), change))
-
-
-def _map_distinct(texts: pa.Array, change: Callable[[str], str]) -> pa.Array:
-    encoded = texts.dictionary_encode()
-    changed = [change(text) for text in encoded.dictionary.to_pylist()]
-    return pa.array(changed, pa.string()).take(encoded.indices)

@@ -13,7 +13,8 @@ class Table:
     """Rows of strings, in the source's order.
 
     A batch holds `line` (int64, where a person finds the row), then one string column for each of
-    `columns`, named c0, c1, ... An empty or absent cell is null. Cells are not trimmed.
+    `columns`, named c0, c1, ... An empty or absent cell is null. Cells are not trimmed. A column that
+    was not asked for may be left null. Rows that come from one nested record share their `line`.
     """
 
     label: str
@@ -21,6 +22,8 @@ class Table:
     batches: Iterator[pa.RecordBatch]
     notes: list[str] = field(default_factory=list)  # what was passed over, such as title rows
     headers: list[str] = field(default_factory=list)  # as written but trimmed; "" where there is none
+    # Each row names its own columns, as in JSON. `columns` and `notes` then grow as the batches are read.
+    is_sparse: bool = False
 
 
 @dataclass(frozen=True)
