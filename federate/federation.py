@@ -79,6 +79,12 @@ class Federation:
         except FederateError:
             return False
 
+    def copies_remote_data(self) -> bool:
+        """Whether a build copies from a server, whose changes `is_current` cannot see."""
+        from federate.config.project import Project
+
+        return any(source.is_remote for source in Project.load(self.folder).config.sources.values())
+
     def lift(self, source: str, output: Output, format: str | None = None) -> LiftAccount:
         """Writes one source's triples, before any merging and without pushed rows."""
         from federate.config.project import Project

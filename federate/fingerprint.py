@@ -1,4 +1,4 @@
-"""Tells whether anything that a build reads has changed."""
+"""Tells whether any file that a build reads has changed."""
 
 import hashlib
 from importlib.metadata import version
@@ -7,18 +7,24 @@ from pathlib import Path
 from federate.config.project import FILE_NAME, Project
 from federate.sources.files import find_files, list_folder
 
+# Even a hash of a password would let it be guessed.
+_LOCATIONS = {"path", "url", "endpoint", "api", "headers"}
+
 
 def input_files(project: Project) -> list[Path]:
     """federation.toml, the mappings and the sources' files."""
     folder, sources = project.folder, project.config.sources.values()
     files = [file for source in sources for file in find_files(source.path, folder, project.secrets.redact)]
     mappings = [folder / path for source in sources for path in source.mapping]
-    return [folder / FILE_NAME, *mappings, *(file.path for file in files)]
+    databases = [path for source in sources if (path := source.sqlite_file(folder))]
+    # SQLite's latest changes may be only in its log. A reader may leave an empty one.
+    logs = [log for path in databases if (log := Path(f"{path}-wal")).exists() and log.stat().st_size]
+    return [folder / FILE_NAME, *mappings, *(file.path for file in files), *databases, *logs]
 
 
 def fingerprint(project: Project) -> str:
     listed = [*list_folder(project.folder, "linksets"), *list_folder(project.folder, "ontologies")]
     paths = [*input_files(project), *(file.path for file in listed)]
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
-    settings = project.config.model_dump_json(exclude={"hash_key": True, "sources": {"__all__": {"path"}}})
+    settings = project.config.model_dump_json(exclude={"hash_key": True, "sources": {"__all__": _LOCATIONS}})
     return hashlib.sha256(repr((version("federate"), settings, stamps)).encode()).hexdigest()

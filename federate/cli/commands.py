@@ -153,14 +153,14 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read, without a token.")] = False,
 ) -> None:
-    """Build if anything has changed, then serve SPARQL and REST."""
+    """Build if anything may have changed, then serve SPARQL and REST."""
     from federate.server.running import listen, run
     from federate.server.settings import Settings
 
     federation = Federation(context.obj / (folder or ""))
     settings = Settings(str(federation.folder), host, timeout, memory, max_queries, workers, public)
     with listen(settings, port) as listener:
-        if not federation.is_current():
+        if not federation.is_current() or federation.copies_remote_data():
             try:
                 build_now(federation)
             except FederateError as error:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -66,7 +67,10 @@ class Secrets:
         name = reference[1]
         if name not in os.environ:
             raise ConfigError(f"{FILE_NAME} reads ${{{name}}}. Set that environment variable.")
-        return self.values.setdefault(name, os.environ[name])
+        value, text = self.values.setdefault(name, os.environ[name]), reference.string
+        # In a URL, a password's own @ or / would end it early, and its tail would be taken for the host.
+        is_password = re.fullmatch(r"[\w+]+://[^:/]*:", text[: reference.start()])
+        return quote(value, safe="") if is_password and text.startswith("@", reference.end()) else value
 
 
 @dataclass(frozen=True)

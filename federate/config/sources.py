@@ -3,7 +3,8 @@
 from pydantic import Field, field_validator
 from pydantic_core import PydanticCustomError
 
-from federate.config.strict import Strict, Strings
+from federate.config.remote import RemoteSettings
+from federate.config.strict import Strings
 
 
 def is_encoding(name: str) -> bool:
@@ -14,8 +15,8 @@ def is_encoding(name: str) -> bool:
     return True
 
 
-class Source(Strict):
-    path: Strings = Field(min_length=1)
+class Source(RemoteSettings):
+    path: Strings = Field(default_factory=list, min_length=1)
     mapping: Strings = Field(default_factory=list)
     graph: str | None = None
     unique: bool = False
@@ -26,6 +27,9 @@ class Source(Strict):
     encoding: str | None = None
     delimiter: str | None = None
     header: bool | None = None
+    sheet: str | None = None
+    rows: str | None = None
+    members: str | None = None
 
     @field_validator("format")
     @classmethod

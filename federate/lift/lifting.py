@@ -28,6 +28,7 @@ from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
+from federate.sparql.paths import predicates_of
 
 P = TypeVar("P", Table, Graph)
 
@@ -77,7 +78,13 @@ class Lifter:
         digested = [name for push in pushes if push.seen for name in push.seen.columns]
         names = list(dict.fromkeys([*self.names, *digested]))
         parts = read_source(
-            source, project.folder, names, project.secrets.redact, scope=self.name, base=project.config.base
+            source,
+            project.folder,
+            names,
+            project.secrets.redact,
+            scope=self.name,
+            base=project.config.base,
+            predicates=predicates_of([rule.select for rule in self._rules]) if self._rules else None,
         )
         first = next(parts)
         if isinstance(first, Table):

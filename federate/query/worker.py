@@ -24,27 +24,10 @@ from federate.rdf.terms import Term
 from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 from federate.sparql import reference
-from federate.sparql.paths import may_be_empty
+from federate.sparql.paths import reachable
 
 # What the interpreter and its libraries take before any data.
 _OVERHEAD = 1 << 30
-
-
-def reachable(select: a.Select) -> set[a.Triple]:
-    """Patterns over TRIPLE that between them match every statement that the query can touch."""
-    subject, predicate, object_ = TRIPLE
-    patterns = set()
-    for triple in a.walk(select, a.Triple):
-        path = triple.predicate
-        if not isinstance(path, a.Path):
-            parts = zip(triple.parts, TRIPLE, strict=True)
-            s, p, o = (part if isinstance(part, Term) else variable for part, variable in parts)
-            patterns.add(a.Triple(s, p, o))
-        elif may_be_empty(path) or any(part.operator == "!" for part in a.walk(path, a.Path)):
-            return {a.Triple(subject, predicate, object_)}
-        else:
-            patterns |= {a.Triple(subject, step, object_) for step in a.walk(path, Term)}
-    return patterns
 
 
 def answer(job: Job) -> Iterator[Batch]:
@@ -52,7 +35,7 @@ def answer(job: Job) -> Iterator[Batch]:
     scope = Scope(snapshot, job.graphs, job.has_golden)
     dataset, store = scope.dataset(), ox.Store()
     names = list(dataset.graphs) if any(a.walk(job.select, a.Graph)) else []
-    patterns = reachable(job.select)
+    patterns = reachable(job.select, TRIPLE)
     for name in (None, *names):
         graph = ox.NamedNode(name) if name else ox.DefaultGraph()
         store.add_graph(graph)

@@ -42,10 +42,14 @@ def read_graph(
     extension = format or file.extension
     if extension not in SYNTAXES:
         raise file.error(f"this is not named as an RDF file. End its name in .{', .'.join(SYNTAXES)}.")
-    digest = hashlib.blake2b(f"{scope}\0{file.label}".encode(errors="replace"), digest_size=8).hexdigest()
     encoding, notes = choose_encoding(file, encoding or _declared_encoding(file))
-    batches = _batches(file, SYNTAXES[extension], base, encoding, BlankLabels(f"b{digest}n"))
+    batches = _batches(file, SYNTAXES[extension], base, encoding, blank_labels(scope, file.label))
     return Graph(file.label, batches, notes)
+
+
+def blank_labels(scope: str, label: str) -> BlankLabels:
+    digest = hashlib.blake2b(f"{scope}\0{label}".encode(errors="replace"), digest_size=8).hexdigest()
+    return BlankLabels(f"b{digest}n")
 
 
 def read_xml(file: File) -> bytes:

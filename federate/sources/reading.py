@@ -9,6 +9,7 @@ from federate.errors import ConfigError, choices
 from federate.sources.files import File, find_files
 from federate.sources.graphs import SYNTAXES, read_graph
 from federate.sources.parts import Part
+from federate.sources.remote import read_remote
 from federate.sources.tables import USUAL_DELIMITERS, read_table
 
 
@@ -51,12 +52,17 @@ def read_source(
     *,
     scope: str,
     base: str,
+    predicates: Collection[str] | None = None,
 ) -> Iterator[Part]:
     """One part for each of the source's files. Reading a part's batches may raise DataError too.
 
     `wanted` holds the variables that the mapping reads. `redact` hides secrets in a path. `scope`
     keeps this source's blank nodes apart from others', and relative IRIs resolve against `base`.
+    An endpoint is asked only for `predicates`.
     """
+    if not source.path:
+        yield read_remote(scope, source, folder, wanted, predicates)
+        return
     request = _Request(source, wanted, base, scope)
     known = ", ".join(READERS)
     if source.format and source.format not in READERS:

@@ -29,6 +29,30 @@ def may_be_empty(path: a.Path | Term) -> bool:
     return path.operator in "*?" or (all if path.operator == "/" else any)(map(may_be_empty, path.parts))
 
 
+def reachable(select: a.Select, variables: Sequence[a.Var]) -> set[a.Triple]:
+    """Patterns over three variables that between them match every statement that the query can touch."""
+    subject, predicate, object_ = variables
+    patterns = set()
+    for triple in a.walk(select, a.Triple):
+        path = triple.predicate
+        if not isinstance(path, a.Path):
+            parts = zip(triple.parts, variables, strict=True)
+            s, p, o = (part if isinstance(part, Term) else variable for part, variable in parts)
+            patterns.add(a.Triple(s, p, o))
+        elif may_be_empty(path) or any(part.operator == "!" for part in a.walk(path, a.Path)):
+            return {a.Triple(subject, predicate, object_)}
+        else:
+            patterns |= {a.Triple(subject, step, object_) for step in a.walk(path, Term)}
+    return patterns
+
+
+def predicates_of(selects: Sequence[a.Select]) -> set[str] | None:
+    """Of all the statements that the queries can touch. None stands for any."""
+    variables = list(map(a.Var, "spo"))
+    found = {pattern.predicate for select in selects for pattern in reachable(select, variables)}
+    return None if variables[1] in found else {term.text for term in found if isinstance(term, Term)}
+
+
 @dataclass(frozen=True)
 class Reach:
     """The predicates that some paths follow, each way. None among them stands for any."""
