@@ -15,7 +15,7 @@ from federate.errors import ConfigError, FederateError, SourceError
 from federate.remote.dialects import dialect_of
 from federate.remote.waiting import Wait
 
-BATCH_ROWS = 16_384
+BATCH_ROWS = 4096
 Waiting = Callable[[], AbstractContextManager[None]]
 
 

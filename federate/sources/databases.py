@@ -1,13 +1,15 @@
 """A database's table or query as a table of strings."""
 
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from federate.remote.sql import SqlTable
-from federate.sources.cells import values_as_texts
+from federate.sources.cells import as_texts, values_as_texts
 from federate.sources.columns import column_names
 from federate.sources.parts import Table
 
@@ -34,9 +36,16 @@ def _batches(table: SqlTable, read: Sequence[int]) -> Iterator[pa.RecordBatch]:
 
 def _texts(values: Sequence[Any]) -> pa.Array:
     """Halving finds the values that Arrow has no type for, so that they change no other's spelling."""
+    if isinstance(next(filter(None, values), None), Decimal):
+        # Arrow parses a decimal's text three times as fast as it takes the object, and refuses to round.
+        with suppress(pa.ArrowInvalid):
+            texts = pa.array([None if value is None else str(value) for value in values])
+            return as_texts(texts.cast(pa.decimal128(38, 12)))
     try:
         return values_as_texts(values)
     except (pa.ArrowException, TypeError, OverflowError):
         if middle := len(values) // 2:
             return pa.concat_arrays([_texts(values[:middle]), _texts(values[middle:])])
-        return pa.array([str(values[0])])
+        [value] = values
+        is_special = isinstance(value, Decimal) and not value.is_finite()
+        return values_as_texts([float(value) if is_special else str(value)])

@@ -6,7 +6,7 @@ from itertools import islice
 import pyarrow as pa
 
 from federate.errors import SourceError
-from federate.rdf.terms import RESOURCE, Term
+from federate.rdf.terms import RESOURCE, XSD, Term
 from federate.remote.endpoint import Endpoint
 from federate.remote.results import Row
 from federate.sources.graphs import BATCH_STATEMENTS, blank_labels
@@ -16,6 +16,7 @@ from federate.sources.parts import TRIPLES, Graph
 # An endpoint sorts a whole answer again for each page, so several small answers are quicker than one.
 STATEMENTS_AT_ONCE = 50_000
 PREDICATES_AT_ONCE = 50
+_FLOATING = (XSD + "double", XSD + "float")
 _HAS_BLANK = "(isBlank(?s) || isBlank(?o))"
 
 
@@ -33,6 +34,14 @@ def _statements(endpoint: Endpoint, graph: str | None, predicates: Collection[st
         pattern = f"GRAPH <{graph}> {{ ?s ?p ?o }}" if graph else "?s ?p ?o"
         return f"WHERE {{ {values}{pattern} FILTER({condition}) }}"
 
+    def fetched(clause: str, count: int) -> Iterator[Row]:
+        """Virtuoso sends only six digits of a double, unless it is asked for its text."""
+        query = f'SELECT ?s ?p ?o (IF(isNumeric(?o), STR(?o), "") AS ?digits) {clause}'
+        for s, p, o, digits in endpoint.select(query, ["s", "p", "o", "digits"], expected=count):
+            if o and o.type in _FLOATING and digits and digits.text:
+                o = Term(digits.text, o.type)
+            yield s, p, o
+
     if predicates is not None and not predicates:
         return
     ground = where(predicates, f"!{_HAS_BLANK}")
@@ -42,12 +51,11 @@ def _statements(endpoint: Endpoint, graph: str | None, predicates: Collection[st
         problem = "its counts of statements disagree. If its data changed meanwhile, try again."
         raise SourceError(endpoint.name, problem)
     for group in _groups(counts):
-        query = f"SELECT ?s ?p ?o {where(group, f'!{_HAS_BLANK}')}"
-        yield from endpoint.select(query, "spo", expected=sum(counts[iri] for iri in group))
+        yield from fetched(where(group, f"!{_HAS_BLANK}"), sum(counts[iri] for iri in group))
     # A blank node can be recognised only within one answer.
-    query = f"SELECT ?s ?p ?o {where(predicates, _HAS_BLANK)}"
-    if count := endpoint.count(query):
-        yield from endpoint.select(query, "spo", expected=count)
+    with_blanks = where(predicates, _HAS_BLANK)
+    if count := endpoint.count(f"SELECT ?s ?p ?o {with_blanks}"):
+        yield from fetched(with_blanks, count)
 
 
 def _groups(counts: dict[str, int]) -> Iterator[list[str]]:

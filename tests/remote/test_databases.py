@@ -96,6 +96,10 @@ OWN_TYPES = {
     "postgresql": [
         ("BOOLEAN", "true", "true"),
         ("NUMERIC", "1e80", "1" + "0" * 80),
+        ("NUMERIC", "0.00000000000000000001", "0.00000000000000000001"),
+        ("NUMERIC", "'NaN'", None),
+        ("NUMERIC", "'Infinity'", "INF"),
+        ("NUMERIC", "1e30", "1" + "0" * 30),
         ("TIMESTAMP", "'2020-01-02 03:04:05.5'", "2020-01-02T03:04:05.5"),
         ("TIMESTAMPTZ", "'2020-01-02 03:04:05+01'", "2020-01-02T02:04:05Z"),
         ("TIMESTAMP", "'infinity'", "infinity"),

@@ -27,6 +27,11 @@ def test_the_copy_is_the_graph(federation, lifted, sparql_server, monkeypatch):
     assert isomorphic(Graph().parse(data=copy), Graph().parse(data=DATA))
 
 
+def test_a_double_keeps_its_digits(federation, lifted, sparql_server):
+    sparql_server.load(PREFIX + ":a :latitude 59.913868123456e0 .", f"{EX}g")
+    assert '"59.913868123456"' in lifted(federation(settings(sparql_server), None))
+
+
 def test_the_default_graph(federation, oxigraph):
     oxigraph.load(DATA)
     assert rows(federation(f'endpoint = "{oxigraph.url}"', None), "SELECT ?n { ?s ex:age ?n }") == [("7",)]

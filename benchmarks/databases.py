@@ -1,0 +1,56 @@
+"""Times reading one table from a CSV file, SQLite and PostgreSQL: python -m benchmarks.databases"""
+
+import csv
+import tempfile
+import time
+from pathlib import Path
+
+from federate.config.sources import Source
+from federate.sources import read_source
+from tests.servers import Database, run_postgresql
+
+ROWS = 400_000
+COLUMNS = {
+    "id": "i",
+    "given": "'Given' || i % 5000",
+    "family": "'Family' || i % 70000",
+    "email": "'person' || i || '@example.org'",
+    "phone": "CASE WHEN i % 9 > 0 THEN 4700000000 + i END",
+    "born": "CAST({date} AS {date_type})",
+    "balance": "CAST(i / 100.0 AS NUMERIC(12, 2))",
+    "city": "'City' || i % 300",
+}
+
+
+def fill(database: Database, date_type: str) -> None:
+    selected = ", ".join(f"{value} AS {name}" for name, value in COLUMNS.items())
+    selected = selected.format(date="(1940 + i % 60) || '-03-' || (10 + i % 19)", date_type=date_type)
+    numbers = f"WITH RECURSIVE n(i) AS (VALUES (1) UNION ALL SELECT i + 1 FROM n WHERE i < {ROWS})"
+    database.execute(f"CREATE TABLE people AS {numbers} SELECT {selected} FROM n")
+
+
+def seconds_to_read(source: Source, folder: Path) -> float:
+    started = time.perf_counter()
+    parts = read_source(source, folder, COLUMNS, scope="people", base="urn:benchmark:")
+    assert sum(len(batch) for part in parts for batch in part.batches) == ROWS
+    return time.perf_counter() - started
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, run_postgresql() as postgresql:
+        folder, sqlite = Path(name), Database(f"sqlite:///{name}/people.db")
+        fill(sqlite, "TEXT")
+        fill(postgresql, "DATE")
+        with (folder / "people.csv").open("w", newline="") as file:
+            csv.writer(file).writerows([COLUMNS, *sqlite.execute("SELECT * FROM people")])
+        sources = {
+            "CSV": Source(path="people.csv"),
+            "SQLite": Source(url=sqlite.url, table="people"),
+            "PostgreSQL": Source(url=postgresql.url, table="people"),
+        }
+        for kind, source in sources.items():
+            print(f"{kind}: {min(seconds_to_read(source, folder) for _ in range(3)):.2f} s")
+
+
+if __name__ == "__main__":
+    main()
