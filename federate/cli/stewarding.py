@@ -183,7 +183,7 @@ def match(
 def push(
     context: typer.Context,
     source: str,
-    file: Annotated[Path, typer.Argument(help="CSV, TSV or JSON, or - for JSON on standard input.")],
+    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, Parquet or JSON; - reads JSON from a pipe.")],
     author: Author = None,
     style: Style = "text",
 ) -> None:

@@ -26,6 +26,9 @@ class Source(Strict):
     encoding: str | None = None
     delimiter: str | None = None
     header: bool | None = None
+    sheet: str | None = None
+    rows: str | None = None
+    members: str | None = None
 
     @field_validator("format")
     @classmethod

@@ -41,6 +41,11 @@ class TableLift:
             problem = f"the key '{source.key}' is not a column of {table.label}"
             raise ConfigError(f"Source '{self.name}': {problem}.{suggestion(key, table.columns)}")
 
+        if any(rule.numbers_rows for rule in self.rules) and rows.repeats_lines:
+            raise ConfigError(
+                f"Source '{self.name}': the mapping reads an array, which gives a record several rows, "
+                "so ?ROWNUM does not identify it. Use a key, or read single items, as in ?emails_at0."
+            )
         for table in (table for table in rows.files if not table.columns):
             raise DataError(
                 f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."

@@ -30,6 +30,11 @@ class Rows:
         """The variables of all the files' columns."""
         return list(dict.fromkeys(name for file in self.files for name in file.columns))
 
+    @property
+    def repeats_lines(self) -> bool:
+        """Whether some nested record gave several rows."""
+        return any((np.diff(lines) == 0).any() for lines in np.split(self.lines, self.starts))
+
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(1 + self.names.index(name))
 

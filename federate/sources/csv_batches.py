@@ -37,7 +37,7 @@ def read_batches(file: File, blocks: Iterator[Block], layout: Layout) -> Iterato
                 ) from None
             batch = _parse(file, whole_rows, layout, names)
             following = Block(open_row.data + following.data, open_row.line)
-        if len(batch := _without_blank_rows(batch)):
+        if len(batch := without_blank_rows(batch)):
             yield batch
         block = following
 
@@ -140,7 +140,7 @@ def _too_wide(file: File, row: Row, width: int, delimiter: str) -> DataError:
     )
 
 
-def _without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
+def without_blank_rows(batch: pa.RecordBatch) -> pa.RecordBatch:
     blank = pa.repeat(True, len(batch))
     for column in batch.columns[1:]:
         blank = pc.and_(blank, pc.fill_null(pc.utf8_is_space(column), True))

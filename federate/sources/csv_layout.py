@@ -26,7 +26,7 @@ class Layout:
 
 
 @dataclass(frozen=True)
-class _Reading:
+class Reading:
     """The top of the file as one delimiter splits it, without its blank rows."""
 
     delimiter: str
@@ -53,7 +53,12 @@ def find_layout(
         _read(top, candidate, skipped_lines + 1, variables, header is not False)
         for candidate in dict.fromkeys(delimiter or usual + DELIMITERS)
     ]
-    best = _choose(file, readings)
+    return layout_of(file, _choose(file, readings), variables, header, skipped_lines)
+
+
+def layout_of(
+    file: File, best: Reading, variables: set[str], header: bool | None, skipped_lines: int = 0
+) -> Layout:
     if not best.rows:
         return Layout(best.delimiter, [], skipped_lines, [])
     if header is False:
@@ -68,18 +73,23 @@ def find_layout(
     return Layout(best.delimiter, [cell.strip() for cell in best.rows[0].cells], best.rows[0].line, notes)
 
 
-def _read(top: str, delimiter: str, line: int, variables: set[str], has_header: bool) -> _Reading:
+def _read(top: str, delimiter: str, line: int, variables: set[str], has_header: bool) -> Reading:
     rows: list[Row] = []
     # A bad quote is reported later, once the delimiter is settled.
     with suppress(QuoteError):
         rows.extend(islice((row for row in split_rows(top, delimiter, line) if row.filled), SAMPLE_ROWS))
+    return reading_of(rows, delimiter, variables, has_header)
+
+
+def reading_of(rows: list[Row], delimiter: str, variables: set[str], has_header: bool) -> Reading:
+    """`variables` are in folded case."""
     if not rows or not has_header:
-        return _Reading(delimiter, [], rows, 0)
+        return Reading(delimiter, [], rows, 0)
     matches = [len(variables & _names(row)) for row in rows]
     position = _header_by_names(rows, matches, variables)
     if position is None:
         position = _header_by_shape(rows)
-    return _Reading(delimiter, rows[:position], rows[position:], matches[position])
+    return Reading(delimiter, rows[:position], rows[position:], matches[position])
 
 
 def _names(row: Row) -> set[str]:
@@ -106,7 +116,7 @@ def _header_by_shape(rows: list[Row]) -> int:
     return next((at for at, row in enumerate(rows) if row.filled > 1 or not row.cells[0].strip()), 0)
 
 
-def _choose(file: File, readings: list[_Reading]) -> _Reading:
+def _choose(file: File, readings: list[Reading]) -> Reading:
     best = max(readings, key=lambda reading: reading.fit)
     rivals = [reading.delimiter for reading in readings if reading.fit == best.fit]
     if len(rivals) > 1 and not best.matches and best.fit[1]:
@@ -116,7 +126,7 @@ def _choose(file: File, readings: list[_Reading]) -> _Reading:
     return best
 
 
-def _refuse_doubtful_header(file: File, reading: _Reading, variables: set[str]) -> None:
+def _refuse_doubtful_header(file: File, reading: Reading, variables: set[str]) -> None:
     """A mapping that reads columns only by position may be written for a file with no header."""
     first = reading.rows[0]
     by_position = variables & {positional_name(at) for at in range(len(first.cells))}

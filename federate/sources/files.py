@@ -1,28 +1,39 @@
 """Finding files and opening them."""
 
 import glob
-import gzip
 import io
-import zlib
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePath
 
-from federate.disk import extension_of
 from federate.errors import DataError
+from federate.sources.unpacking import (
+    DAMAGE,
+    MAX_GROWTH,
+    PACKINGS,
+    Joined,
+    most_unpacked_bytes,
+    packing_of,
+    seekable,
+)
 
-GZIP_SIGNATURE = b"\x1f\x8b"
+BUFFER_BYTES = 1 << 16
 
 
 @dataclass(frozen=True)
 class File:
     path: Path
     label: str  # the only name that a message may show: the path can hold secrets
+    pieces: tuple[Path, ...] = ()  # what to read in place of `path`, one after another
+    member: str | None = None  # the name to read, where `path` is a zip archive
 
     @property
     def extension(self) -> str:
-        return extension_of(self.path)
+        """Of what it holds, once unpacked."""
+        name = PurePath((self.member or self.path.name).lower())
+        return (name.with_suffix("") if name.suffix in PACKINGS else name).suffix[1:]
 
     def error(self, problem: str, line: int | None = None, column: int | None = None) -> DataError:
         place = self.label + (f", line {line}" if line else "") + (f", column {column}" if column else "")
@@ -31,16 +42,64 @@ class File:
     @contextmanager
     def open(self) -> Iterator[io.BufferedIOBase]:
         """The file's bytes, unpacked if need be. Any failure to read them is a DataError."""
+        with self._open_member(self.member) if self.member else self._open_pieces() as stream:
+            packing = packing_of(PurePath(self.member or self.path).suffix.lower(), stream.peek(10))
+            if packing is None:
+                yield stream
+                return
+            with self._reporting_damage(packing.name):
+                yield self._limited(packing.open(stream))
+
+    @contextmanager
+    def open_zip(self) -> Iterator[zipfile.ZipFile]:
+        with (
+            self._open_pieces() as stream,
+            self._reporting_damage("zip"),
+            zipfile.ZipFile(seekable(stream)) as archive,
+        ):
+            yield archive
+
+    def limit_growth(self, unpacked_bytes: int) -> None:
+        if unpacked_bytes > most_unpacked_bytes(0) and unpacked_bytes > most_unpacked_bytes(
+            sum(path.stat().st_size for path in self.pieces or [self.path])
+        ):
+            raise self.error(
+                f"it unpacks to more than the limit of {MAX_GROWTH} times its size. "
+                "If you trust it, unpack it first."
+            )
+
+    @contextmanager
+    def _open_pieces(self) -> Iterator[io.BufferedReader]:
         try:
-            with self.path.open("rb") as stream:
-                is_packed = self.path.suffix.lower() == ".gz" or stream.peek(2).startswith(GZIP_SIGNATURE)
-                yield gzip.GzipFile(fileobj=stream) if is_packed else stream
-        except (gzip.BadGzipFile, EOFError, zlib.error):
-            raise self.error("the gzip data is damaged or cut short. Fetch the file again.") from None
+            with ExitStack() as stack:
+                streams = (stack.enter_context(path.open("rb")) for path in self.pieces or [self.path])
+                yield io.BufferedReader(Joined(streams), BUFFER_BYTES) if self.pieces else next(streams)
         except IsADirectoryError:
             raise self.error("this is a folder. Name a file, or a pattern such as folder/*.csv.") from None
         except OSError as error:
             raise self.error(f"cannot read the file: {error.strerror}.") from None
+
+    @contextmanager
+    def _open_member(self, name: str) -> Iterator[io.BufferedReader]:
+        with self.open_zip() as archive:
+            try:
+                member = archive.open(name)
+            except RuntimeError:
+                raise self.error(
+                    "it has a password, or is packed in an unusual way. Unpack it first."
+                ) from None
+            with member:
+                yield self._limited(member)
+
+    def _limited(self, stream: object) -> io.BufferedReader:
+        return io.BufferedReader(Joined([stream], self.limit_growth), BUFFER_BYTES)
+
+    @contextmanager
+    def _reporting_damage(self, packing: str) -> Iterator[None]:
+        try:
+            yield
+        except DAMAGE:
+            raise self.error(f"the {packing} data is damaged or cut short. Fetch the file again.") from None
 
 
 def find_files(patterns: Iterable[str], folder: Path, redact: Callable[[str], str]) -> list[File]:
@@ -52,7 +111,7 @@ def find_files(patterns: Iterable[str], folder: Path, redact: Callable[[str], st
         names = glob.glob(glob.escape(pattern), root_dir=folder) or sorted(  # noqa: PTH207
             name
             for name in glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
-            if not (folder / name).is_dir() and not _is_leftover(Path(name).name)
+            if not (folder / name).is_dir() and not is_leftover(Path(name).name)
         )
         if not names:
             raise DataError(
@@ -83,15 +142,19 @@ def list_folder(folder: Path, name: str) -> list[File]:
         raise DataError(f"{name}: cannot read the folder: {error.strerror}.") from None
     files = []
     for entry in entries:
-        if _is_leftover(entry) or entry.lower().startswith("readme") or entry.lower().endswith(".md"):
+        if is_leftover(entry) or is_documentation(entry):
             continue
         label = f"{name}/{entry}"
         files += list_folder(folder, label) if (path / entry).is_dir() else [File(path / entry, label)]
     return files
 
 
-def _is_leftover(name: str) -> bool:
-    """Whether an editor or a file manager left this behind."""
-    return name.startswith((".", "~$")) or name.lower().endswith(
+def is_documentation(name: str) -> bool:
+    return name.lower().startswith("readme") or name.lower().endswith(".md")
+
+
+def is_leftover(name: str) -> bool:
+    """Whether an editor, a file manager or Spark left this behind."""
+    return name.startswith((".", "~$", "_SUCCESS")) or name.lower().endswith(
         ("~", "#", ".bak", ".orig", ".swp", "thumbs.db", "desktop.ini")
     )

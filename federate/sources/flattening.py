@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from federate.records import Ids
 from federate.sources.cells import values_as_texts
 from federate.sources.columns import ROW_NUMBER, variable_name
-from federate.sources.rdf_limits import MAX_DEPTH
+from federate.sources.rdf_limits import MAX_DEPTH, TOO_DEEP
 
 MAX_COLUMNS = 2000
 OWN_TEXT = ""  # the key under which an object holds a value of its own, as an XML element does
@@ -54,7 +54,7 @@ class Flattener:
 
     def _frames(self, values: Sequence[Any], name: str, depth: int) -> Iterator[Frame]:
         if depth > MAX_DEPTH:
-            raise ShapeError(f"the nesting passes the limit of {MAX_DEPTH} levels. Flatten the data.")
+            raise ShapeError(TOO_DEEP)
         kinds = set(map(type, values))
         if list in kinds:
             yield self._items(values, name, depth)

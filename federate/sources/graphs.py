@@ -43,14 +43,14 @@ def read_graph(
     if extension not in SYNTAXES:
         raise file.error(f"this is not named as an RDF file. End its name in .{', .'.join(SYNTAXES)}.")
     digest = hashlib.blake2b(f"{scope}\0{file.label}".encode(errors="replace"), digest_size=8).hexdigest()
-    encoding, notes = choose_encoding(file, encoding or _declared_encoding(file))
+    encoding, notes = choose_encoding(file, encoding or declared_encoding(file))
     batches = _batches(file, SYNTAXES[extension], base, encoding, BlankLabels(f"b{digest}n"))
     return Graph(file.label, batches, notes)
 
 
 def read_xml(file: File) -> bytes:
     """The file in UTF-8, once it is known to be well formed and within the limits. Empty if it is blank."""
-    encoding, _ = choose_encoding(file, _declared_encoding(file))
+    encoding, _ = choose_encoding(file, declared_encoding(file))
     whole = b"".join(block.data for block in read_blocks(file, encoding)).rstrip()
     if whole:
         rdf_limits.check_xml(file, whole)
@@ -88,7 +88,7 @@ def _batches(
         raise _syntax_error(file, syntax, error) from None
 
 
-def _declared_encoding(file: File) -> str | None:
+def declared_encoding(file: File) -> str | None:
     with file.open() as stream:
         declaration = _XML_ENCODING.match(stream.read(200))
     if declaration is None:

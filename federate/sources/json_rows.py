@@ -30,7 +30,7 @@ def object_table(label: str, rows: Iterator[tuple[int, Any]], wanted: Collection
     surveyed = dict.fromkeys(name for _, row in top if isinstance(row, dict) for name in names_in(row))
     columns = list(islice(surveyed, MAX_COLUMNS) if top else wanted)
     notes: list[str] = []
-    batches = _batches(label, chain(top, rows), wanted, columns, notes)
+    batches = _batches(label, _on_own_lines(chain(top, rows)), wanted, columns, notes)
     return Table(label, columns, batches, notes, headers=columns, is_sparse=True)
 
 
@@ -89,6 +89,14 @@ def _followed(value: Any, path: str, label: str) -> Keys:
     if not isinstance(value, list | dict):
         raise DataError(f"{problem} there is neither an array nor an object there.")
     return keys
+
+
+def _on_own_lines(rows: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Any]]:
+    """Rows that share a line are numbered on from it, so that each has a position of its own."""
+    last = 0
+    for line, row in rows:
+        last = line if line > last else last + 1
+        yield last, row
 
 
 def _batches(

@@ -7,6 +7,7 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Any
 from xml.parsers import expat
 
+from federate.errors import DataError
 from federate.sources.files import File
 from federate.sources.text import count_line_ends
 
@@ -18,7 +19,7 @@ NO_TRIPLE_TERMS = (
     "RDF-star (a statement used as a term) is not supported. "
     "Describe the statement with a resource of its own."
 )
-_TOO_DEEP = f"the nesting passes the limit of {MAX_DEPTH} levels. Flatten it, or convert it to Turtle."
+TOO_DEEP = f"the nesting passes the limit of {MAX_DEPTH} levels. Flatten it."
 
 _Members = tuple[tuple[str, Any], ...]  # a JSON object, with any repeated keys
 
@@ -43,7 +44,7 @@ def check_xml(file: File, data: bytes) -> None:
         nonlocal depth
         depth += 1
         if depth > MAX_DEPTH:
-            raise file.error(_TOO_DEEP, parser.CurrentLineNumber)
+            raise file.error(TOO_DEEP, parser.CurrentLineNumber)
 
     def leave(_name: str) -> None:
         nonlocal depth
@@ -53,8 +54,11 @@ def check_xml(file: File, data: bytes) -> None:
     try:
         parser.Parse(data, True)
     except expat.ExpatError as error:
-        problem = f"not valid XML: {expat.ErrorString(error.code)}."
-        raise file.error(problem, error.lineno, error.offset + 1) from None
+        raise xml_error(file, error) from None
+
+
+def xml_error(file: File, error: expat.ExpatError) -> DataError:
+    return file.error(f"not valid XML: {expat.ErrorString(error.code)}.", error.lineno, error.offset + 1)
 
 
 def _check_entities(file: File, data: bytes) -> None:
@@ -83,7 +87,7 @@ def check_json(file: File, data: bytes) -> None:
     except json.JSONDecodeError as error:
         raise file.error(f"not valid JSON: {error.msg}.", error.lineno, error.colno) from None
     except RecursionError:
-        raise file.error(_TOO_DEEP) from None
+        raise file.error(TOO_DEEP) from None
     for _ in range(MAX_DEPTH):
         members = [member for value in level if isinstance(value, tuple) for member in value]
         for context in (value for key, value in members if key == "@context"):
@@ -94,7 +98,7 @@ def check_json(file: File, data: bytes) -> None:
         level = [value for value in (*items, *(v for _, v in members)) if isinstance(value, list | tuple)]
         if not level:
             return
-    raise file.error(_TOO_DEEP)
+    raise file.error(TOO_DEEP)
 
 
 def _check_context(file: File, definitions: _Members) -> None:

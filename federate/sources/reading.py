@@ -6,10 +6,14 @@ from pathlib import Path
 
 from federate.config.sources import Source
 from federate.errors import ConfigError, choices
+from federate.sources.bundles import unbundled
 from federate.sources.files import File, find_files
 from federate.sources.graphs import SYNTAXES, read_graph
+from federate.sources.json_files import JSON_FORMATS, read_json
+from federate.sources.parquet import read_parquet
 from federate.sources.parts import Part
 from federate.sources.tables import USUAL_DELIMITERS, read_table
+from federate.sources.xml_files import is_rdf_xml, read_xml_table
 
 
 @dataclass(frozen=True)
@@ -37,8 +41,32 @@ def _graph(file: File, format: str, request: _Request) -> Part:
     return read_graph(file, base=request.base, scope=request.scope, format=format, encoding=encoding)
 
 
+def _workbook(file: File, _format: str, request: _Request) -> Part:
+    from federate.sources.xlsx import read_workbook
+
+    return read_workbook(file, request.wanted, request.source.sheet, request.source.header)
+
+
+def _parquet(file: File, _format: str, request: _Request) -> Part:
+    return read_parquet(file, request.wanted)
+
+
+def _json(file: File, format: str, request: _Request) -> Part:
+    return read_json(file, format, request.wanted, request.source.rows, request.source.encoding)
+
+
+def _xml(file: File, _format: str, request: _Request) -> Part:
+    if not request.source.rows and is_rdf_xml(file, request.source.encoding):
+        return _graph(file, "rdf", request)
+    return read_xml_table(file, request.wanted, request.source.rows, request.source.encoding)
+
+
 READERS: dict[str, Callable[[File, str, _Request], Part]] = {
     **dict.fromkeys(USUAL_DELIMITERS, _table),
+    **dict.fromkeys(("xlsx", "xlsm"), _workbook),
+    "parquet": _parquet,
+    **dict.fromkeys(JSON_FORMATS, _json),
+    "xml": _xml,
     **dict.fromkeys(SYNTAXES, _graph),
 }
 
@@ -62,12 +90,14 @@ def read_source(
     if source.format and source.format not in READERS:
         remedy = choices(source.format, READERS, "formats")
         raise ConfigError(f"sources.{scope}: unknown format '{redact(source.format)}'.{remedy}")
-    for file in find_files(source.path, folder, redact):
+    for file in unbundled(find_files(source.path, folder, redact), source.members):
         format = source.format or file.extension
         if format not in READERS:
             with file.open():  # a folder is better reported as one
                 raise ConfigError(
                     f"{file.label}: the extension is not one that can be read ({known}). "
                     "Convert the file, or set the source's `format` if it holds one of these."
+                    + " To leave it out, set `members`."
+                    * bool(file.member)
                 )
         yield READERS[format](file, format, request)

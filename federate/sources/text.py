@@ -22,7 +22,7 @@ ENCODING_REMEDY = "Save it as UTF-8 text, or set the source's `encoding`."
 
 @dataclass(frozen=True)
 class Block:
-    """Whole lines of a file, in UTF-8."""
+    """A stretch of a file, in UTF-8: whole lines, unless its reader needs none."""
 
     data: bytes
     line: int  # the number of the first
@@ -55,7 +55,7 @@ def _telling_sample(file: File) -> bytes:
         sample = stream.read(SAMPLE_BYTES)
         for signature, kind in BINARY_SIGNATURES.items():
             if sample.startswith(signature):
-                raise file.error(f"this is {kind}, not text. Export its data as CSV.")
+                raise file.error(f"this is {kind}, not text. Correct its extension, or export it as CSV.")
         while sample and sample.isascii():
             sample = stream.read(SAMPLE_BYTES)
         tail = bytearray(sample[-2:])
@@ -64,7 +64,9 @@ def _telling_sample(file: File) -> bytes:
         return sample[:-2] + tail
 
 
-def read_blocks(file: File, encoding: str, pair_quotes: bool = False) -> Iterator[Block]:
+def read_blocks(
+    file: File, encoding: str, pair_quotes: bool = False, whole_lines: bool = True
+) -> Iterator[Block]:
     """The file's text, without a byte-order mark. `pair_quotes` tries to end no block inside quotes."""
     line = 1
     with (
@@ -73,7 +75,7 @@ def read_blocks(file: File, encoding: str, pair_quotes: bool = False) -> Iterato
     ):
         try:
             while text := reader.read(BLOCK_CHARACTERS):
-                text += reader.readline()
+                text += reader.readline() if whole_lines else ""
                 if pair_quotes and '"' in text and text.count('"') % 2:
                     text += "".join(_until_quote_closes(reader))
                 data = (text.lstrip("\ufeff") if line == 1 else text).encode()

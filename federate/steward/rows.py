@@ -11,18 +11,21 @@ from numbers import Real
 from pathlib import Path
 from typing import Any, TypeVar
 
+from federate.config.sources import Source
 from federate.errors import ConfigError, LimitError, NotFoundError, choices, require_utf8
 from federate.ledger.ledger import now
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import Cells, Push
 from federate.query.rules import Rules
 from federate.snapshot.snapshot import Snapshot
-from federate.sources import File, variable_name
-from federate.sources.tables import USUAL_DELIMITERS, read_table
+from federate.sources import File, read_source, variable_name
+from federate.sources.parts import Table
+from federate.sources.tables import USUAL_DELIMITERS
 
 T = TypeVar("T")
 MOST_ROWS = 10_000
 LONGEST_CELL = 1_000_000
+TABLE_FORMATS = (*USUAL_DELIMITERS, "xlsx", "xlsm", "parquet")
 
 
 def row_pushes(
@@ -134,10 +137,12 @@ def parsed_rows(data: bytes, label: str, wrapper: str = "rows") -> list[Any]:
 
 def rows_in_file(snapshot: Snapshot, source: str, path: Path) -> list[Any]:
     file = File(path, str(path))
-    if file.extension not in USUAL_DELIMITERS:
+    if file.extension not in TABLE_FORMATS:
         with file.open() as stream:
             return parsed_rows(stream.read(), file.label)
-    table = read_table(file, _lifter(snapshot, source).names)
+    names = [*_lifter(snapshot, source).names, *snapshot.manifest.headers.get(source, ())]
+    table = next(read_source(Source(path=[str(path)]), Path(), names, scope=source, base=""))
+    assert isinstance(table, Table)
     cells = (
         row
         for batch in table.batches

@@ -27,3 +27,16 @@ def read(parts):
         return part, [tuple(row.values()) for batch in part.batches for row in batch.to_pylist()]
 
     return read
+
+
+@pytest.fixture
+def cells(parts):
+    """A file's cells under the variables in `names`, and the notes on it."""
+
+    def cells(content, name, names, **options):
+        [table] = parts({name: content}, wanted=names.split(), **options)
+        found = [row for batch in table.batches for row in batch.to_pylist()]
+        keys = [f"c{table.columns.index(variable)}" for variable in names.split()]
+        return [tuple(map(row.get, keys)) for row in found], table.notes
+
+    return cells

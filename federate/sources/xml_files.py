@@ -1,0 +1,90 @@
+"""XML files as tables: an element is an object, and one that repeats is an array."""
+
+import heapq
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+from xml.etree.ElementTree import Element, TreeBuilder
+
+from federate.sources.files import File
+from federate.sources.flattening import OWN_TEXT
+from federate.sources.graphs import declared_encoding
+from federate.sources.json_rows import object_table
+from federate.sources.parts import Table
+from federate.sources.text import Block, choose_encoding, read_blocks
+from federate.sources.xml_layout import Shape, find_rows
+from federate.sources.xml_parsing import data_attributes, feed, local_name, new_parser
+
+_ROOT = re.compile(rb"<!--.*?-->|<([^\s<>/?!]+)", re.DOTALL)
+
+
+def is_rdf_xml(file: File, encoding: str | None) -> bool:
+    top = _top(file, choose_encoding(file, encoding or declared_encoding(file))[0])
+    root = next((found[1] for found in _ROOT.finditer(top) if found[1]), b"")
+    return local_name(root.decode()) == "RDF"
+
+
+def read_xml_table(
+    file: File, wanted: Collection[str], path: str | None = None, encoding: str | None = None
+) -> Table:
+    """`path` names the rows' element, perhaps after some of its parents."""
+    encoding, notes = choose_encoding(file, encoding or declared_encoding(file))
+    if not _top(file, encoding).strip():
+        return Table(file.label, [], iter(()))
+    shapes, passed_over = find_rows(file, encoding, wanted, path)
+    table = object_table(file.label, _rows(file, encoding, shapes), wanted)
+    table.notes.extend(notes + passed_over)
+    return table
+
+
+def _top(file: File, encoding: str) -> bytes:
+    return next(read_blocks(file, encoding, whole_lines=False), Block(b"", 1)).data
+
+
+def _rows(file: File, encoding: str, shapes: list[Shape]) -> Iterator[tuple[int, Any]]:
+    """The builder runs without Python. Rows are taken out of its tree after each block."""
+    parser, builder = new_parser(file), TreeBuilder()
+    document = builder.start("document", {})
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
+    paths, lines = {shape.path for shape in shapes}, heapq.merge(*(shape.lines for shape in shapes))
+    for is_open in feed(file, encoding, parser):
+        for element in _take_finished(document, (), paths, is_open):
+            value = _value(element, local_name(element.tag))
+            yield next(lines, 0), value if isinstance(value, dict) else {local_name(element.tag): value}
+
+
+def _take_finished(
+    parent: Element, path: tuple[str, ...], paths: set[tuple[str, ...]], is_open: bool
+) -> Iterator[Element]:
+    """Only the last child of an open element may have more to come."""
+    for child in parent:
+        place, may_grow = (*path, local_name(child.tag)), is_open and child is parent[-1]
+        if place not in paths:
+            yield from _take_finished(child, place, paths, may_grow)
+        elif not may_grow:
+            yield child
+    del parent[:-1]
+
+
+def _value(element: Element, text_key: str = OWN_TEXT) -> dict[str, Any] | str | None:
+    members: dict[str, Any] = {}
+    for key, text in data_attributes(element.attrib).items():
+        _add(members, local_name(key), text)
+    own_text = element.text or ""
+    for child in element:
+        _add(members, local_name(child.tag), _value(child) if len(child) or child.items() else child.text)
+        own_text += child.tail or ""
+    if members and own_text.strip():
+        # Where text runs around child elements, the value is all of it, as a reader sees it.
+        _add(members, text_key, "".join(element.itertext()))
+    return members or element.text
+
+
+def _add(members: dict[str, Any], key: str, value: Any) -> None:
+    if key not in members:
+        members[key] = value
+    elif type(members[key]) is list:
+        members[key].append(value)
+    else:
+        members[key] = [members[key], value]

@@ -1,0 +1,45 @@
+"""Feeding an XML file to expat, which is never let near an entity."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from xml.parsers import expat
+
+from federate.sources.files import File
+from federate.sources.rdf_limits import xml_error
+from federate.sources.text import read_blocks
+
+
+def new_parser(file: File) -> expat.XMLParserType:
+    parser = expat.ParserCreate("utf-8")
+    parser.buffer_text = parser.specified_attributes = True
+
+    def refuse(name: str, *_: object) -> None:
+        raise file.error(
+            f"the XML entity '{name[:60]}' is refused, as entities can read files or fill the memory. "
+            "Write its text in place.",
+            parser.CurrentLineNumber,
+        )
+
+    parser.EntityDeclHandler = parser.SkippedEntityHandler = refuse
+    return parser
+
+
+def feed(file: File, encoding: str, parser: expat.XMLParserType) -> Iterator[bool]:
+    """Pauses after each block, and tells whether more may follow."""
+    try:
+        for block in read_blocks(file, encoding, whole_lines=False):
+            parser.Parse(block.data, False)
+            yield True
+        parser.Parse(b"", True)
+        yield False
+    except expat.ExpatError as error:
+        raise xml_error(file, error) from None
+
+
+@lru_cache(maxsize=1 << 12)
+def local_name(name: str) -> str:
+    return name.rpartition(":")[2]
+
+
+def data_attributes(attributes: dict[str, str]) -> dict[str, str]:
+    return {name: text for name, text in attributes.items() if not name.startswith(("xmlns", "xsi:"))}
