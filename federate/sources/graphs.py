@@ -42,7 +42,7 @@ def read_graph(
     extension = format or file.extension
     if extension not in SYNTAXES:
         raise file.error(f"this is not named as an RDF file. End its name in .{', .'.join(SYNTAXES)}.")
-    encoding, notes = choose_encoding(file, encoding or _declared_encoding(file))
+    encoding, notes = choose_encoding(file, encoding or declared_encoding(file))
     batches = _batches(file, SYNTAXES[extension], base, encoding, blank_labels(scope, file.label))
     return Graph(file.label, batches, notes)
 
@@ -54,7 +54,7 @@ def blank_labels(scope: str, label: str) -> BlankLabels:
 
 def read_xml(file: File) -> bytes:
     """The file in UTF-8, once it is known to be well formed and within the limits. Empty if it is blank."""
-    encoding, _ = choose_encoding(file, _declared_encoding(file))
+    encoding, _ = choose_encoding(file, declared_encoding(file))
     whole = b"".join(block.data for block in read_blocks(file, encoding)).rstrip()
     if whole:
         rdf_limits.check_xml(file, whole)
@@ -92,7 +92,7 @@ def _batches(
         raise _syntax_error(file, syntax, error) from None
 
 
-def _declared_encoding(file: File) -> str | None:
+def declared_encoding(file: File) -> str | None:
     with file.open() as stream:
         declaration = _XML_ENCODING.match(stream.read(200))
     if declaration is None:
