@@ -87,12 +87,14 @@ class Database:
         url = self.url.replace("postgresql:", "postgresql+psycopg:").replace("mysql:", "mysql+pymysql:")
         engine = sa.create_engine(url, poolclass=sa.NullPool, isolation_level="AUTOCOMMIT")
         with engine.connect() as connection:
-            yield connection.execution_options(no_parameters=True)
+            if engine.name == "sqlite":
+                connection.exec_driver_sql("PRAGMA synchronous = OFF")
+            yield connection
 
     def execute(self, *statements):
         """The last statement's rows."""
         with self.connect() as connection:
-            *_, result = map(connection.exec_driver_sql, statements)
+            *_, result = map(connection.execution_options(no_parameters=True).exec_driver_sql, statements)
             return [tuple(row) for row in result] if result.returns_rows else None
 
     def insert(self, table, rows):

@@ -107,8 +107,12 @@ def _at(value: Any, path: str, absent: Any = None) -> Any:
 
 
 def _next_link(reply: Reply) -> str | None:
-    links = reply.response.links.values()
-    return next((link["url"] for link in links if "next" in link.get("rel", "").lower().split()), None)
+    """httpx's parser cuts an address at a semicolon, and overlooks a `rel` after a value that holds `=`."""
+    for address, parameters in re.findall(r"<([^>]*)>([^<]*)", reply.response.headers.get("Link", "")):
+        relations = re.search(r"""(?i);\s*rel\s*=\s*(?:"([^"]*)"|'?(\w+))""", parameters)
+        if relations and "next" in (relations[1] or relations[2] or "").lower().split():
+            return str(address)
+    return None
 
 
 def _signs_of_more(value: Any, depth: int = 2) -> Iterator[str]:

@@ -30,6 +30,9 @@ class Dialect:
     def interrupt(self, driver_connection: Any) -> None:
         """Called from another thread."""
 
+    def abandon(self, driver_connection: Any) -> None:
+        """Called before a connection is closed, perhaps with rows unread."""
+
     @property
     def _has_our_driver(self) -> bool:
         return self.url.get_driver_name() == self.driver
@@ -92,6 +95,11 @@ class MySQL(Dialect):
     def interrupt(self, driver_connection: Any) -> None:
         if open_socket := getattr(driver_connection, "_sock", None):  # PyMySQL offers no way to cancel
             _hang_up(open_socket.fileno())
+
+    def abandon(self, driver_connection: Any) -> None:
+        # PyMySQL's finalizers would try to read the rest from the closed socket, and print tracebacks.
+        if self._has_our_driver and (result := getattr(driver_connection, "_result", None)):
+            result.unbuffered_active = False
 
 
 _DIALECTS = {"sqlite": SQLite, "postgresql": PostgreSQL, "mysql": MySQL, "mariadb": MySQL}

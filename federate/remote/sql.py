@@ -104,6 +104,7 @@ class SqlTable:
                 self._dialect.prepare(connection)
             yield connection.execution_options(stream_results=True, max_row_buffer=BATCH_ROWS), waiting
         finally:
+            self._dialect.abandon(driver_connection)
             # Closing without a rollback waits neither for a stalled server nor for MySQL's unread rows.
             connection.invalidate()
             connection.close()

@@ -88,6 +88,19 @@ def test_a_failed_read_keeps_the_last_build(federation, respond, paging, said):
     assert rows(crm, NAMES) == ALL
 
 
+def test_an_awkward_link_header(federation):
+    first = Answer(ITEMS[:2], headers={"Link": '</0>; rel=prev, </a;b,c>; title="x=y"; REL="last Next"'})
+    with mock(in_turn(first, ITEMS[2:])) as server:
+        assert rows(federation(f'api = "{server.url}"'), NAMES) == ALL
+    assert server.requests[1].path == "/a;b,c"
+
+
+@pytest.mark.parametrize(("body", "settings"), [([], ""), ({"data": []}, 'rows = "data"')])
+def test_no_rows(federation, body, settings):
+    with mock(in_turn(body)) as server:
+        assert rows(federation(f'api = "{server.url}"\n{settings}'), NAMES) == []
+
+
 def test_a_cursor_that_is_not_there_is_noted(federation):
     with mock(in_turn({"data": ITEMS})) as server:
         crm = federation(f'api = "{server.url}"\npaging = {{ cursor = "after", parameter = "c" }}')

@@ -1,9 +1,11 @@
 """SQL sources, on SQLite, PostgreSQL and MariaDB."""
 
+import gc
 import socket
 import sqlite3
 import sys
 import time
+from collections import deque
 from contextlib import closing
 
 import pytest
@@ -176,6 +178,28 @@ def test_a_connection_that_ends_in_mid_read(postgresql, tmp_path):
         list(batches)
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_mysql_read_that_is_killed_or_given_up(mariadb, tmp_path):
+    database = mariadb.fresh()
+    endless = table(database, tmp_path, query="SELECT seq AS id FROM seq_1_to_1000000000")
+    killed, given_up = endless.read(["id"]), endless.read(["id"])
+    next(given_up)
+    given_up.close()
+    next(killed)
+    others = "db = database() AND id <> connection_id()"
+    [(reader,)] = database.execute(f"SELECT max(id) FROM information_schema.processlist WHERE {others}")
+    database.execute(f"KILL {reader}")
+    with pytest.raises(SourceError, match="the read failed"):
+        deque(killed, maxlen=0)
+    gc.collect()
+
+
+def test_an_empty_table(federation, people):
+    people.execute("DELETE FROM people")
+    assert rows(federation(f'url = "{people.url}"\ntable = "people"\nkey = "id"'), NAMES) == []
+
+
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("is_callers", [False, True])
 def test_a_slow_query(database, tmp_path, is_callers):
     query = {

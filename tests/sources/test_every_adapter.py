@@ -11,6 +11,7 @@ import io
 import json
 import lzma
 import zipfile
+from contextlib import ExitStack
 from datetime import date, datetime
 from functools import partial
 from xml.etree import ElementTree
@@ -18,9 +19,12 @@ from xml.etree import ElementTree
 import openpyxl
 import pyarrow as pa
 import pytest
+import sqlalchemy as sa
 from pyarrow import parquet
 
 from federate.errors import ConfigError
+from tests.mocks import mock
+from tests.servers import Database
 from tests.support import EX, HEAD, rows, write
 
 KINDS = {}
@@ -126,6 +130,33 @@ def as_packed(extension, pack, folder, rows, _):
 zstd = partial(pa.compress, codec="zstd", asbytes=True)
 for name, pack in {"gz": gzip.compress, "bz2": bz2.compress, "xz": lzma.compress, "zst": zstd}.items():
     KINDS[name] = partial(as_packed, name, pack)
+
+
+def as_table(server, folder, rows, request):
+    database = request.getfixturevalue(server).fresh() if server else Database(f"sqlite:///{folder}/t.db")
+    types = {str: sa.Text, int: sa.BigInteger, float: sa.Double, date: sa.Date, datetime: sa.DateTime}
+    if not server:  # SQLite has no type for times
+        rows = json.loads(json.dumps(rows, default=spelled))
+    found = {key: types[type(value)] for row in rows for key, value in row.items() if value is not None}
+    table = sa.Table("t", sa.MetaData(), *(sa.Column(key, found.get(key, sa.Text)) for key in rows[0]))
+    with database.connect() as connection:
+        table.create(connection)
+        connection.execute(table.insert(), rows)
+    return f'url = "{database.url}"\ntable = "t"'
+
+
+for server in (None, "postgresql", "mariadb"):
+    KINDS[server or "sqlite"] = partial(as_table, server)
+
+
+@kind
+def as_api(_, rows, request):
+    def page(asked):
+        return json.dumps(rows[int(asked.parameters.get("skip", 0)) :][:1000], default=spelled).encode()
+
+    stack = ExitStack()
+    request.addfinalizer(stack.close)
+    return f'api = "{stack.enter_context(mock(page)).url}"\npaging.offset = "skip"'
 
 
 def pytest_generate_tests(metafunc):
