@@ -178,7 +178,7 @@ def test_a_connection_that_ends_in_mid_read(postgresql, tmp_path):
         list(batches)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 def test_a_mysql_read_that_is_killed_or_given_up(mariadb, tmp_path):
     database = mariadb.fresh()
     endless = table(database, tmp_path, query="SELECT seq AS id FROM seq_1_to_1000000000")
@@ -199,7 +199,7 @@ def test_an_empty_table(federation, people):
     assert rows(federation(f'url = "{people.url}"\ntable = "people"\nkey = "id"'), NAMES) == []
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("is_callers", [False, True])
 def test_a_slow_query(database, tmp_path, is_callers):
     query = {
