@@ -13,6 +13,7 @@ from federate.sources.unpacking import (
     DAMAGE,
     MAX_GROWTH,
     PACKINGS,
+    ZIP_DAMAGE,
     Joined,
     most_unpacked_bytes,
     packing_of,
@@ -47,14 +48,14 @@ class File:
             if packing is None:
                 yield stream
                 return
-            with self._reporting_damage(packing.name):
+            with self._reporting_damage(packing.name, DAMAGE):
                 yield self._limited(packing.open(stream))
 
     @contextmanager
     def open_zip(self) -> Iterator[zipfile.ZipFile]:
         with (
             self._open_pieces() as stream,
-            self._reporting_damage("zip"),
+            self._reporting_damage("zip", ZIP_DAMAGE),
             zipfile.ZipFile(seekable(stream)) as archive,
         ):
             yield archive
@@ -95,10 +96,10 @@ class File:
         return io.BufferedReader(Joined([stream], self.limit_growth), BUFFER_BYTES)
 
     @contextmanager
-    def _reporting_damage(self, packing: str) -> Iterator[None]:
+    def _reporting_damage(self, packing: str, signs: tuple[type[Exception], ...]) -> Iterator[None]:
         try:
             yield
-        except DAMAGE:
+        except signs:
             raise self.error(f"the {packing} data is damaged or cut short. Fetch the file again.") from None
 
 

@@ -16,6 +16,7 @@ MAX_GROWTH = 200
 ALWAYS_ALLOWED_BYTES = 256 << 20
 # bz2 and Arrow report damage as OSError.
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
+ZIP_DAMAGE = (*DAMAGE, NotImplementedError, ValueError)
 
 
 class Packing(NamedTuple):

@@ -62,11 +62,14 @@ class Markup:
 
 
 def read_markup(book: zipfile.ZipFile, sheet: str) -> Markup:
-    sheets = _parsed(book, "xl/workbook.xml").iterfind(".//{*}sheet")
-    found = next(element for element in sheets if element.get("name") == sheet)
-    link = next(value for name, value in found.items() if name.endswith("}id"))
+    links = {
+        element.get("name"): value
+        for element in _parsed(book, "xl/workbook.xml").iterfind(".//{*}sheet")
+        for name, value in element.items()
+        if name.endswith("}id")
+    }
     targets = {one.get("Id"): one.get("Target", "") for one in _parsed(book, "xl/_rels/workbook.xml.rels")}
-    return Markup(book.read(str(PurePosixPath("/xl", targets[link]))[1:]), _styles(book))
+    return Markup(book.read(str(PurePosixPath("/xl", targets[links[sheet]]))[1:]), _styles(book))
 
 
 def _parsed(book: zipfile.ZipFile, name: str) -> ElementTree.Element:

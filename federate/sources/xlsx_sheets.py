@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 
 from federate.errors import choices
 from federate.sources.files import File
-from federate.sources.unpacking import DAMAGE
+from federate.sources.unpacking import ZIP_DAMAGE
 from federate.sources.xlsx_markup import Amendment, Place, read_markup
 
 MAX_CELLS = 50_000_000
@@ -96,7 +96,7 @@ def _sheet(file: File, archive: zipfile.ZipFile, book: CalamineWorkbook, name: s
 def _translated(file: File) -> Iterator[None]:
     try:
         yield
-    except (*DAMAGE, CalamineError, ElementTree.ParseError, KeyError, ValueError) as error:
+    except (*ZIP_DAMAGE, CalamineError, ElementTree.ParseError, KeyError) as error:
         reason = str(error)[:200].rstrip(".")
         raise file.error(
             f"this is not a whole, readable Excel workbook: {reason}. Save it as .xlsx."

@@ -42,7 +42,7 @@ def _top(file: File, encoding: str) -> bytes:
 
 
 def _rows(file: File, encoding: str, shapes: list[Shape]) -> Iterator[tuple[int, Any]]:
-    """The builder runs without Python. Rows are taken out of its tree after each block."""
+    """The builder runs without Python. Rows are taken out of its tree after each step."""
     parser, builder = new_parser(file), TreeBuilder()
     document = builder.start("document", {})
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
@@ -68,23 +68,19 @@ def _take_finished(
 
 
 def _value(element: Element, text_key: str = OWN_TEXT) -> dict[str, Any] | str | None:
-    members: dict[str, Any] = {}
-    for key, text in data_attributes(element.attrib).items():
-        _add(members, local_name(key), text)
-    own_text = element.text or ""
-    for child in element:
-        _add(members, local_name(child.tag), _value(child) if len(child) or child.items() else child.text)
-        own_text += child.tail or ""
-    if members and own_text.strip():
+    fields: list[tuple[str, Any]] = [
+        (local_name(key), text) for key, text in data_attributes(element.attrib).items()
+    ]
+    fields += [
+        (local_name(child.tag), _value(child) if len(child) or child.keys() else child.text)
+        for child in element
+    ]
+    if fields and "".join([element.text or "", *[child.tail for child in element if child.tail]]).strip():
         # Where text runs around child elements, the value is all of it, as a reader sees it.
-        _add(members, text_key, "".join(element.itertext()))
-    return members or element.text
-
-
-def _add(members: dict[str, Any], key: str, value: Any) -> None:
-    if key not in members:
-        members[key] = value
-    elif type(members[key]) is list:
-        members[key].append(value)
-    else:
-        members[key] = [members[key], value]
+        fields.append((text_key, "".join(element.itertext())))
+    if len(members := dict(fields)) == len(fields):
+        return members or element.text
+    repeated: dict[str, list[Any]] = {}
+    for key, value in fields:
+        repeated.setdefault(key, []).append(value)
+    return repeated

@@ -8,9 +8,12 @@ from federate.sources.files import File
 from federate.sources.rdf_limits import xml_error
 from federate.sources.text import read_blocks
 
+# Small, so that the elements of a step are freed before the garbage collector has to trace them.
+STEP_BYTES = 1 << 14
+
 
 def new_parser(file: File) -> expat.XMLParserType:
-    parser = expat.ParserCreate("utf-8")
+    parser = expat.ParserCreate("utf-8", intern=None)
     parser.buffer_text = parser.specified_attributes = True
 
     def refuse(name: str, *_: object) -> None:
@@ -25,11 +28,12 @@ def new_parser(file: File) -> expat.XMLParserType:
 
 
 def feed(file: File, encoding: str, parser: expat.XMLParserType) -> Iterator[bool]:
-    """Pauses after each block, and tells whether more may follow."""
+    """Pauses after each step, and tells whether more may follow."""
     try:
         for block in read_blocks(file, encoding, whole_lines=False):
-            parser.Parse(block.data, False)
-            yield True
+            for start in range(0, len(block.data), STEP_BYTES):
+                parser.Parse(block.data[start : start + STEP_BYTES], False)
+                yield True
         parser.Parse(b"", True)
         yield False
     except expat.ExpatError as error:

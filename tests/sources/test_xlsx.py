@@ -51,6 +51,7 @@ def test_a_column_of_every_type(cells):
         time(9, 5): "09:05:00",
         timedelta(hours=30): "PT108000S",
         "late text": "late text",
+        "a_x000D_b": "a\rb",
     }
     content = workbook(s=[["value"], *[[7]] * 5000, *([value] for value in texts)])
     assert cells(content, "a.xlsx", "value")[0][5000:] == [(text,) for text in texts.values()]
