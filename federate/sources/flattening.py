@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,7 +75,7 @@ class Flattener:
         if len(read) > MAX_COLUMNS:
             raise ShapeError(f"the rows have more than the limit of {MAX_COLUMNS:,} different keys.")
         for key, name in read.items():
-            values = [found.get(key) for found in objects]
+            values = list(map(dict.get, objects, repeat(key)))
             yield from self._frames(values, name, depth + 1)
             yield from self._by_position(values, name, depth + 1)
 

@@ -3,6 +3,7 @@
 import heapq
 import re
 from collections.abc import Collection, Iterator
+from operator import attrgetter
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
 
@@ -16,6 +17,7 @@ from federate.sources.xml_layout import Shape, find_rows
 from federate.sources.xml_parsing import data_attributes, feed, local_name, new_parser
 
 _ROOT = re.compile(rb"<!--.*?-->|<([^\s<>/?!]+)", re.DOTALL)
+_TAIL = attrgetter("tail")
 
 
 def is_rdf_xml(file: File, encoding: str | None) -> bool:
@@ -69,13 +71,12 @@ def _take_finished(
 
 def _value(element: Element, text_key: str = OWN_TEXT) -> dict[str, Any] | str | None:
     fields: list[tuple[str, Any]] = [
-        (local_name(key), text) for key, text in data_attributes(element.attrib).items()
-    ]
-    fields += [
         (local_name(child.tag), _value(child) if len(child) or child.keys() else child.text)
         for child in element
     ]
-    if fields and "".join([element.text or "", *[child.tail for child in element if child.tail]]).strip():
+    if element.keys():
+        fields[:0] = [(local_name(key), text) for key, text in data_attributes(element.attrib).items()]
+    if fields and "".join(filter(None, [element.text, *map(_TAIL, element)])).strip():
         # Where text runs around child elements, the value is all of it, as a reader sees it.
         fields.append((text_key, "".join(element.itertext())))
     if len(members := dict(fields)) == len(fields):

@@ -99,9 +99,9 @@ def _outline(file: File, encoding: str) -> Shape:
 
     def enter(name: str, attributes: dict[str, str]) -> None:
         nonlocal paths
-        parent, name = stack[-1], local_name(name)
-        if (shape := parent.children.get(name)) is None:
-            shape = parent.children[name] = Shape((*parent.path, name))
+        children = stack[-1].children
+        if (shape := children.get(name) or children.get(name := local_name(name))) is None:
+            shape = children[name] = Shape((*stack[-1].path, name))
             paths += 1
             if len(stack) > MAX_DEPTH:
                 raise file.error(TOO_DEEP, parser.CurrentLineNumber)

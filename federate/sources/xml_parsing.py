@@ -13,7 +13,7 @@ STEP_BYTES = 1 << 14
 
 
 def new_parser(file: File) -> expat.XMLParserType:
-    parser = expat.ParserCreate("utf-8", intern=None)
+    parser = expat.ParserCreate("utf-8")
     parser.buffer_text = parser.specified_attributes = True
 
     def refuse(name: str, *_: object) -> None:
