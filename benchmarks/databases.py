@@ -5,6 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
+from federate.collector import relax_collector
 from federate.config.sources import Source
 from federate.sources import read_source
 from tests.servers import Database, run_postgresql
@@ -37,6 +38,7 @@ def seconds_to_read(source: Source, folder: Path) -> float:
 
 
 def main() -> None:
+    relax_collector()  # as the command does
     with tempfile.TemporaryDirectory() as name, run_postgresql() as postgresql:
         folder, sqlite = Path(name), Database(f"sqlite:///{name}/people.db")
         fill(sqlite, "TEXT")
