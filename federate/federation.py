@@ -79,6 +79,12 @@ class Federation:
         except FederateError:
             return False
 
+    def copies_remote_data(self) -> bool:
+        """Whether a build copies from a server, whose changes `is_current` cannot see."""
+        from federate.config.project import Project
+
+        return any(source.is_remote for source in Project.load(self.folder).config.sources.values())
+
     def lift(self, source: str, output: Output, format: str | None = None) -> LiftAccount:
         """Writes one source's triples, before any merging and without pushed rows."""
         from federate.config.project import Project
@@ -105,7 +111,7 @@ class Federation:
 
     def query(self, text: str, *, timeout: float | None = None) -> Result:
         """The whole answer to a SPARQL query."""
-        from federate.query.limits import Deadline
+        from federate.deadline import Deadline
         from federate.query.results import Result
 
         deadline, query = Deadline(timeout), self.prepare(text)
@@ -113,7 +119,7 @@ class Federation:
 
     def stream(self, text: str, format: str, *, timeout: float | None = None) -> Iterator[bytes]:
         """The answer in a result or RDF format, without holding it in memory."""
-        from federate.query.limits import Deadline
+        from federate.deadline import Deadline
         from federate.query.results import serialized
 
         deadline, query = Deadline(timeout), self.prepare(text)

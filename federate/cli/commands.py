@@ -145,7 +145,9 @@ def export(
 @app.command()
 def serve(
     context: typer.Context,
-    folders: Annotated[list[Path] | None, typer.Argument(metavar="[DIR]...", help="Several are each under their name.")] = None,
+    folders: Annotated[
+        list[Path] | None, typer.Argument(metavar="[DIR]...", help="Several are each under their name.")
+    ] = None,
     host: str = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
     timeout: Annotated[float, typer.Option(min=0.001, metavar="SECONDS", help="For one query.")] = 60,
@@ -154,7 +156,7 @@ def serve(
     workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read, without a token.")] = False,
 ) -> None:
-    """Build if anything has changed, then serve SPARQL and REST."""
+    """Build if anything may have changed, then serve SPARQL and REST."""
     from federate.server.running import listen, run
     from federate.server.settings import Settings
 
@@ -162,11 +164,13 @@ def serve(
     names = [path.name for path in paths]
     for name in names if names[1:] else ():
         if names.count(name) > 1 or name == "healthz" or re.search("[{}]", name):
-            raise ConfigError(f"Each federation is served under its folder's name, and '{name}' cannot be one's own.")
+            raise ConfigError(
+                f"Each federation is served under its folder's name, and '{name}' cannot be one's own."
+            )
     settings = Settings(list(map(str, paths)), host, timeout, memory, max_queries, workers, public)
     with listen(settings, port) as listener:
         for federation in map(Federation, paths):
-            if not federation.is_current():
+            if not federation.is_current() or federation.copies_remote_data():
                 try:
                     build_now(federation)
                 except FederateError as error:

@@ -2,8 +2,8 @@
 
 from fastapi import FastAPI, Request, Response
 
+from federate.deadline import Deadline
 from federate.federation import Federation
-from federate.query.limits import Deadline
 from federate.query.results import formats_of, serialized
 from federate.rdf.columns import batches_of
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
@@ -30,7 +30,9 @@ def add_sparql(app: FastAPI, federation: Federation, answers: Answers) -> None:
         def answer(deadline: Deadline) -> Answer:
             if operation.query is None:
                 format, media_type = negotiate(accept, list(GRAPH_FORMATS))
-                address = str(request.url.replace(path=f"{request.scope.get('root_path', '')}/sparql", query=""))
+                address = str(
+                    request.url.replace(path=f"{request.scope.get('root_path', '')}/sparql", query="")
+                )
                 triples = describe_service(
                     federation.snapshot(), address if is_iri(address) else "urn:federate:endpoint", deadline
                 )

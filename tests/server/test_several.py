@@ -23,7 +23,9 @@ def test_each_has_its_own_data_and_decisions(tmp_path):
         assert "/north/openapi.json" in client.get("/north/docs").text
         assert client.get("/west/sparql").headers["content-type"] == "application/problem+json"
         foreign = {"Host": "elsewhere.example"}
-        statuses = [client.get(path, headers=foreign).status_code for path in ("/", "/north/sparql", "/healthz")]
+        statuses = [
+            client.get(path, headers=foreign).status_code for path in ("/", "/north/sparql", "/healthz")
+        ]
         assert statuses == [401, 401, 200]
 
 

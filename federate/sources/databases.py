@@ -1,0 +1,51 @@
+"""A database's table or query as a table of strings."""
+
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from federate.remote.sql import SqlTable
+from federate.sources.cells import as_texts, values_as_texts
+from federate.sources.columns import column_names
+from federate.sources.parts import Table
+
+
+def read_database(table: SqlTable, label: str, wanted: Collection[str]) -> Table:
+    """Only the `wanted` columns leave the database. A row's `line` is its number, from 1."""
+    names, folded = column_names(table.columns), {name.casefold() for name in wanted}
+    read = [at for at, name in enumerate(names) if name.casefold() in folded]
+    return Table(label, names, _batches(table, read), headers=table.columns)
+
+
+def text_columns(rows: Sequence[Sequence[Any]]) -> list[pa.Array]:
+    return [_texts(values) for values in zip(*rows, strict=True)]
+
+
+def _batches(table: SqlTable, read: Sequence[int]) -> Iterator[pa.RecordBatch]:
+    count = 0
+    for rows in table.read([table.columns[at] for at in read]):
+        found, blank = dict(zip(read, text_columns(rows), strict=False)), pa.nulls(len(rows), pa.string())
+        cells = {f"c{at}": found.get(at, blank) for at in range(len(table.columns))}
+        yield pa.record_batch({"line": np.arange(count + 1, count + len(rows) + 1), **cells})
+        count += len(rows)
+
+
+def _texts(values: Sequence[Any]) -> pa.Array:
+    """Halving finds the values that Arrow has no type for, so that they change no other's spelling."""
+    if isinstance(next(filter(None, values), None), Decimal):
+        # Arrow parses a decimal's text three times as fast as it takes the object, and refuses to round.
+        with suppress(pa.ArrowInvalid):
+            texts = pa.array([None if value is None else str(value) for value in values])
+            return as_texts(texts.cast(pa.decimal128(38, 12)))
+    try:
+        return values_as_texts(values)
+    except (pa.ArrowException, TypeError, OverflowError):
+        if middle := len(values) // 2:
+            return pa.concat_arrays([_texts(values[:middle]), _texts(values[middle:])])
+        [value] = values
+        is_special = isinstance(value, Decimal) and not value.is_finite()
+        return values_as_texts([float(value) if is_special else str(value)])
