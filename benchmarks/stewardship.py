@@ -119,7 +119,9 @@ def main() -> None:
     parser = options.parser(__doc__, runs=50)
     parser.add_argument("--decisions", type=options.positive, default=10_000, help="(%(default)s)")
     args = parser.parse_args()
-    workload = Workload(args.work, args.people).with_keys()
+    workload = Workload(args.work, args.people).variant(
+        "keyed", lambda text: text.replace("\nmapping = ", '\nkey = "id"\nmapping = ')
+    )
     workload.forget_builds()
     first = run(workload.federate("build"))
     store = workload.folder / "bulk-load"

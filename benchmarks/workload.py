@@ -4,6 +4,7 @@ import os
 import shutil
 import sys
 import sysconfig
+from collections.abc import Callable
 from copy import copy
 from pathlib import Path
 
@@ -33,18 +34,17 @@ class Workload:
             run([sys.executable, shared_workload() / "make.py", partial, "--people", str(people)])
             partial.rename(self.federation)
 
-    def with_keys(self) -> "Workload":
-        """The same data in a federation of its own, whose sources have the `key` that pushed rows need."""
-        keyed = copy(self)
-        keyed.federation = self.folder / "keyed"
-        if not keyed.federation.exists():
-            keyed.federation.mkdir()
-            for name in ("data", "mappings", "ontologies"):
-                (keyed.federation / name).symlink_to(self.federation / name)
+    def variant(self, name: str, edit: Callable[[str], str]) -> "Workload":
+        """The same data in a federation of its own, with an edited federation.toml."""
+        other = copy(self)
+        other.federation = self.folder / name
+        if not other.federation.exists():
+            other.federation.mkdir()
+            for folder in ("data", "mappings", "ontologies"):
+                (other.federation / folder).symlink_to(self.federation / folder)
         settings = (self.federation / "federation.toml").read_text(encoding="utf-8")
-        with_keys = settings.replace("\nmapping = ", '\nkey = "id"\nmapping = ')
-        (keyed.federation / "federation.toml").write_text(with_keys, encoding="utf-8")
-        return keyed
+        (other.federation / "federation.toml").write_text(edit(settings), encoding="utf-8")
+        return other
 
     def federate(self, *arguments: str | Path) -> Command:
         return [Path(sysconfig.get_path("scripts")) / "federate", "-C", self.federation, *arguments]

@@ -41,6 +41,7 @@ from federate.snapshot.writing import (
     claim_columns,
     held_columns,
     keyed_columns,
+    live_columns,
     resolved_columns,
     write_database,
 )
@@ -97,8 +98,16 @@ def _write(
         lifted.append(lifter.lift(columns, matched_in(config, sides), inherited.pushes.get(lifter.name, ())))
     corpus, numbers = Corpus.of([source.hand_over() for source in lifted], *inherited.iris())
     keyed = {at: source.keyed.renumbered(numbers[at]) for at, source in enumerate(lifted) if source.keyed}
+    live = {
+        at: replace(one.live, subjects=numbers[at][one.live.subjects])
+        for at, one in enumerate(lifted)
+        if one.live
+    }
     given = inherited.numbered(corpus, numbers[len(lifted) :])
-    warnings = [*given.warnings, *check_golden(golden, corpus)]
+    warnings = [
+        *given.warnings,
+        *check_golden(golden, corpus, {iri for known in live.values() for iri in known.predicates}),
+    ]
     warnings += [
         f"Source '{new}' has the records of '{old}', so it takes over its history."
         for old, new in renames.items()
@@ -106,7 +115,7 @@ def _write(
     if last and not inherited.build:
         warnings.append("ledger/ had no history, so entities are named anew. If it was lost, restore it.")
     for name in inherited.pushes.keys() - {policy.sources[at] for at in keyed}:
-        problem = f"Source '{name}' is gone or has no `key`, so its pushed rows do not count."
+        problem = f"Source '{name}' is gone, live or without a `key`, so its pushed rows do not count."
         if name in pushing:
             raise ConfigError(problem)
         warnings.append(problem)
@@ -125,7 +134,9 @@ def _write(
     held = [*_kept_apart(policy, lifted, corpus), *resolution.held, *(h for m in matches for h in m.held)]
 
     progress("Writing the merged view")
-    tables = resolved_columns(resolution) | keyed_columns(keyed, corpus.dictionary)
+    tables = (
+        resolved_columns(resolution) | keyed_columns(keyed, corpus.dictionary) | live_columns(live, corpus)
+    )
     tables["claims"] = [claim_columns(given.same, True), claim_columns(given.different, False)]
     tables["holds"], tables["pins"] = [held_columns(policy.origins, held)], given.pins
     if not inherited.build:
@@ -140,7 +151,10 @@ def _write(
                 pool.submit(Tables.write, folder, entities.dictionary, tables),
             ]
             del published, tables
-            predicates = write_database(folder, corpus, entities, _problems(policy, lifted))
+            copied = replace(
+                corpus, sources=[[] if at in live else own for at, own in enumerate(corpus.sources)]
+            )
+            predicates = write_database(folder, copied, entities, _problems(policy, lifted))
         for job in beside:
             job.result()
         triples = sum(statistics.rows for statistics in predicates.values())
@@ -158,6 +172,7 @@ def _write(
             {name: one.headers for name, one in zip(policy.sources, lifted, strict=True) if one.is_table},
             {policy.sources[at]: KeyedSource(k.digested, bool(k.provenance)) for at, k in keyed.items()},
             golden,
+            {policy.sources[at]: known.predicates for at, known in live.items()},
         )
         manifest.save(folder / MANIFEST)
         for path in (*folder.iterdir(), folder, folder.parent):

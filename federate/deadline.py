@@ -22,6 +22,13 @@ class Deadline:
         self.seconds = seconds
         self._end = time.monotonic() + seconds if seconds else float("inf")
         self._cancelled = False
+        self._whole: Deadline | None = None
+
+    def half(self) -> "Deadline":
+        """For a step that the work can go on without, and that must leave it the time to."""
+        part = Deadline(max(round(self.remaining / 2, 2), 0.01) if self.seconds else None)
+        part._whole = self
+        return part
 
     def cancel(self) -> None:
         self._cancelled = True
@@ -32,7 +39,7 @@ class Deadline:
 
     @property
     def error(self) -> FederateError | None:
-        if self._cancelled:
+        if self._cancelled or (self._whole and self._whole._cancelled):
             return LimitError("The query was cancelled.")
         if self.remaining <= 0:
             return LimitError(

@@ -83,7 +83,8 @@ class Federation:
         """Whether a build copies from a server, whose changes `is_current` cannot see."""
         from federate.config.project import Project
 
-        return any(source.is_remote for source in Project.load(self.folder).config.sources.values())
+        sources = Project.load(self.folder).config.sources.values()
+        return any(source.is_remote and not source.live for source in sources)
 
     def lift(self, source: str, output: Output, format: str | None = None) -> LiftAccount:
         """Writes one source's triples, before any merging and without pushed rows."""
@@ -109,12 +110,12 @@ class Federation:
             lifted.read, sum(map(len, lifted.fragments)), list(map(project.secrets.redact, lifted.warnings))
         )
 
-    def query(self, text: str, *, timeout: float | None = None) -> Result:
-        """The whole answer to a SPARQL query."""
+    def query(self, text: str, *, timeout: float | None = None, partial: bool = False) -> Result:
+        """The whole answer to a SPARQL query. With `partial`, its `missing` names the sources that failed."""
         from federate.deadline import Deadline
         from federate.query.results import Result
 
-        deadline, query = Deadline(timeout), self.prepare(text)
+        deadline, query = Deadline(timeout), self.prepare(text, partial=partial)
         return Result(query, query.batches(deadline))
 
     def stream(self, text: str, format: str, *, timeout: float | None = None) -> Iterator[bytes]:
@@ -125,17 +126,17 @@ class Federation:
         deadline, query = Deadline(timeout), self.prepare(text)
         return serialized(query, query.batches(deadline), format)
 
-    def prepare(self, text: str, graphs: Graphs | None = None) -> PreparedQuery:
+    def prepare(self, text: str, graphs: Graphs | None = None, *, partial: bool = False) -> PreparedQuery:
         """Parses and checks a query. Its `explain()` tells how it would run."""
         from federate.query.engine import PreparedQuery
 
-        return PreparedQuery(self.snapshot(), text, graphs)
+        return PreparedQuery(self.snapshot(), text, graphs, partial)
 
-    def entity(self, iri: str, *, limit: int = 1000, offset: int = 0) -> Entity:
+    def entity(self, iri: str, *, limit: int = 1000, offset: int = 0, partial: bool = False) -> Entity:
         """The 360-degree view of the entity that a present or former IRI leads to."""
         from federate.query.entities import view_entity
 
-        return view_entity(self.snapshot(), iri, *_page(limit, offset))
+        return view_entity(self.snapshot(), iri, *_page(limit, offset), partial)
 
     def entities(self, q: str = "", type: str | None = None, *, limit: int = 20, offset: int = 0) -> Page:
         """Searches entities by the words in their values, best first."""

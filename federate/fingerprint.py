@@ -26,5 +26,7 @@ def fingerprint(project: Project) -> str:
     listed = [*list_folder(project.folder, "linksets"), *list_folder(project.folder, "ontologies")]
     paths = [*input_files(project), *(file.path for file in listed)]
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
-    settings = project.config.model_dump_json(exclude={"hash_key": True, "sources": {"__all__": _LOCATIONS}})
+    settings = project.config.model_dump_json(
+        exclude={"hash_key": True, "services": True, "sources": {"__all__": _LOCATIONS}}
+    )
     return hashlib.sha256(repr((version("federate"), settings, stamps)).encode()).hexdigest()

@@ -23,6 +23,9 @@ app.add_typer(stewarding.app)
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
 ]
+Partial = Annotated[
+    bool, typer.Option("--partial", help="Do without the live sources and services that fail.")
+]
 Format = Annotated[str | None, typer.Option(help="The format, named by its usual extension.")]
 
 
@@ -82,18 +85,23 @@ def query(
     ] = False,
     timeout: Annotated[float | None, typer.Option(min=0, metavar="SECONDS")] = None,
     memory: Memory = None,
+    partial: Partial = False,
 ) -> None:
     """Answer a SPARQL query over the merged view."""
+    from federate.deadline import Deadline
+    from federate.query.results import serialized
+
     text = _query_text(text_or_file, context.obj)
     federation = built(context, memory)
-    prepared = federation.prepare(text)
+    prepared = federation.prepare(text, partial=partial)
     if explain:
         print(prepared.explain())
         return
     chosen = (
         {"xml": "rdf", "json": "jsonld", None: "ttl"}.get(format, format) if prepared.is_graph else format
     )
-    sys.stdout.buffer.writelines(federation.stream(text, chosen or "table", timeout=timeout))
+    sys.stdout.buffer.writelines(serialized(prepared, prepared.batches(Deadline(timeout)), chosen or "table"))
+    _warn_of(prepared.missing)
 
 
 @app.command()
@@ -105,10 +113,13 @@ def show(
         int, typer.Option(min=1, max=10**9, help="The most values, references and links.")
     ] = 200,
     offset: Offset = 0,
+    partial: Partial = False,
 ) -> None:
     """Show an entity: its records, its values with their sources, references to it, and its links."""
     federation = built(context)
-    report(federation, federation.entity(iri, limit=limit, offset=offset), style, Reports.entity)
+    entity = federation.entity(iri, limit=limit, offset=offset, partial=partial)
+    report(federation, entity, style, Reports.entity)
+    _warn_of(entity.missing)
 
 
 @app.command()
@@ -178,6 +189,10 @@ def serve(
                         raise
                     complain(f"{error}\nServing the last build instead.")
         run(settings, listener, say)
+
+
+def _warn_of(missing: list[str]) -> None:
+    warn([f"The answer is partial: '{source}' failed." for source in missing])
 
 
 def _query_text(given: str, folder: Path) -> str:

@@ -2,8 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any
+from weakref import WeakValueDictionary
 
 import duckdb
 import pyarrow as pa
@@ -21,6 +23,8 @@ from federate.sparql.reference import Functions, base_of, evaluate
 from federate.sparql.writer import write
 
 _TERM = pa.struct([("text", pa.string()), ("type", pa.string())])
+_OnNodes = Callable[[Dictionary, pa.Array], pa.Array]
+_OWN = WeakValueDictionary[int, Dictionary]()
 _REMEMBERED = 200_000
 _LONGEST_REMEMBERED = 500
 # The compiler orders the joins, from each predicate's own statistics. DuckDB sees only one table's.
@@ -53,12 +57,33 @@ def connect_for_queries(dictionary: Callable[[], Dictionary] | None, functions: 
     _install_oxigraph(database)
     _install(database, "total_fits", _total_fits, "BIGINT[]", "BOOLEAN")
     if dictionary is not None:
-        _install(database, "node_text", lambda nodes: dictionary().take(nodes), "INTEGER", "VARCHAR")
-        _install(database, "node_id", lambda texts: _node_ids(dictionary(), texts), "VARCHAR", "INTEGER")
-        _install(database, "node_rank", lambda nodes: _ranks(dictionary(), nodes), "INTEGER", "BIGINT")
+        for name, (on_nodes, given, result) in _ON_NODES.items():
+            _install(database, name, partial(_in_dictionary, on_nodes, dictionary), given, result)
+            _install(
+                database,
+                f"own_{name}",
+                partial(_in_own, on_nodes),
+                f"STRUCT(own BIGINT, given {given})",
+                result,
+            )
     for iri, function in functions.items():
         _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
     return database
+
+
+def use_dictionary(cursor: Database, dictionary: Dictionary) -> None:
+    """Gives one cursor a dictionary of its own, for as long as the caller keeps that."""
+    _OWN[id(dictionary)] = dictionary
+    for name in _ON_NODES:
+        cursor.execute(f"CREATE TEMP MACRO {name}(x) AS own_{name}({{'own': {id(dictionary)}, 'given': x}})")
+
+
+def _in_dictionary(function: _OnNodes, dictionary: Callable[[], Dictionary], column: pa.Array) -> pa.Array:
+    return function(dictionary(), column)
+
+
+def _in_own(function: _OnNodes, pairs: pa.Array) -> pa.Array:
+    return function(_OWN[pairs.field(0)[0].as_py()], pairs.field(1))
 
 
 def _ranks(dictionary: Dictionary, nodes: pa.Array) -> pa.Array:
@@ -73,6 +98,13 @@ def _total_fits(pairs: pa.Array) -> pa.Array:
 
 def _node_ids(dictionary: Dictionary, texts: pa.Array) -> pa.Array:
     return pa.array(dictionary.find_all(texts), pa.int32(), mask=texts.is_null().to_numpy(False))
+
+
+_ON_NODES: dict[str, tuple[_OnNodes, str, str]] = {
+    "node_text": (Dictionary.take, "INTEGER", "VARCHAR"),
+    "node_id": (_node_ids, "VARCHAR", "INTEGER"),
+    "node_rank": (_ranks, "INTEGER", "BIGINT"),
+}
 
 
 def _install_oxigraph(database: Database) -> None:

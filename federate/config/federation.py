@@ -8,6 +8,7 @@ from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from federate.config.golden import Survivorship
 from federate.config.linkmaps import LinkMap
+from federate.config.remote import Service
 from federate.config.sources import Source
 from federate.config.strict import Strict
 from federate.errors import choices
@@ -42,6 +43,7 @@ class Config(Strict):
     prefixes: dict[str, Annotated[str, AfterValidator(_absolute)]] = Field(default_factory=dict)
     sources: dict[Annotated[str, AfterValidator(_source_name)], Source] = Field(min_length=1)
     linkmaps: dict[str, LinkMap] = Field(default_factory=dict)
+    services: dict[str, Service] = Field(default_factory=dict)
     golden: dict[str, Survivorship] = Field(default_factory=dict)
 
     @property

@@ -13,8 +13,8 @@ from federate.rdf.terms import is_iri
 _SHARED_KEYS = ("mapping", "graph", "unique")
 _TABLE_KEYS = ("key", "missing", "verbatim")
 _OWN_KEYS = {
-    "url": ("table", "query", *_TABLE_KEYS),
-    "endpoint": ("from_graph", "headers"),
+    "url": ("table", "query", "live", *_TABLE_KEYS),
+    "endpoint": ("from_graph", "headers", "live"),
     "api": ("rows", "paging", "headers", *_TABLE_KEYS),
 }
 _ENCODE = "Percent-encode any @, /, ? or # in the password, or give it as ${NAME}."
@@ -71,6 +71,16 @@ def _graph(iri: str) -> str:
 DatabaseUrl = Annotated[str, AfterValidator(_database_url)]
 WebAddress = Annotated[str, AfterValidator(_web_address)]
 Headers = Annotated[dict[str, str], AfterValidator(_headers)]
+Timeout = Annotated[float, Field(gt=0, le=86_400)]
+
+
+class Service(Strict):
+    """An endpoint that queries may reach with SERVICE."""
+
+    endpoint: WebAddress = Field(repr=False)
+    iri: Annotated[str, AfterValidator(_graph)] | None = None  # what queries call it, if not by its address
+    headers: Headers = Field(default_factory=dict, repr=False)
+    timeout: Timeout = 60
 
 
 class Paging(Strict):
@@ -108,7 +118,8 @@ class RemoteSettings(Strict):
     api: WebAddress | None = Field(default=None, repr=False)
     paging: Paging = Field(default_factory=Paging)
     headers: Headers = Field(default_factory=dict, repr=False)
-    timeout: float = Field(default=60, gt=0, le=86_400)
+    timeout: Timeout = 60
+    live: bool = False
 
     @property
     def is_remote(self) -> bool:
@@ -134,6 +145,8 @@ class RemoteSettings(Strict):
             raise ValueError(f"`{min(misfits)}` does not fit a source with `{kind}`. Remove it.")
         if self.url and bool(self.table) == bool(self.query):
             raise ValueError("set exactly one of `table` and `query`.")
+        if self.live and self.url and "key" not in given:
+            raise ValueError("a live table needs a `key`, by which a query asks for single rows.")
         # Some APIs count from 0 and some from 1, and a wrong guess would lose a page in silence.
         if (name := self.paging.page) and name not in parse_qs(urlsplit(self.api or "").query):
             raise ValueError(f"give the number of the first page in `api`, as in ?{name}=1.")

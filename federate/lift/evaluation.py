@@ -84,6 +84,14 @@ class GraphInput:
         return select, store
 
 
+class NoInput:
+    def for_sql(self, database: Database, context: Context) -> tuple[Dataset, Relation]:
+        return Dataset(Statements(UNIT.source), {}), UNIT
+
+    def for_oxigraph(self, database: Database, select: a.Select) -> tuple[a.Select, ox.Store]:
+        return select, ox.Store()
+
+
 class Evaluator:
     def __init__(self, given: Input, functions: Functions, database: Database | None = None) -> None:
         self._input, self._functions = given, functions
@@ -110,14 +118,14 @@ class Evaluator:
             plan = Plan.of(context, compile_select(context, dataset, select, rows), select.variables)
         except UntranslatableError:
             return self.solve_with_oxigraph(select)
-        return _whole(plan.batches(self.database), select.variables)
+        return whole(plan.batches(self.database), select.variables)
 
     def solve_with_oxigraph(self, select: a.Select) -> list[Column]:
         select, store = self._input.for_oxigraph(self.database, select)
-        return _whole(batches_of(reference.solutions(select, store, self._functions)), select.variables)
+        return whole(batches_of(reference.solutions(select, store, self._functions)), select.variables)
 
 
-def _whole(batches: Iterable[Batch], variables: Sequence[a.Var]) -> list[Column]:
+def whole(batches: Iterable[Batch], variables: Sequence[a.Var]) -> list[Column]:
     parts = list(zip(*batches, strict=True))
     if not parts:
         return [Column(pa.array([], pa.large_string()), XSD_STRING) for _ in variables]

@@ -25,6 +25,13 @@ class Keyed:
         return replace(self, provenance=self.provenance and self.provenance.renumbered(ids))
 
 
+@dataclass(frozen=True)
+class Live:
+    predicates: list[str]
+    subjects: Nodes  # of a table, once for each row that describes them
+    keys: pa.Array  # those rows'
+
+
 @dataclass
 class Lifted:
     nodes: pa.Array
@@ -36,6 +43,7 @@ class Lifted:
     warnings: list[str] = field(default_factory=list)
     kept_apart: list[tuple[str, list[str]]] = field(default_factory=list)  # why, and the records' names
     headers: list[str] = field(default_factory=list)  # the variables of all its columns
+    live: Live | None = None
     keyed: Keyed | None = None
 
     def hand_over(self) -> tuple[pa.Array, list[Fragment]]:

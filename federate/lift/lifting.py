@@ -1,6 +1,7 @@
 """Lifts one source: reads it, and runs its rules."""
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 from typing import TypeVar
@@ -13,18 +14,22 @@ from federate.config.project import Project
 from federate.database import Database
 from federate.errors import ConfigError, choices
 from federate.lift import accounting
+from federate.lift.evaluation import Evaluator, NoInput, whole
 from federate.lift.from_graphs import lift_graphs
 from federate.lift.from_tables import TableLift
+from federate.lift.identifying import check_live_rules, keep_identity
 from federate.lift.keyed_hash import KEYED_HASH, KeyedHash
 from federate.lift.lifted import Keyed, Lifted
-from federate.lift.mappings import load_rules
+from federate.lift.mappings import Rule, load_rules
 from federate.lift.placeholders import Matched
 from federate.lift.provenance import Provenance
 from federate.lift.pushed import Hasher, Push, by_key, followed, overridden, pushed_rows, superseded
 from federate.lift.rows import Rows, load_rows
-from federate.lift.statements import distinct
+from federate.lift.statements import Fragment, distinct
 from federate.lift.tarql import ROW
-from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS
+from federate.lift.templates import Solutions, instantiate
+from federate.rdf.columns import Column, batches_of
+from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS, XSD_STRING
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
@@ -43,11 +48,13 @@ class Lifter:
             )
         self.name, self._project, self._source = name, project, project.config.sources[name]
         self._keyed_hash = keyed_hash
-        self._rules = load_rules(project, name, [KEYED_HASH])
-        if self._source.header is None and any(rule.says_no_header for rule in self._rules):
+        self.rules = load_rules(project, name, [KEYED_HASH])
+        if self._source.header is None and any(rule.says_no_header for rule in self.rules):
             self._source = self._source.model_copy(update={"header": False})
+        if self._source.live:
+            check_live_rules(name, self.rules, self.key)
         self.uses_key = any(
-            call.name == KEYED_HASH for rule in self._rules for call in a.walk(rule.select, a.Call)
+            call.name == KEYED_HASH for rule in self.rules for call in a.walk(rule.select, a.Call)
         )
         # Reading the key here lets its errors out whole, and not from inside DuckDB.
         self._functions = {KEYED_HASH: keyed_hash} if self.uses_key and keyed_hash.key else {}
@@ -59,12 +66,12 @@ class Lifter:
     @cached_property
     def names(self) -> list[str]:
         """The columns that it reads."""
-        inputs = [variable.name for rule in self._rules for variable in rule.inputs if variable != ROW]
+        inputs = [variable.name for rule in self.rules for variable in rule.inputs if variable != ROW]
         return list(dict.fromkeys([*inputs, *([self.key] if self.key else [])]))
 
     @property
     def numbers_rows(self) -> bool:
-        return any(rule.numbers_rows for rule in self._rules)
+        return any(rule.numbers_rows for rule in self.rules)
 
     def hasher(self) -> Hasher:
         salted = (self._keyed_hash.salt, self._keyed_hash.check) if self.uses_key else ("", None)
@@ -84,20 +91,28 @@ class Lifter:
             project.secrets.redact,
             scope=self.name,
             base=project.config.base,
-            predicates=predicates_of([rule.select for rule in self._rules]) if self._rules else None,
+            predicates=predicates_of([rule.select for rule in self.rules]) if self.rules else None,
         )
-        first = next(parts)
+        first, keys = next(parts), None
         if isinstance(first, Table):
             rows = load_rows(self._all(Table, chain([first], parts)), names, source)
             lifted = self._lift_table(rows, last_columns, matched, pushes)
-            lifted.headers = rows.headers
+            lifted.headers, keys = rows.headers, rows.written_keys
             del self._database  # it holds on to the cells
         else:
             lifted = lift_graphs(
-                self.name, self._all(Graph, chain([first], parts)), self._rules, self._functions
+                self.name, self._all(Graph, chain([first], parts)), self.rules, self._functions
             )
+        is_empty = not lifted.fragments
+        if source.live and matched:
+            keep_identity(self.name, lifted, self.rules, matched, keys)
+            if source.url and self.key and keys is not None:
+                from federate.live.from_sql import check_keys
+                from federate.remote.sql import SqlTable
+
+                check_keys(SqlTable(self.name, source, project.folder), self.key, keys)
         lifted.fragments = distinct(lifted.fragments)
-        if not lifted.fragments:
+        if is_empty:
             lifted.warnings.append(f"Source '{self.name}' gives no statements.")
         if any(fragment.predicate == SAME_AS and fragment.type != RESOURCE for fragment in lifted.fragments):
             lifted.warnings.append(
@@ -115,13 +130,32 @@ class Lifter:
         rows = pushed_rows(pushes, self.names, self._source)
         return self._table_lift().run(rows, (), None, f"{self.name} {scope}")
 
+    def lift_rows(
+        self, table: Table, names: Sequence[str], rules: Sequence[Rule]
+    ) -> tuple[Rows, pa.Array, list[Fragment]]:
+        """Some of a live table's rows and columns, by some of its rules' triples."""
+        rows = replace(load_rows([table], names, self._source), absent={})  # the build reported those
+        lifted = replace(self._table_lift(), rules=rules).run(rows, (), None, self.name)
+        return rows, lifted.nodes, lifted.fragments
+
+    def lift_solutions(self, rule: Rule, given: a.Values, rest: a.Block) -> tuple[pa.Array, list[Fragment]]:
+        """A rule's triples, from the solutions that an endpoint found for the start of its pattern."""
+        if not given.rows or rest.steps or rest.filters or not given.variables:
+            select = replace(rule.select, pattern=a.Block((given, *rest.steps), rest.filters))
+            evaluator = Evaluator(NoInput(), self._functions, self._database.cursor())
+            return instantiate([evaluator.solutions(rule, select, ())] if given.rows else [], self.name)
+        found = dict(zip(given.variables, whole(batches_of(given.rows), given.variables), strict=True))
+        unbound = Column(pa.nulls(len(given.rows), pa.large_string()), XSD_STRING)
+        columns = {variable: found.get(variable, unbound) for variable in rule.select.variables}
+        return instantiate([Solutions(rule.template, columns, len(given.rows))], self.name)
+
     @cached_property
     def _database(self) -> Database:
         return connect_for_queries(None, self._functions)
 
     def _table_lift(self) -> TableLift:
         return TableLift(
-            self._project.config, self.name, self._rules, self._functions, self._database.cursor()
+            self._project.config, self.name, self.rules, self._functions, self._database.cursor()
         )
 
     def _lift_table(
@@ -129,7 +163,7 @@ class Lifter:
     ) -> Lifted:
         lift = self._table_lift()
         lift.check(rows)
-        if not (self.key and (matched or pushes)):
+        if self._source.live or not (self.key and (matched or pushes)):
             return lift.run(rows, last_columns, matched, self.name)
         if pushes and self.numbers_rows:
             raise ConfigError(
@@ -148,7 +182,7 @@ class Lifter:
             keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(self.key))])
 
         lifted = lift.run(rows, last_columns, matched, self.name)
-        is_local = all(rule.reads_rows_alone for rule in self._rules)
+        is_local = all(rule.reads_rows_alone for rule in self.rules)
         provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
         lifted.keyed = Keyed(digested, *own, pushes, provenance)
         if stale:

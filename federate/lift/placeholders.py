@@ -13,6 +13,7 @@ from federate.lift.statements import Fragment, distinct
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING
 from federate.records import Ids, Nodes
+from federate.sparql.paths import Reach
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Matched:
     classes: Collection[str]
     properties: Collection[str]
     max_group: int
+    reach: Reach
 
 
 @dataclass(frozen=True)

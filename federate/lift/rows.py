@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from federate.config.sources import Source
 from federate.errors import ConfigError
 from federate.records import Ids
+from federate.sources import variable_name
 from federate.sources.parts import Table
 
 
@@ -21,6 +22,7 @@ class Rows:
     starts: Ids  # each file's first row
     files: list[Table]
     absent: dict[str, Table]  # by name, the first file that lacks it
+    written_keys: pa.ChunkedArray  # not trimmed
 
     def __len__(self) -> int:
         return len(self.lines)
@@ -47,6 +49,7 @@ class Rows:
 def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> Rows:
     schema = pa.schema({"row": pa.int64(), **{f"cell{index}": pa.string() for index in range(len(names))}})
     batches, lines, starts, files, count = [], [np.zeros(0, np.int64)], [], [], 0
+    keys, key = [], variable_name(source.key or "")
     for table in tables:
         files.append(table)
         starts.append(count)
@@ -58,11 +61,22 @@ def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> 
                 for at in positions
             ]
             batches.append(pa.record_batch([np.arange(count, count + size), *cells], schema=schema))
+            keys += [
+                batch[f"c{at}"]
+                for name, at in zip(names, positions, strict=True)
+                if name == key and at is not None
+            ]
             lines.append(np.asarray(batch["line"]))
             count += size
     cells = pa.Table.from_batches(batches, schema)
     return Rows(
-        cells, list(names), np.concatenate(lines), np.array(starts), files, _absent(names, files, source)
+        cells,
+        list(names),
+        np.concatenate(lines),
+        np.array(starts),
+        files,
+        _absent(names, files, source),
+        pa.chunked_array(keys, pa.string()),
     )
 
 

@@ -25,6 +25,7 @@ from federate.records import Nodes, record_ids
 from federate.sparql import algebra as a
 from federate.sparql.hierarchy import Hierarchy
 from federate.sparql.parser import parse_path
+from federate.sparql.paths import reach_of
 
 VALUES = pa.schema({"record": pa.int64(), "text": pa.large_string()})
 
@@ -78,7 +79,12 @@ def sides_of(config: Config, name: str, linkmap: LinkMap, hierarchy: Hierarchy) 
 def matched_in(config: Config, by_linkmap: Mapping[str, list[Side]]) -> Matched:
     sides = [side for found in by_linkmap.values() for side in found]
     properties = {iri for side in sides for at in range(len(side.paths)) for iri in side.properties(at)}
-    return Matched({iri for side in sides for iri in side.classes}, properties, config.max_group)
+    return Matched(
+        {iri for side in sides for iri in side.classes},
+        properties,
+        config.max_group,
+        reach_of([path for side in sides for path in side.paths]),
+    )
 
 
 def members(corpus: Corpus, side: Side) -> np.ndarray:

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from federate.compiler import sql
+from federate.live.fetching import Fetcher
+from federate.live.wanted import Wanted
 from federate.query.evidence import Link, described, in_order
 from federate.query.golden import Golden
 from federate.query.labels import summaries
 from federate.query.records import Record, find_entity, record_of
-from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, XSD_STRING
+from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, XSD_STRING, Term
 from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import RECORD, among
@@ -73,10 +75,15 @@ class Entity:
     outgoing_total: int
     links: list[Link]
     links_total: int
+    missing: list[str]  # the live sources that failed, if a partial answer was asked for
 
 
-def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity:
-    entity, tables, dictionary = find_entity(snapshot, iri), snapshot.tables, snapshot.dictionary
+def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: bool) -> Entity:
+    entity, fetcher = find_entity(snapshot, iri), Fetcher(snapshot, partial=partial)
+    fetcher.fetch(
+        [fetcher.about([entity]), Wanted(objects=frozenset([Term(snapshot.dictionary.text(entity))]))]
+    )
+    snapshot, tables, dictionary = fetcher.snapshot, fetcher.snapshot.tables, fetcher.snapshot.dictionary
     golden, text = Golden(snapshot, [entity]), dictionary.text
     cursor, is_stated = golden.cursor(), f"source <> {NO_SOURCE}"
     about = snapshot.statements_about([entity])
@@ -111,7 +118,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity
     members = tables.records_of(entity)
     links = in_order(snapshot, tables.links_of(members))
     objects = [row[1] for row in (*values, *survivors) if row[1] is not None]
-    known = summaries(snapshot, {entity, *objects, *(row[0] for row in (*incoming, *outgoing))})
+    known = summaries(snapshot, {entity, *objects, *(row[0] for row in (*incoming, *outgoing))}, fetcher)
 
     def term(predicate: int, node: int | None, literal: str, term_type: str) -> dict[str, Any]:
         if node is not None:
@@ -163,6 +170,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int) -> Entity
         outgoing_total=outgoing_total,
         links=described(snapshot, links[offset : offset + limit]),
         links_total=len(links),
+        missing=fetcher.missing,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from federate.deadline import Deadline
 from federate.errors import ConfigError, suggestion
 from federate.linksets import LINK_FORMATS, write_links
+from federate.live.fetching import with_everything
 from federate.query.datasets import Graphs
 from federate.query.engine import PreparedQuery
 from federate.query.golden_tables import golden_records, golden_values
@@ -50,9 +51,9 @@ def exported(snapshot: Snapshot, what: str, format: str | None, type: str | None
         return write_graph(triples, format, manifest.prefixes)
     match what:
         case "golden":
-            table = golden_records(snapshot, type)
+            table = golden_records(with_everything(snapshot), type)
         case "golden-values":
-            table = golden_values(snapshot, type)
+            table = golden_values(with_everything(snapshot), type)
         case "members":
             table = member_table(snapshot)
         case "held":

@@ -12,6 +12,7 @@ from pathlib import Path
 from federate.deadline import Deadline
 from federate.errors import FederateError, LimitError
 from federate.ledger.ledger import Head
+from federate.live.wanted import Reply
 from federate.query.datasets import Graphs
 from federate.query.limits import memory_error
 from federate.rdf.columns import Batch
@@ -26,6 +27,7 @@ class Job:
     manifest: Manifest
     head: Head
     patch: Patch
+    replies: list[tuple[str, Reply]]
     select: Select
     graphs: Graphs
     has_golden: bool

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from federate.compiler.ordering import node_keys
+from federate.live.fetching import Fetcher
 from federate.rdf.names import role_of
 from federate.rdf.terms import RDF_TYPE
 from federate.snapshot.snapshot import Snapshot
@@ -36,8 +37,15 @@ class Summary:
     types: list[str]
 
 
-def summaries(snapshot: Snapshot, entities: Collection[int]) -> dict[int, Summary]:
-    dictionary = snapshot.dictionary
+def summaries(
+    snapshot: Snapshot, entities: Collection[int], fetcher: Fetcher | None = None
+) -> dict[int, Summary]:
+    fetcher = fetcher or Fetcher(snapshot)
+    naming = {
+        iri for own in fetcher.sources.values() for iri in own if role_of(iri) in _PARTS or iri == RDF_TYPE
+    }
+    fetcher.fetch([fetcher.about(entities, naming)])
+    snapshot, dictionary = fetcher.snapshot, fetcher.snapshot.dictionary
     roles = {iri: role_of(iri) for iri in snapshot.view.predicates}
     wanted = {dictionary.find(iri): role for iri, role in roles.items() if role in _PARTS or iri == RDF_TYPE}
     names: dict[int, dict[str, str]] = {entity: {} for entity in entities}

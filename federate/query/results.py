@@ -43,6 +43,7 @@ class Result:
     def __init__(self, query: PreparedQuery, batches: Iterable[Batch]) -> None:
         self._query, self._batches = query, list(batches)
         self.form, self.variables = query.form, query.variables
+        self.missing = query.missing  # the sources that a partial answer lacks
 
     def __len__(self) -> int:
         """For ASK this is 1 or 0, so that the result is true or false."""

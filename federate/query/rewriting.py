@@ -45,9 +45,9 @@ class Rewriter:
     def _fresh(self) -> a.Var:
         return a.Var(f"{a.HIDDEN}view{next(self._numbers)}")
 
-    def _spelt_out(self, node: object) -> a.Block | None:
+    def _spelt_out(self, node: object) -> a.Block | a.Service | None:
         if not isinstance(node, a.Block):
-            return None
+            return node if isinstance(node, a.Service) else None
         parts = (
             simplified(step, self._fresh) if isinstance(step, a.Triple) else [step] for step in node.steps
         )
@@ -59,6 +59,8 @@ class Rewriter:
 
     def _with_entities(self, node: object) -> object:
         match node:
+            case a.Service():  # another endpoint knows nothing of our entities or classes
+                return node
             case Term():
                 return self._entity(node)
             case a.Triple():
@@ -113,7 +115,7 @@ class Rewriter:
 
     def _entailed(self, node: object) -> object:
         if not isinstance(node, a.Triple):
-            return None
+            return node if isinstance(node, a.Service) else None
         hierarchy, subject, predicate, object_ = self._hierarchy, node.subject, node.predicate, node.object
         if isinstance(predicate, a.Var):
             return node

@@ -77,6 +77,12 @@ class Search:
         query = f"""SELECT text, {RECORD} AS record FROM {BUILT} WHERE length(text) <= {_LONGEST_VALUE}
             AND (type::VARCHAR = '{XSD_STRING}' OR type::VARCHAR LIKE '@%')"""
         said = build.cursor().sql(query).to_arrow_table()
+        kept = (
+            pa.table(build.tables.identifying.stored.select(["text", "record"])).drop_null().cast(said.schema)
+        )
+        said = pa.concat_tables(
+            [said, kept.filter(pc.less_equal(pc.utf8_length(kept["text"]), _LONGEST_VALUE))]
+        )
         # A blank node is no record, and gets the place after the last.
         places = pc.index_in(said["record"], pa.array(self._records)).fill_null(len(self._records))
         return index_words(one_array(said["text"]), np.asarray(places))
@@ -105,4 +111,12 @@ def of_class(snapshot: Snapshot, iri: str) -> Ids:
     classes = among("o", [snapshot.entity_of(one) for one in snapshot.manifest.hierarchy.classes(iri)])
     typed = among("p", [snapshot.dictionary.find(RDF_TYPE)])
     query = f"SELECT s FROM {snapshot.view.table} WHERE {typed} AND {classes} AND repeats = 0"
-    return np.asarray(snapshot.cursor().execute(query).fetchnumpy()["s"])
+    stated = np.asarray(snapshot.cursor().execute(query).fetchnumpy()["s"])
+    if snapshot.is_widened or not len(kept := snapshot.tables.identifying.stored):
+        return stated
+    # A live source's records have the classes that the build saw.
+    nodes = snapshot.dictionary.find_all([RDF_TYPE, *snapshot.manifest.hierarchy.classes(iri)])
+    is_member = (np.asarray(kept["predicate"]) == nodes[0]) & np.isin(
+        kept["object"], nodes[1:][nodes[1:] >= 0]
+    )
+    return np.concatenate([stated, snapshot.membership.of(np.asarray(kept["record"])[is_member])])

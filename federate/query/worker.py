@@ -14,6 +14,7 @@ from federate.compiler.context import Context
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.errors import FederateError, QueryError
+from federate.live.widening import LiveRows
 from federate.query.datasets import Scope
 from federate.query.fallback import Job
 from federate.query.forms import TRIPLE
@@ -32,6 +33,8 @@ _OVERHEAD = 1 << 30
 
 def answer(job: Job) -> Iterator[Batch]:
     snapshot = Snapshot.of_build(job.folder, job.manifest, job.memory_limit).after(job.head, job.patch)
+    (live := LiveRows(snapshot)).add(job.replies)
+    snapshot = live.snapshot
     scope = Scope(snapshot, job.graphs, job.has_golden)
     dataset, store = scope.dataset(), ox.Store()
     names = list(dataset.graphs) if any(a.walk(job.select, a.Graph)) else []

@@ -1,7 +1,9 @@
 """What differs between databases: how to connect so that nothing can be written, and how to stop a read."""
 
+import re
 import socket
 import sqlite3
+from collections.abc import Collection
 from contextlib import suppress
 from math import ceil
 from pathlib import Path
@@ -27,6 +29,10 @@ class Dialect:
     def prepare(self, connection: sa.Connection) -> None:
         pass
 
+    def spellings(self, keys: Collection[str]) -> list[Any]:
+        """The parameters that find these keys, whatever their column's type."""
+        return list(keys)
+
     def interrupt(self, driver_connection: Any) -> None:
         """Called from another thread."""
 
@@ -42,6 +48,11 @@ class SQLite(Dialect):
     def engine_options(self) -> dict[str, Any]:
         address = f"{Path(self.url.database or '').as_uri()}?mode=ro"
         return {"creator": lambda: sqlite3.connect(address, self.timeout, uri=True, check_same_thread=False)}
+
+    def spellings(self, keys: Collection[str]) -> list[Any]:
+        """A column without a type takes no text for a number."""
+        numbers = (key for key in keys if re.fullmatch(r"-?[0-9]{1,18}(\.[0-9]+)?", key))
+        return [*keys, *(float(key) if "." in key else int(key) for key in numbers)]
 
     def interrupt(self, driver_connection: Any) -> None:
         driver_connection.interrupt()

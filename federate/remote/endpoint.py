@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 from federate.deadline import Deadline
 from federate.errors import SourceError
-from federate.rdf.terms import BLANK_PREFIX, Term
+from federate.rdf.terms import BLANK_PREFIX, XSD, Term
 from federate.remote.http import Client, TooLargeError
 from federate.remote.results import Row, TermError, rows_of
 
+FLOATING = (XSD + "double", XSD + "float")
 PAGE_ROWS = 200_000
 _ACCEPT = "application/sparql-results+json, application/json;q=0.9"
 # Virtuoso's labels name a node in its store. Any other label means something in one reply only.
@@ -52,6 +53,29 @@ class Endpoint:
             for node in blanks:
                 labels.setdefault(node, Term(f"{scope}{len(labels)}"))
             yield from (tuple(t and labels.get(t, t) for t in row) for row in rows) if blanks else rows
+
+    def select_with_digits(
+        self,
+        clause: str,
+        variables: Sequence[str],
+        numeric: Sequence[str],
+        deadline: Deadline | None = None,
+        *,
+        expected: int | None = None,
+    ) -> Iterator[Row]:
+        """`select` for a WHERE clause. Virtuoso sends six digits of a double, unless asked for its text."""
+        texts = {f"federate_digits_{name}": name for name in numeric}
+        shown = [*(f"?{name}" for name in variables)]
+        shown += [f'(IF(isNumeric(?{name}), STR(?{name}), "") AS ?{text})' for text, name in texts.items()]
+        places, count = list(map(variables.index, numeric)), len(variables)
+        for found in self.select(
+            f"SELECT {' '.join(shown)} {clause}", [*variables, *texts], deadline, expected=expected
+        ):
+            row = list(found[:count])
+            for at, digits in zip(places, found[count:], strict=True):
+                if (term := row[at]) and term.type in FLOATING and digits and digits.text:
+                    row[at] = Term(digits.text, term.type)
+            yield tuple(row)
 
     def count(self, query: str, deadline: Deadline | None = None) -> int:
         """The number of a SELECT's solutions."""

@@ -39,14 +39,26 @@ class SqlTable:
         columns: Sequence[str],
         among: tuple[str, Collection[str]] | None = None,
         deadline: Deadline | None = None,
+        containing: Sequence[tuple[str, Sequence[str]]] = (),
     ) -> Iterator[Sequence[Sequence[Any]]]:
-        """Batches of rows, with the driver's values. `among` is a column, and the keys to find in it."""
+        """Batches of rows, with the driver's values. `among` is a column, and the keys to find in it.
+
+        `containing` are alternatives: a column, and pieces of letters or digits that are all in its text.
+        """
         selected = [_column(name) for name in columns] or [sa.literal_column("1")]
         statement = sa.select(*selected).select_from(self._rows)
         if among:
             # Without a type, the database reads each text as a value of the column's, and can use its index.
-            keys = sa.bindparam("keys", list(among[1]), sa.types.NullType(), expanding=True)
+            keys = sa.bindparam(
+                "keys", self._dialect.spellings(among[1]), sa.types.NullType(), expanding=True
+            )
             statement = statement.where(_column(among[0]).in_(keys))
+        if containing:
+            text = {name: sa.func.lower(sa.cast(_column(name), sa.Text)) for name, _ in containing}
+            tests = (
+                sa.and_(*(text[name].contains(p.lower()) for p in pieces)) for name, pieces in containing
+            )
+            statement = statement.where(sa.or_(*tests))
         with self._session(deadline) as (connection, waiting):
             with waiting():
                 result = connection.execute(statement)
@@ -56,6 +68,16 @@ class SqlTable:
                 if not rows:
                     return
                 yield rows
+
+    def is_searchable(self, name: str, deadline: Deadline) -> bool:
+        """Whether the database spells a column's values as we do, by one of them. Bytes and bits differ."""
+        column = _column(name)
+        sample = (
+            sa.select(column, sa.cast(column, sa.Text)).select_from(self._rows).where(column.is_not(None))
+        )
+        with self._session(deadline) as (connection, waiting), waiting():
+            found = connection.execute(sample.limit(1)).fetchall()
+        return all(isinstance(value, str | int) and str(value) == text for value, text in found)
 
     @property
     def _rows(self) -> sa.FromClause:

@@ -16,9 +16,10 @@ def add_entities(app: FastAPI, federation: Federation) -> None:
         iri: Annotated[str, Query(description="A member's IRI, a former IRI or a record's name.")],
         limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
         offset: Offset = 0,
+        partial: Annotated[bool, Query(description="Do without the live sources that fail.")] = False,
     ) -> Entity:
         """An entity's records, golden and other values, references and links. 410 once nothing is left."""
-        return federation.entity(iri, limit=limit, offset=offset)
+        return federation.entity(iri, limit=limit, offset=offset, partial=partial)
 
     @app.get("/api/entities")
     def entities(

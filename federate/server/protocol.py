@@ -31,6 +31,7 @@ _LARGEST_BODY = 3 * MAX_QUERY_BYTES + 65_536  # a form spells each byte with up 
 class Operation:
     query: str | None
     graphs: Graphs | None
+    partial: bool
 
 
 async def read_operation(request: Request) -> Operation:
@@ -46,13 +47,15 @@ async def read_operation(request: Request) -> Operation:
     queries = fields.get("query", [])
     if queries[1:] or (not queries and (fields or request.method == "POST")):
         raise QueryError("Send exactly one `query`.")
+    if (partial := fields.get("partial", ["false"])[-1].lower()) not in ("true", "false"):
+        raise QueryError("`partial` is true or false.")
     graphs = Graphs(
         *(
             [iri for iri in fields.get(f"{kind}-graph-uri", []) if iri not in _NO_GRAPH]
             for kind in ("default", "named")
         )
     )
-    return Operation(queries[0] if queries else None, graphs if any(graphs) else None)
+    return Operation(queries[0] if queries else None, graphs if any(graphs) else None, partial == "true")
 
 
 def negotiate(accept: str, formats: Sequence[str]) -> tuple[str, str]:

@@ -1,5 +1,7 @@
 """The SPARQL endpoint."""
 
+from urllib.parse import quote
+
 from fastapi import FastAPI, Request, Response
 
 from federate.deadline import Deadline
@@ -12,11 +14,12 @@ from federate.server.description import PREFIXES, describe_service
 from federate.server.protocol import DIRECT, FORM, MEDIA_TYPES, negotiate, read_operation
 from federate.server.streaming import Answer, Answers
 
+PARTIAL_HEADER = "federate-partial"
 _TEXT = {"type": "string"}
 _DATASET = [
     {"name": f"{kind}-graph-uri", "in": "query", "schema": {"type": "array", "items": _TEXT}}
     for kind in ("default", "named")
-]
+] + [{"name": "partial", "in": "query", "schema": {"type": "boolean"}}]
 _ANSWERS = {200: {"description": "The answer.", "content": {types[0]: {} for types in MEDIA_TYPES.values()}}}
 _BODIES = {DIRECT: {"schema": _TEXT}, FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}}}}
 
@@ -36,10 +39,12 @@ def add_sparql(app: FastAPI, federation: Federation, answers: Answers) -> None:
                 triples = describe_service(
                     federation.snapshot(), address if is_iri(address) else "urn:federate:endpoint", deadline
                 )
-                return media_type, write_graph(batches_of(triples), format, PREFIXES)
-            query = federation.prepare(operation.query, operation.graphs)
+                return Answer(media_type, write_graph(batches_of(triples), format, PREFIXES))
+            query = federation.prepare(operation.query, operation.graphs, partial=operation.partial)
             format, media_type = negotiate(accept, formats_of(query))
-            return media_type, serialized(query, query.batches(deadline), format)
+            chunks = serialized(query, query.batches(deadline), format)
+            marks = {PARTIAL_HEADER: ", ".join(map(quote, query.missing))} if query.missing else {}
+            return Answer(media_type, chunks, marks)
 
         return answers.response(answer)
 

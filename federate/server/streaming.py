@@ -1,9 +1,12 @@
 """Runs queries off the event loop, streams their answers, and stops them when no one is waiting."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import partial
+from types import MappingProxyType
+from typing import NamedTuple
 
 from fastapi import HTTPException, Response
 from starlette.types import Receive, Scope, Send
@@ -12,12 +15,18 @@ from federate.deadline import Deadline
 from federate.errors import FederateError
 from federate.server.settings import Settings
 
-Answer = tuple[str, Iterator[bytes]]
+
+class Answer(NamedTuple):
+    media_type: str
+    chunks: Iterator[bytes]
+    headers: Mapping[str, str] = MappingProxyType({})
+
 
 # An answer up to this size is sent whole, so that any error in it gets its own status.
 _BUFFERED = 1 << 20
 # A proxy may hide a cut connection, so the text is also made one that no format's parser accepts.
 _POISON = b'\n"\t<\0 INCOMPLETE ANSWER: '
+_LAST_WORDS = 1  # seconds to send that in
 
 
 class Answers:
@@ -56,6 +65,7 @@ class Answers:
             "content-type": reader.media_type + charset,
             "vary": "Accept",
             "x-content-type-options": "nosniff",
+            **reader.headers,
         }
         headers |= {"content-length": str(len(body))} if reader.is_done else {}
         encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
@@ -69,12 +79,15 @@ class Answers:
                         await send({"type": "http.response.body", "body": body, "more_body": True})
                 finally:
                     body = await following
-        except TimeoutError:
-            return
-        except Exception as error:
+        except Exception as failure:
+            error = (deadline.error or failure) if isinstance(failure, TimeoutError) else failure
             reason = str(error) if isinstance(error, FederateError) else "The server failed."
-            await send({"type": "http.response.body", "body": _POISON + reason.encode(), "more_body": True})
-            if not isinstance(error, FederateError):
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LAST_WORDS):
+                    await send(
+                        {"type": "http.response.body", "body": _POISON + reason.encode(), "more_body": True}
+                    )
+            if not isinstance(error, FederateError | TimeoutError):
                 raise
             return  # without the last chunk, so that the server cuts the connection
         await send({"type": "http.response.body", "body": body})
@@ -84,6 +97,7 @@ class _Reader:
     def __init__(self, answer: Callable[[Deadline], Answer], deadline: Deadline) -> None:
         self._chunks: Iterator[bytes] | None = self._start(answer, deadline)
         self.media_type, self.is_done = "", False
+        self.headers: Mapping[str, str] = {}
 
     def read(self) -> bytes:
         chunks, size = [], 0
@@ -100,7 +114,7 @@ class _Reader:
         self._chunks = None
 
     def _start(self, answer: Callable[[Deadline], Answer], deadline: Deadline) -> Iterator[bytes]:
-        self.media_type, chunks = answer(deadline)
+        self.media_type, chunks, self.headers = answer(deadline)
         yield from chunks
 
 

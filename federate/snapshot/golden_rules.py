@@ -32,11 +32,11 @@ def golden_rules(config: Config) -> dict[str, GoldenRule]:
     return rules
 
 
-def check_golden(rules: Mapping[str, GoldenRule], corpus: Corpus) -> Iterator[str]:
+def check_golden(rules: Mapping[str, GoldenRule], corpus: Corpus, live: set[str]) -> Iterator[str]:
     """Warnings, or an error where dates would be put in the wrong order."""
     fragments = [fragment for source in corpus.sources for fragment in source]
     known, dates = (
-        {fragment.predicate for fragment in fragments},
+        live | {fragment.predicate for fragment in fragments},
         {rule.by for rule in rules.values() if rule.by},
     )
     for iri in sorted(dates.union(rules) - known - {RDF_TYPE}):

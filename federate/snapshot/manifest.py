@@ -78,6 +78,7 @@ class Manifest:
     headers: dict[str, list[str]]  # by table, the variables of all its columns
     keyed: dict[str, KeyedSource]
     golden: dict[str, GoldenRule]  # by property
+    live: dict[str, list[str]]  # by live source, its predicates
 
     @property
     def base(self) -> str:

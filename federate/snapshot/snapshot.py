@@ -5,6 +5,8 @@ from __future__ import annotations
 import threading
 import unicodedata
 from collections.abc import Callable, Collection
+from copy import copy
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,6 +19,7 @@ from federate.compiler.dataset import Dataset, Statements
 from federate.database import Database
 from federate.errors import DataError, require_utf8
 from federate.ledger.ledger import Head, head_of
+from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import FEDERATE
 from federate.records import NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.builds import MANIFEST, Builds
@@ -63,6 +66,8 @@ class Snapshot:
         self.build, self.dictionary, self.functions = lineage.build, tables.dictionary, lineage.functions
         self.manifest = self.build.manifest
         self.policy, self.sources = self.manifest.policy, self.manifest.policy.sources
+        self.cursor: Callable[[], Database] = lineage.build.cursor
+        self._narrow: Snapshot | None = None
         lineage.snapshots[self.version] = self
 
     @classmethod
@@ -117,7 +122,11 @@ class Snapshot:
     def statements_about(self, entities: Collection[int]) -> str:
         """The view's table, or a faster one that agrees with it on these subjects."""
         table = self.view.table
-        return table if self.lineage.overlay.touches(np.fromiter(entities, np.int64)) else BUILT
+        return (
+            table
+            if self.is_widened or self.lineage.overlay.touches(np.fromiter(entities, np.int64))
+            else BUILT
+        )
 
     def expand(self, name: str) -> str:
         """The IRI that a person means by a prefixed name, or by one in angle brackets."""
@@ -127,8 +136,22 @@ class Snapshot:
         iri = self.manifest.prefixes[prefix] + local if is_prefixed else name
         return iri if iri.isascii() or self.reference(iri) is not None else unicodedata.normalize("NFC", iri)
 
-    def cursor(self) -> Database:
-        return self.build.cursor()
+    def widened(self, dictionary: Dictionary, view: View, cursor: Callable[[], Database]) -> Snapshot:
+        """With statements from live sources, which only such a cursor can read."""
+        wide = copy(self)
+        vars(wide).pop("dataset", None)
+        wide.dictionary, wide.tables = dictionary, replace(self.tables, dictionary=dictionary)
+        wide.view, wide.cursor, wide._narrow = view, cursor, self
+        return wide
+
+    @property
+    def is_widened(self) -> bool:
+        return self._narrow is not None
+
+    @property
+    def built_on(self) -> Snapshot:
+        """Without any live statements."""
+        return self._narrow or self
 
     def entity_iri(self, iri: str) -> str:
         return iri if (entity := self.entity_of(iri)) is None else self.dictionary.text(entity)

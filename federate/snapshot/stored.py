@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import repeat
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
@@ -24,21 +24,11 @@ from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.index import Index
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.table import as_batch
-from federate.snapshot.tables import Tables
+from federate.snapshot.tables import Said, Tables
 from federate.sparql.reference import Functions
 
 if TYPE_CHECKING:
     from federate.config.project import Project
-
-
-class Said(NamedTuple):
-    """What a record says, under the IRIs that its source gave."""
-
-    record: int
-    predicate: int
-    object: int  # -1 for a literal
-    text: str | None
-    type: str
 
 
 SAID = pa.schema(

@@ -79,6 +79,16 @@ class Minted(NamedTuple):
     record: int
 
 
+class Said(NamedTuple):
+    """What a record says, under the IRIs that its source gave."""
+
+    record: int
+    predicate: int
+    object: int  # -1 for a literal
+    text: str | None
+    type: str
+
+
 class Stated(NamedTuple):
     """A statement of a pushed row, or about a subject that several rows describe."""
 
@@ -89,6 +99,13 @@ class Stated(NamedTuple):
     object: int
     text: str | None
     type: str
+
+
+class RowKey(NamedTuple):
+    """The key, as its database spells it, of a row that describes a live source's record."""
+
+    record: int
+    key: str
 
 
 class Voided(NamedTuple):
@@ -123,6 +140,8 @@ LAYOUTS: dict[str, tuple[Any, list[str], list[pa.DataType]]] = {
         ["key", "record", "object"],
         [pa.int64(), pa.int64(), _RECORD, _NODE, _NODE, _TEXT, _RECURRING],
     ),
+    "row_keys": (RowKey, ["record"], [_RECORD, _TEXT]),
+    "identifying": (Said, ["record"], [_RECORD, _NODE, _NODE, _TEXT, _RECURRING]),
     "voided": (Voided, ["record"], [_RECORD]),
     "readings": (Reading, ["record"], [_RECORD, _TEXT, _SMALL, _TEXT]),
 }
@@ -192,6 +211,8 @@ class Tables:
     keys: Table[Key]
     minted: Table[Minted]
     stated: Table[Stated]
+    row_keys: Table[RowKey]
+    identifying: Table[Said]  # what the build keeps of live sources, which is in no answer
     voided: Table[Voided]
     readings: Table[Reading]
 

@@ -11,10 +11,11 @@ from federate.compiler.dataset import Statistics, gather_statistics
 from federate.compiler.sql import quoted
 from federate.database import connect
 from federate.lift.corpus import Corpus
-from federate.lift.lifted import Keyed
+from federate.lift.identifying import EXISTS
+from federate.lift.lifted import Keyed, Live
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
-from federate.rdf.terms import RESOURCE
+from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import Ids, record_ids
 from federate.resolve.history import NONE
 from federate.resolve.links import Held, Links, Origin
@@ -79,20 +80,33 @@ def keyed_columns(keyed: Mapping[int, Keyed], dictionary: Dictionary) -> dict[st
     return found
 
 
+def live_columns(live: Mapping[int, Live], corpus: Corpus) -> dict[str, list[Columns]]:
+    found: dict[str, list[Columns]] = {"row_keys": [], "identifying": []}
+    for source, known in live.items():
+        found["row_keys"].append([record_ids(source, known.subjects), known.keys])
+        kept = (
+            fragment for fragment in corpus.sources[source] if fragment.predicate not in (EXISTS, SAME_AS)
+        )
+        found["identifying"] += (_said_columns(source, fragment, corpus.dictionary) for fragment in kept)
+    return found
+
+
 def stated_columns(
     source: int, fragments: Iterable[Fragment], keys: Ids, dictionary: Dictionary
 ) -> Iterator[Columns]:
     for fragment in fragments:
-        count, is_resource = len(fragment), fragment.type == RESOURCE
-        yield [
-            keys[fragment.rows],
-            fragment.rows,
-            record_ids(source, fragment.subjects),
-            np.full(count, dictionary.find(fragment.predicate)),
-            fragment.objects if is_resource else np.full(count, NONE),
-            pa.nulls(count, pa.large_string()) if is_resource else fragment.objects,
-            _recurring([fragment.type], np.zeros(count, np.int32)),
-        ]
+        yield [keys[fragment.rows], fragment.rows, *_said_columns(source, fragment, dictionary)]
+
+
+def _said_columns(source: int, fragment: Fragment, dictionary: Dictionary) -> Columns:
+    count, is_resource = len(fragment), fragment.type == RESOURCE
+    return [
+        record_ids(source, fragment.subjects),
+        np.full(count, dictionary.find(fragment.predicate)),
+        fragment.objects if is_resource else np.full(count, NONE),
+        pa.nulls(count, pa.large_string()) if is_resource else fragment.objects,
+        _recurring([fragment.type], np.zeros(count, np.int32)),
+    ]
 
 
 def _recurring(texts: Sequence[str], positions: np.ndarray) -> pa.Array:

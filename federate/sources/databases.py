@@ -1,6 +1,6 @@
 """A database's table or query as a table of strings."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
 from typing import Any
@@ -13,21 +13,23 @@ from federate.sources.cells import as_texts, values_as_texts
 from federate.sources.columns import column_names
 from federate.sources.parts import Table
 
+Read = Callable[[Sequence[str]], Iterable[Sequence[Sequence[Any]]]]
 
-def read_database(table: SqlTable, label: str, wanted: Collection[str]) -> Table:
+
+def read_database(table: SqlTable, label: str, wanted: Collection[str], rows_of: Read | None = None) -> Table:
     """Only the `wanted` columns leave the database. A row's `line` is its number, from 1."""
     names, folded = column_names(table.columns), {name.casefold() for name in wanted}
     read = [at for at, name in enumerate(names) if name.casefold() in folded]
-    return Table(label, names, _batches(table, read), headers=table.columns)
+    return Table(label, names, _batches(table, read, rows_of or table.read), headers=table.columns)
 
 
 def text_columns(rows: Sequence[Sequence[Any]]) -> list[pa.Array]:
     return [_texts(values) for values in zip(*rows, strict=True)]
 
 
-def _batches(table: SqlTable, read: Sequence[int]) -> Iterator[pa.RecordBatch]:
+def _batches(table: SqlTable, read: Sequence[int], rows_of: Read) -> Iterator[pa.RecordBatch]:
     count = 0
-    for rows in table.read([table.columns[at] for at in read]):
+    for rows in rows_of([table.columns[at] for at in read]):
         found, blank = dict(zip(read, text_columns(rows), strict=False)), pa.nulls(len(rows), pa.string())
         cells = {f"c{at}": found.get(at, blank) for at in range(len(table.columns))}
         yield pa.record_batch({"line": np.arange(count + 1, count + len(rows) + 1), **cells})

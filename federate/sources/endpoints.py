@@ -6,7 +6,7 @@ from itertools import islice
 import pyarrow as pa
 
 from federate.errors import SourceError
-from federate.rdf.terms import RESOURCE, XSD, Term
+from federate.rdf.terms import RESOURCE, Term
 from federate.remote.endpoint import Endpoint
 from federate.remote.results import Row
 from federate.sources.graphs import BATCH_STATEMENTS, blank_labels
@@ -16,7 +16,6 @@ from federate.sources.parts import TRIPLES, Graph
 # An endpoint sorts a whole answer again for each page, so several small answers are quicker than one.
 STATEMENTS_AT_ONCE = 50_000
 PREDICATES_AT_ONCE = 50
-_FLOATING = (XSD + "double", XSD + "float")
 _HAS_BLANK = "(isBlank(?s) || isBlank(?o))"
 
 
@@ -35,12 +34,7 @@ def _statements(endpoint: Endpoint, graph: str | None, predicates: Collection[st
         return f"WHERE {{ {values}{pattern} FILTER({condition}) }}"
 
     def fetched(clause: str, count: int) -> Iterator[Row]:
-        """Virtuoso sends only six digits of a double, unless it is asked for its text."""
-        query = f'SELECT ?s ?p ?o (IF(isNumeric(?o), STR(?o), "") AS ?digits) {clause}'
-        for s, p, o, digits in endpoint.select(query, ["s", "p", "o", "digits"], expected=count):
-            if o and o.type in _FLOATING and digits and digits.text:
-                o = Term(digits.text, o.type)
-            yield s, p, o
+        return endpoint.select_with_digits(clause, ["s", "p", "o"], ["o"], expected=count)
 
     if predicates is not None and not predicates:
         return

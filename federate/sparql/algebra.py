@@ -133,6 +133,7 @@ class Graph(Node):
 class Service(Node):
     endpoint: Var | Term
     pattern: Block
+    silent: bool = False
 
 
 @dataclass(frozen=True)
@@ -209,9 +210,9 @@ def in_scope(step: Step) -> list[Var]:
             found += walk(step, Var)
         case Block(parts) | Union(parts):
             found += (variable for part in parts for variable in in_scope(part))
-        case Graph(name, pattern):
+        case Graph(name, pattern) | Service(name, pattern):
             found += (*walk(name, Var), *in_scope(pattern))
-        case Optional(pattern) | Service(_, pattern):
+        case Optional(pattern):
             found += in_scope(pattern)
         case Bind(variable) | Split(variable):
             found.append(variable)

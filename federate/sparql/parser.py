@@ -147,8 +147,8 @@ class _Parser(TripleParser):
         if self.accept("GRAPH"):
             return a.Graph(self.variable_or_iri(), self.block())
         if self.accept("SERVICE"):
-            self.accept("SILENT")
-            return a.Service(self.variable_or_iri(), self.block())
+            is_silent = bool(self.accept("SILENT"))
+            return a.Service(self.variable_or_iri(), self.block(), is_silent)
         if self.accept("VALUES"):
             return self._values()
         if self.accept("BIND"):

@@ -79,5 +79,7 @@ def reach_of(paths: Sequence[a.Path | Term], operator: str = "|") -> Reach:
     along, against = ways[::-1] if operator == "^" else ways
     lengths = [part.length for part in parts]
     return Reach(
-        along, against, inf if operator in "*+" else sum(lengths) if operator == "/" else max(lengths)
+        along,
+        against,
+        inf if operator in "*+" else sum(lengths) if operator == "/" else max(lengths, default=0),
     )

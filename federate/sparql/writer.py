@@ -1,4 +1,4 @@
-"""Algebra back to SPARQL text, for Oxigraph. Only this text reaches it, never a user's own."""
+"""Algebra back to SPARQL text, for Oxigraph and endpoints. They get only this, never a user's own."""
 
 from federate.errors import QueryError
 from federate.rdf.terms import XSD_STRING, Term
@@ -6,7 +6,6 @@ from federate.sparql import algebra as a
 from federate.sparql.regex import oxigraph_replacement, replacement_parts
 
 _OPERATORS = frozenset(["||", "&&", "=", "!=", "<", ">", "<=", ">=", "+", "-", "*", "/", "!"])
-SERVICE_REFUSAL = "SERVICE is not supported: a query reaches only this federation."
 _HIDDEN_NAME = "hidden·"
 
 
@@ -73,7 +72,7 @@ def write(node: a.Step | a.Expression | a.Path | None) -> str:
             raise QueryError(
                 "apf:strSplit cannot be combined with the rest of this query. Give it a query of its own."
             )
-    raise QueryError(SERVICE_REFUSAL)
+    raise QueryError("SERVICE is never passed on to another engine.")
 
 
 def _all(nodes: tuple[a.Step | a.Expression | a.Path | None, ...], separator: str = " ") -> str:

@@ -21,7 +21,8 @@ from federate.resolve.linkmaps import pairing_of
 from federate.resolve.links import matched_by
 from federate.snapshot import tables
 from federate.snapshot.snapshot import Snapshot
-from federate.snapshot.stored import Said, rows_in
+from federate.snapshot.stored import rows_in
+from federate.snapshot.tables import Said
 
 # The most decisive first.
 Stage = Literal["not_lifted", "exception", "unique", "held", "condition", "not_candidate"]
@@ -266,7 +267,8 @@ class _Apart:
     def _said(self) -> dict[int, list[Said]]:
         nodes = {record & NODE_MASK for record in (*self._left, *self._right)}
         by_record: dict[int, list[Said]] = {}
-        for row in rows_in(self._snapshot.build.said_about(self._snapshot.tables, nodes)):
+        said = rows_in(self._snapshot.build.said_about(self._snapshot.tables, nodes))
+        for row in (*said, *self._snapshot.tables.identifying.find("record", nodes)):
             by_record.setdefault(row.record, []).append(row)
         return by_record
 

@@ -21,8 +21,8 @@ from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import CANONICAL, Origin, matched_by
 from federate.snapshot.snapshot import Snapshot
-from federate.snapshot.stored import Said
 from federate.snapshot.table import as_batch
+from federate.snapshot.tables import Said
 from federate.snapshot.writing import stated_columns
 from federate.steward.draft import Draft, rows_of
 from federate.steward.pushing import lift_into

@@ -1,9 +1,13 @@
 """What a steward means by a value to pin."""
 
+from itertools import chain
+
 import numpy as np
 
+from federate.compiler.dataset import Statistics
 from federate.compiler.literals import ILL_FORMED, spelling_of
 from federate.errors import ConfigError, NotFoundError, suggestion
+from federate.live.fetching import Fetcher
 from federate.query.records import find_entity, find_records
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING, Term, is_iri
 from federate.records import ABSENT, NODE_MASK
@@ -17,7 +21,12 @@ def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> t
     A value that some record has stays with that record through a split. Any other, or one whose
     record leaves, stays with the record named. A new value takes the type of the property's values.
     """
-    tables, iri, known = snapshot.tables, snapshot.expand(property), snapshot.view.predicates
+    tables, iri, fetcher = snapshot.tables, snapshot.expand(property), Fetcher(snapshot)
+    fetcher.fetch([fetcher.about([find_entity(snapshot, given)], [iri])])
+    known = (
+        dict.fromkeys(chain(*snapshot.manifest.live.values()), Statistics(types={XSD_STRING: 0}))
+        | fetcher.snapshot.view.predicates
+    )
     if iri not in known:
         raise NotFoundError(f"No source has the property <{iri}>.{suggestion(iri, known)}")
     named = find_records(snapshot, given)[0]

@@ -18,8 +18,8 @@ from federate.resolve.history import NONE
 from federate.resolve.links import Links, shared_key_in, stated_by
 from federate.snapshot.golden_rules import check_dates
 from federate.snapshot.snapshot import Snapshot
-from federate.snapshot.stored import Said, fragments_of, rows_in
-from federate.snapshot.tables import Member, Stated, Voided
+from federate.snapshot.stored import fragments_of, rows_in
+from federate.snapshot.tables import Member, Said, Stated, Voided
 from federate.snapshot.writing import claim_columns, stated_columns
 from federate.steward.draft import Draft, rows_of
 from federate.steward.rematching import NeedsBuildError, SourceGraph, rematch

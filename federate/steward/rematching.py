@@ -17,8 +17,8 @@ from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.linkmaps import held_of, pairing_of
 from federate.resolve.links import matched_by
-from federate.snapshot.stored import Said, fragments_of, rows_in
-from federate.snapshot.tables import Hold, Link, Reading
+from federate.snapshot.stored import fragments_of, rows_in
+from federate.snapshot.tables import Hold, Link, Reading, Said
 from federate.snapshot.writing import held_columns
 from federate.sparql.paths import Reach, reach_of
 from federate.steward.draft import Draft, rows_of

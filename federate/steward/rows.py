@@ -167,6 +167,8 @@ def _lifter(snapshot: Snapshot, source: str) -> Lifter:
 
 def _key_column(snapshot: Snapshot, source: str) -> str:
     lifter = _lifter(snapshot, source)
+    if source in snapshot.manifest.live:
+        raise ConfigError(f"Source '{source}' is live. Change the row there, and it shows in the next query.")
     if not lifter.key or source not in snapshot.manifest.keyed:
         raise ConfigError(
             f"Rows are pushed by key, and '{source}' is no table with a `key`. "

@@ -170,8 +170,8 @@ def test_a_large_query_within_the_limits_is_answered(federation, query):
 @pytest.mark.parametrize(
     ("query", "message"),
     [
-        ("ASK { ?s :p 1.sErViCe<http://127.0.0.1:1/> { ?s ?p ?o } }", "SERVICE is not supported"),
-        ("ASK { FILTER EXISTS { SERVICE SILENT ?x {} } }", "SERVICE is not supported"),
+        ("ASK { ?s :p 1.sErViCe<http://127.0.0.1:1/> { ?s ?p ?o } }", "is not allowed"),
+        ("ASK { FILTER EXISTS { SERVICE SILENT ?x {} } }", "needs that variable bound"),
         ("LOAD <file:///etc/passwd>", "read-only"),
         ("PREFIX x: <urn:x> INSERT DATA { x:a x:b x:c }", "decisions"),
         ('ASK { FILTER(REGEX("a", "(")) }', "not a regular expression"),

@@ -123,7 +123,10 @@ def test_most_ran_as_sql(compiled, capsys):
 def test_valid_syntax(endpoint, manifest, entry):
     response = endpoint.ask(query_text(manifest.one(entry, MF + "action").value))
     if response.status_code != 200:
-        assert re.match(r"SERVICE is not supported|The function <.*> is not known", response.json()["detail"])
+        assert re.match(
+            r"SERVICE .* (is not allowed|needs that variable)|The function <.*> is not known",
+            response.json()["detail"],
+        )
 
 
 @pytest.mark.parametrize(("manifest", "entry"), cases("NegativeSyntaxTest", "NegativeSyntaxTest11"))

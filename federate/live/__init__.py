@@ -1,0 +1,1 @@
+"""Sources that are read when a query runs."""

@@ -1,0 +1,44 @@
+"""A build's live sources. Their addresses and credentials are in no build, so federation.toml gives them."""
+
+import threading
+from functools import cache, partial
+
+from federate.config.project import FILE_NAME, Project
+from federate.errors import SourceError
+from federate.lift.keyed_hash import KeyedHash
+from federate.lift.lifting import Lifter
+from federate.live.wanted import Reader
+from federate.snapshot.stored import StoredBuild
+
+
+class Readers:
+    def __init__(self, build: StoredBuild) -> None:
+        self._build, self._lock, self._readers = build, threading.Lock(), dict[str, Reader]()
+        self.project = Project.load(build.project.folder)
+
+    def of(self, name: str) -> Reader:
+        with self._lock:
+            if name not in self._readers:
+                self._readers[name] = self._opened(name)
+            return self._readers[name]
+
+    def _opened(self, name: str) -> Reader:
+        source, build = self.project.config.sources.get(name), self._build
+        lifter = Lifter(build.project, name, KeyedHash(self.project, build.manifest.key_check))
+        if source and source.endpoint:
+            from federate.live.from_endpoint import EndpointReader
+            from federate.remote.endpoint import Endpoint
+
+            return EndpointReader(
+                Endpoint(name, source.endpoint, source.headers, source.timeout), source.from_graph, lifter
+            )
+        if source and source.url:
+            from federate.live.from_sql import SqlReader
+            from federate.remote.sql import SqlTable
+
+            table = partial(SqlTable, name, source, self.project.folder)
+            # SQLite reads the quoted name of a missing column as a text, so each read lists them afresh.
+            return SqlReader(
+                table if source.sqlite_file(self.project.folder) else cache(table), lifter, build
+            )
+        raise SourceError(name, f"{FILE_NAME} no longer says where it is. Run `federate build`.")

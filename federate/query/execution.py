@@ -1,0 +1,95 @@
+"""Runs a selection over a snapshot: from the index, as SQL, or else with Oxigraph."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+
+import duckdb
+
+from federate.compiler.context import Context, UntranslatableError
+from federate.compiler.patterns import compile_select
+from federate.compiler.plan import Plan
+from federate.deadline import Deadline
+from federate.errors import LimitError
+from federate.live.wanted import Reply
+from federate.query.datasets import Graphs, Scope
+from federate.query.fallback import Job, run_on_oxigraph
+from federate.query.limits import memory_error
+from federate.query.lookups import look_up
+from federate.rdf.columns import Batch
+from federate.snapshot.snapshot import Snapshot
+from federate.sparql import algebra as a
+from federate.sparql.writer import write_select
+
+
+class Execution:
+    """`replies` are those that the snapshot was widened by."""
+
+    def __init__(
+        self, snapshot: Snapshot, graphs: Graphs, has_golden: bool, replies: Sequence[tuple[str, Reply]] = ()
+    ) -> None:
+        self._snapshot, self._graphs, self._replies = snapshot, graphs, replies
+        self._scope = Scope(snapshot, graphs, has_golden)
+
+    def explain(self, select: a.Select) -> str:
+        compiled, path = self.compiled(select)
+        if self._looked_up(select) is not None:
+            path = f"A look-up, answered from the index. If it were larger: {path}"
+        if not compiled:
+            return f"{path}\n\n{write_select(select)}\n"
+        sql, parameters = compiled.statement
+        plan = self._scope.cursor().execute(f"EXPLAIN {sql}", parameters).fetchall()
+        bound = "".join(f"${name} = {value!r}\n" for name, value in parameters.items())
+        return f"{path}\n\n{sql}\n{bound}\n{plan[0][1]}"
+
+    def compiled(self, select: a.Select) -> tuple[Plan | None, str]:
+        snapshot = self._snapshot
+        context = Context(snapshot.dictionary, snapshot.functions)
+        try:
+            relation = compile_select(context, self._scope.dataset(), select)
+            plan = Plan.of(context, relation, select.variables, snapshot.build.memory_limit)
+        except UntranslatableError as reason:
+            return None, f"Oxigraph runs this query, because {reason}."
+        helped = f" Oxigraph evaluates {', '.join(sorted(context.delegated))}, once for each distinct input."
+        return plan, "Compiled to SQL." + helped * bool(context.delegated)
+
+    def _looked_up(self, select: a.Select) -> Batch | None:
+        return None if any(self._graphs) or self._snapshot.is_widened else look_up(self._snapshot, select)
+
+    def run(self, select: a.Select, deadline: Deadline) -> Iterator[Batch]:
+        if (found := self._looked_up(select)) is not None:
+            yield from [found] if found.rows else []
+            return
+        snapshot, (plan, _) = self._snapshot, self.compiled(select)
+        if plan is None:
+            job = Job(
+                snapshot.build.folder,
+                snapshot.manifest,
+                snapshot.head,
+                snapshot.built_on.tables.since(snapshot.build.tables),
+                list(self._replies),
+                select,
+                self._graphs,
+                self._scope.has_golden,
+                snapshot.build.memory_limit,
+                deadline.remaining,
+            )
+            yield from run_on_oxigraph(job, deadline)
+            return
+        try:
+            with closing(self._scope.cursor()) as cursor, deadline.stopping(cursor.interrupt):
+                for batch in plan.batches(cursor):
+                    deadline.check()
+                    yield batch
+                deadline.check()
+        except (duckdb.Error, OSError, MemoryError) as error:
+            # Midway, Arrow reports DuckDB's errors as its own.
+            deadline.check()
+            if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
+                raise memory_error(snapshot.build.memory_limit) from None
+            if "Overflow" in str(error) or "Out of Range" in str(error):
+                raise LimitError(
+                    "A sum passed the limit of 20 digits before the decimal point.", 400
+                ) from None
+            if "expression depth" in str(error):
+                raise LimitError("The query nests deeper than the limit of the SQL engine.", 413) from None
+            raise
