@@ -11,7 +11,7 @@ from federate.resolve.policy import Policy
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
