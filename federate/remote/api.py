@@ -11,17 +11,25 @@ from federate.config.remote import Paging
 from federate.remote.http import Client, Reply
 
 _MORE = re.compile(
-    r"(?i)(@odata\.)?next_?(page|cursor|token|link|url|page_?token|page_?url)?|has_?(more|next)"
+    r"(?i)(@odata\.)?next_?(page|records)?_?(cursor|token|link|ur[il]|offset)?|has_?(more|next)_?(pages?)?"
 )
+_TOTAL = re.compile(r"(?i)(@odata\.)?count|total_?(count|results|items|records|entries|elements|size)?")
+_TOTAL_HEADER = "X-Total-Count"
 
 
 class Api:
-    def __init__(self, client: Client, paging: Paging, rows_of: Callable[[Any], list[Any]]) -> None:
-        self._client, self._paging, self._rows_of = client, paging, rows_of
+    def __init__(
+        self,
+        client: Client,
+        paging: Paging,
+        parse: Callable[[Reply], Any],
+        rows_of: Callable[[Any], list[Any]],
+    ) -> None:
+        self._client, self._paging, self._parse, self._rows_of = client, paging, parse, rows_of
         self.notes: list[str] = []
 
     def pages(self) -> Iterator[list[Any]]:
-        """Each page's rows. Numbers keep their spelling, as text."""
+        """Each page's rows. `parse` must give numbers as text."""
         paging, count, total = self._paging, 0, None
         url: httpx.URL | None = self._client.url
         seen: set[httpx.URL | bytes] = set()
@@ -29,7 +37,7 @@ class Api:
             assert url is not None
             seen.add(url)
             reply = self._client.fetch("application/json", url)
-            document = self._client.parsed(reply, parse_int=str, parse_float=str, parse_constant=str)
+            document = self._parse(reply)
             rows = self._rows_of(document)
             content = hashlib.blake2b(ascii(rows).encode(), digest_size=16).digest()
             if rows and content in seen:
@@ -42,7 +50,7 @@ class Api:
             is_last = _at(document, paging.more) is False if paging.more else False
             is_last |= bool(paging.page or paging.offset) and (not rows or count == total)
             if is_last or (url := self._following(url, reply, document, len(rows))) is None:
-                self._check_end(document, rows, count, total, is_last, number)
+                self._check_end(reply, document, rows, count, total, is_last, number)
                 return
             if url in seen:
                 raise self._client.error(f"page {number} leads back to an earlier page. Check `paging`.")
@@ -70,28 +78,50 @@ class Api:
         return following
 
     def _check_end(
-        self, document: Any, rows: list[Any], count: int, total: int | None, is_certain: bool, pages: int
+        self,
+        reply: Reply,
+        document: Any,
+        rows: list[Any],
+        count: int,
+        total: int | None,
+        is_certain: bool,
+        pages: int,
     ) -> None:
         """Rows that were never fetched would be taken for deletions."""
         paging = self._paging
         if total is not None and count != total:
             raise self._client.error(f"it reports {total:,} rows, but its pages held {count:,}. Try again.")
-        if is_certain or total is not None:
+        if total is not None:
             return
-        flagged = paging.more if paging.more and _at(document, paging.more) is True else None
         is_one_row = bool(rows) and rows[0] is document
-        if sign := flagged or (None if is_one_row else next(_signs_of_more(document), None)):
+        members = {} if is_one_row else dict(_members(document))
+        signs = [paging.more] if paging.more and _at(document, paging.more) is True else []
+        if not is_certain:
+            signs += [place for place, value in _named(members, _MORE) if value and value != "0"]
+            signs += ["Link"] if _next_link(reply) else []
+        if signs:
             raise self._client.error(
-                f"'{sign}' in the reply says that there are more rows, but `paging` finds no next page. "
+                f"'{signs[0]}' in the reply says that there are more rows, but `paging` finds no next page. "
                 "Set `paging`, or correct it."
             )
-        if pages == 1 and (place := paging.cursor or paging.next) and _at(document, place, ...) is ...:
+        # Only a note, since such a name may count something else.
+        for name, stated in [
+            *_named(members, _TOTAL),
+            (_TOTAL_HEADER, reply.response.headers.get(_TOTAL_HEADER)),
+        ]:
+            if _is_whole_number(stated) and int(stated) > count:
+                self.notes.append(
+                    f"Source '{self._client.name}': '{name}' in the reply is {int(stated):,}, "
+                    f"but {count:,} rows were read. Check `paging`."
+                )
+        place = None if is_certain else paging.cursor or paging.next
+        if pages == 1 and place and _at(document, place, ...) is ...:
             self.notes.append(
                 f"Source '{self._client.name}': no '{place}' in the reply, so one page was read."
             )
 
     def _number(self, value: Any, what: str) -> int:
-        if not (isinstance(value, str) and re.fullmatch(r"[0-9]{1,18}", value)):
+        if not _is_whole_number(value):
             raise self._client.error(f"{what} is not a whole number. Check `paging`.")
         return int(value)
 
@@ -115,8 +145,16 @@ def _next_link(reply: Reply) -> str | None:
     return None
 
 
-def _signs_of_more(value: Any, depth: int = 2) -> Iterator[str]:
+def _is_whole_number(value: Any) -> bool:
+    return isinstance(value, str) and bool(re.fullmatch(r"[0-9]{1,18}", value))
+
+
+def _members(value: Any, depth: int = 4) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """What a reply holds outside its arrays, each after the keys that lead to it."""
     for key, member in value.items() if isinstance(value, dict) and depth else ():
-        if member and member != "0" and _MORE.fullmatch(key):
-            yield key
-        yield from (f"{key}.{inner}" for inner in _signs_of_more(member, depth - 1))
+        yield (key,), member
+        yield from (((key, *keys), inner) for keys, inner in _members(member, depth - 1))
+
+
+def _named(members: dict[tuple[str, ...], Any], name: re.Pattern[str]) -> list[tuple[str, Any]]:
+    return [(".".join(keys), value) for keys, value in members.items() if name.fullmatch(keys[-1])]

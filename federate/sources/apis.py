@@ -9,15 +9,23 @@ import pyarrow as pa
 from federate.config.sources import Source
 from federate.errors import DataError, SourceError
 from federate.remote.api import Api
-from federate.remote.http import Client
-from federate.sources.json_rows import WHOLE_DOCUMENT, json_table, keys_to_rows, rows_in
+from federate.remote.http import Client, Reply
+from federate.sources.json_rows import WHOLE_DOCUMENT, arrays_in, json_table, keys_to_rows, rows_in
+from federate.sources.json_scanning import DECODING, RepeatedKeyError
 from federate.sources.parts import Table
 
 
 def read_api(name: str, source: Source, wanted: Collection[str]) -> Table:
     assert source.api
     client = Client(name, source.api, source.headers, source.timeout)
-    api = Api(client, source.paging, _RowFinder(name, source.rows))
+
+    def parse(reply: Reply) -> Any:
+        try:
+            return client.parsed(reply, **DECODING)
+        except RepeatedKeyError as error:
+            raise client.error(f"an object in the reply has the key {str(error)[:60]!r} twice.") from None
+
+    api = Api(client, source.paging, parse, _RowFinder(name, source.rows))
     table = json_table(f"the API of {name}", api.pages(), wanted)
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -44,7 +52,9 @@ class _RowFinder:
             raise SourceError(
                 self._name, "the reply shows no rows. If that is right, set `rows` to their place."
             )
-        is_listed = rows is document
+        if not rows and isinstance(document, dict) and (document.get("error") or document.get("errors")):
+            raise SourceError(self._name, "a reply has an error in place of rows. Try again.")
+        is_listed = any(rows is array for _, array in arrays_in(document))
         if self._is_listed and not is_listed:
             raise SourceError(self._name, "a later page is not an array of rows, as the first was.")
         self._is_listed = is_listed

@@ -21,19 +21,24 @@ _MARGIN = 32  # this near the end of a block, a number or a word may be only hal
 _CONSTANTS = {"NaN": None, "Infinity": "INF", "-Infinity": "-INF"}
 
 
-class _RepeatedKeyError(Exception):
+class RepeatedKeyError(Exception):
     pass
 
 
 def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     if len(found := dict(pairs)) < len(pairs):
-        raise _RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
+        raise RepeatedKeyError(Counter(key for key, _ in pairs).most_common(1)[0][0])
     return found
 
 
-_decode = json.JSONDecoder(
-    parse_int=str, parse_float=str, parse_constant=_CONSTANTS.get, object_pairs_hook=_once_each, strict=False
-).raw_decode
+DECODING: dict[str, Any] = {
+    "parse_int": str,
+    "parse_float": str,
+    "parse_constant": _CONSTANTS.get,
+    "object_pairs_hook": _once_each,
+    "strict": False,
+}
+_decode = json.JSONDecoder(**DECODING).raw_decode
 
 
 class Scanner:
@@ -70,7 +75,7 @@ class Scanner:
                 raise self._invalid(error.msg.removesuffix(" at")) from None
             except RecursionError:
                 raise self._file.error(TOO_DEEP, self.line()) from None
-            except _RepeatedKeyError as error:
+            except RepeatedKeyError as error:
                 raise self._repeated(str(error)) from None
             if end + _MARGIN < len(self._text) or not self._read_more():
                 line, self._at = self.line(), end

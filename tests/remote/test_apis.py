@@ -67,6 +67,13 @@ def linked(body, target):
         (lambda request: [request.parameters], 'page = "p", max_pages = 9', "more than 9 pages"),
         (in_turn({"data": ITEMS, "meta": {"nextCursor": "x"}}), "", "'meta.nextCursor'"),
         (in_turn({"data": ITEMS, "has_more": True}), 'cursor = "typo", parameter = "c"', "'has_more'"),
+        (in_turn({"data": ITEMS, "pageInfo": {"hasNextPage": True}}), "", "'pageInfo.hasNextPage'"),
+        (in_turn({"data": ITEMS, "meta": {"pages": {"links": {"next": "?p=2"}}}}), "", "links.next'"),
+        (in_turn(linked({"data": ITEMS}, "?p=2")), 'cursor = "typo", parameter = "c"', "'Link'"),
+        (in_turn({"data": ITEMS}, {"data": [], "go": True}), 'page = "p", more = "go"', "'go'"),
+        (in_turn({"data": ITEMS}, {"data": [], "errors": ["busy"]}), 'page = "p"', "an error in place"),
+        (in_turn(linked({"data": ITEMS}, "?p=2"), {"data": {"error": "busy"}}), "", "not an array"),
+        (in_turn(b'[{"id": 1, "id": 2}]'), "", "the key 'id' twice"),
         (in_turn({"data": ITEMS, "count": 6}), 'total = "count"', "reports 6 rows"),
         (in_turn({"ok": False, "errors": []}), "", "shows no rows"),
         (in_turn({"data": ITEMS}, {"errors": []}), 'page = "p"', "has no 'data'"),
@@ -123,3 +130,16 @@ def test_pushed_rows(federation):
         assert rows(crm, NAMES) == [("0", "Ann"), *ALL[2:]]
         crm.build()
     assert rows(crm, NAMES) == [("0", "Ann"), *ALL[2:]]
+
+
+def test_special_numbers_are_as_in_a_file(federation):
+    with mock(in_turn(b'[{"id": 1, "name": NaN}, {"id": 2, "name": Infinity}]')) as server:
+        assert rows(federation(f'api = "{server.url}"'), NAMES) == [("2", "INF")]
+
+
+@pytest.mark.parametrize(
+    "answer", [{"data": ITEMS, "meta": {"total": 50}}, Answer(ITEMS, headers={"X-Total-Count": 50})]
+)
+def test_a_larger_total_is_noted(federation, answer):
+    with mock(in_turn(answer)) as server:
+        assert "is 50, but 5 rows were read" in federation(f'api = "{server.url}"').build().warnings[0]
