@@ -6,7 +6,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
-from federate.sources.files import File, is_documentation, is_leftover
+from federate.sources.files import BUFFER_BYTES, File, is_documentation, is_leftover
+from federate.sources.tables import USUAL_DELIMITERS
 
 _PIECE = re.compile(r"\.[0-9]{3}")
 
@@ -34,7 +35,18 @@ def _joined(whole: Path, pieces: list[File]) -> File:
             raise first.error(
                 f"the piece .{number:03} is missing. Name all the pieces in `path`, as in data.csv.*"
             )
-    return File(whole, first.label.removesuffix(first.path.suffix), tuple(piece.path for piece in pieces))
+    joined = File(whole, first.label.removesuffix(first.path.suffix), tuple(piece.path for piece in pieces))
+    if pieces[1:] and whole.suffix[1:].lower() in USUAL_DELIMITERS and len(set(map(_top_line, pieces))) == 1:
+        raise joined.error(
+            "every piece starts with the same line, so joining them would make rows of headers. "
+            "If each is a whole file, name them as in data-001.csv."
+        )
+    return joined
+
+
+def _top_line(piece: File) -> bytes:
+    with piece.open_stored() as stream:
+        return stream.readline(BUFFER_BYTES)
 
 
 def _members(archive: File, pattern: str | None) -> list[File]:

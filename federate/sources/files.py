@@ -43,7 +43,7 @@ class File:
     @contextmanager
     def open(self) -> Iterator[io.BufferedIOBase]:
         """The file's bytes, unpacked if need be. Any failure to read them is a DataError."""
-        with self._open_member(self.member) if self.member else self._open_pieces() as stream:
+        with self._open_member(self.member) if self.member else self.open_stored() as stream:
             packing = packing_of(PurePath(self.member or self.path).suffix.lower(), stream.peek(10))
             if packing is None:
                 yield stream
@@ -54,7 +54,7 @@ class File:
     @contextmanager
     def open_zip(self) -> Iterator[zipfile.ZipFile]:
         with (
-            self._open_pieces() as stream,
+            self.open_stored() as stream,
             self._reporting_damage("zip", ZIP_DAMAGE),
             zipfile.ZipFile(seekable(stream)) as archive,
         ):
@@ -70,7 +70,8 @@ class File:
             )
 
     @contextmanager
-    def _open_pieces(self) -> Iterator[io.BufferedReader]:
+    def open_stored(self) -> Iterator[io.BufferedReader]:
+        """The bytes as they lie on disk."""
         try:
             with ExitStack() as stack:
                 streams = (stack.enter_context(path.open("rb")) for path in self.pieces or [self.path])

@@ -8,11 +8,13 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 MAX_GROWTH = 200
+STEP_BYTES = 1 << 16
 ALWAYS_ALLOWED_BYTES = 256 << 20
 # bz2 and Arrow report damage as OSError.
 DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError, zipfile.BadZipFile)
@@ -25,10 +27,35 @@ class Packing(NamedTuple):
     open: Callable[[Any], Any]
 
 
+class _Streams(io.RawIOBase):
+    """Packed streams, end to end. bz2.open and lzma.open take a damaged later stream for the file's end."""
+
+    def __init__(self, new_unpacker: Callable[[], Any], packed: Any) -> None:
+        self._new_unpacker, self._unpacker, self._packed = new_unpacker, new_unpacker(), packed
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        while True:
+            data = b""
+            if self._unpacker.eof:
+                data = self._unpacker.unused_data
+                while not (data := data.lstrip(b"\0")):  # padding
+                    if not (data := self._packed.read(STEP_BYTES)):
+                        return 0
+                self._unpacker = self._new_unpacker()
+            elif self._unpacker.needs_input and not (data := self._packed.read(STEP_BYTES)):
+                raise EOFError
+            if unpacked := self._unpacker.decompress(data, len(buffer)):
+                buffer[: len(unpacked)] = unpacked
+                return len(unpacked)
+
+
 PACKINGS = {
     ".gz": Packing("gzip", rb"\x1f\x8b", gzip.open),
-    ".bz2": Packing("bzip2", rb"BZh[1-9]1AY&SY", bz2.open),
-    ".xz": Packing("xz", rb"\xfd7zXZ\x00", lzma.open),
+    ".bz2": Packing("bzip2", rb"BZh[1-9]1AY&SY", partial(_Streams, bz2.BZ2Decompressor)),
+    ".xz": Packing("xz", rb"\xfd7zXZ\x00", partial(_Streams, lzma.LZMADecompressor)),
     ".zst": Packing("Zstandard", rb"\x28\xb5\x2f\xfd", lambda raw: pa.CompressedInputStream(raw, "zstd")),
 }
 

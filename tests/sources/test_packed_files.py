@@ -81,3 +81,23 @@ def test_a_missing_piece(parts, numbers, path, missing):
 def test_what_spark_leaves_beside_its_parts(parts):
     files = {"out/part-0.csv": CSV, "out/_SUCCESS": "", "out/.part-0.csv.crc": ""}
     assert [part.label for part in parts(files, path="out/*")] == ["out/part-0.csv"]
+
+
+@pytest.mark.parametrize("extension", PACKERS)
+def test_a_damaged_later_stream(read, extension):
+    pack = PACKERS[extension]
+    with pytest.raises(DataError, match="damaged or cut short"):
+        read(pack(CSV) + b"?" + pack(b"2,Bo\n")[1:], f"a.csv.{extension}")
+
+
+@pytest.mark.parametrize("extension", ["bz2", "xz"])
+def test_padded_streams_in_small_steps(read, monkeypatch, extension):
+    monkeypatch.setattr(unpacking, "STEP_BYTES", 3)
+    pack = PACKERS[extension]
+    content = pack(CSV) + bytes(8) + pack(b"2,Bo\n" * 30_000) + bytes(8)
+    assert len(read(content, f"a.csv.{extension}")[1]) == 30_001
+
+
+def test_pieces_that_each_have_a_header(parts):
+    with pytest.raises(DataError, match="every piece starts with the same line"):
+        parts({"a.csv.001": CSV, "a.csv.002": "id,name\n2,Bo\n"})
