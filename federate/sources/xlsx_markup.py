@@ -4,7 +4,7 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
@@ -13,7 +13,8 @@ from xml.etree import ElementTree
 Place = tuple[int, int]  # row and column, from 0
 Amendment = Callable[[Any], Any]
 MAX_ROWS = 1 << 20
-_DATE_AND_TIME = {"22": "m/d/yy h:mm"}  # the one built-in format that shows both
+_BUILT_IN_DATES = {"14": "m/d/yy", "15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy", "22": "m/d/yy h:mm"}
+_STYLED = rb""" s=["'](%s)["'][^>/]*>(?:<(?:\w+:)?f[^>]*>(?:[^<]*</[^>]*>)?)?<(?:\w+:)?v>(%s)<"""
 _REFERENCE = re.compile(rb""" r=["']([A-Z]+)([0-9]+)""")
 _FILLED_REFERENCE = rb""" r=["'](%s)([0-9]+)["'][^>/]*>"""
 
@@ -21,7 +22,8 @@ _FILLED_REFERENCE = rb""" r=["'](%s)([0-9]+)["'][^>/]*>"""
 @dataclass(frozen=True)
 class Markup:
     xml: bytes
-    styles: dict[int, Amendment]
+    formats: dict[int, str]  # the number format of each style
+    epoch: datetime
 
     def area(self) -> int:
         """An upper bound on the cells up to the last filled one, for all of which calamine takes memory."""
@@ -45,10 +47,22 @@ class Markup:
     def amendments(self) -> Iterator[tuple[Place, Amendment]]:
         for place, _, found in self._cells(rb"v>(-?[0-9]{16,})</"):
             yield place, partial(_exact, found[1].decode())
-        if self.styles:
-            numbers = "|".join(map(str, self.styles)).encode()
-            for place, _, found in self._cells(rb""" s=["'](%s)["'][^>/]*><(?:\w+:)?v>[0-9]+<""" % numbers):
-                yield place, self.styles[int(found[1])]
+        for place, code, _ in self._formatted(rb"[0-9]+", partial(re.fullmatch, "00+")):
+            yield place, partial(_padded, len(code))
+        for place, _, _ in self._formatted(rb"[0-9]+", lambda code: {"d", "h"} <= _letters(code)):
+            yield place, _at_midnight
+        for place, code, days in self._formatted(
+            rb"-[0-9]+(?:\.[0-9]+)?", lambda code: {"d", "y"} & _letters(code)
+        ):
+            yield place, partial(_before_epoch, self.epoch, days, "h" in _letters(code))
+
+    def _formatted(
+        self, number: bytes, is_chosen: Callable[[str], object]
+    ) -> Iterator[tuple[Place, str, str]]:
+        """The place, format and number of each cell that holds such a number in a chosen format."""
+        if styles := "|".join(str(style) for style, code in self.formats.items() if is_chosen(code)):
+            for place, _, found in self._cells(_STYLED % (styles.encode(), number)):
+                yield place, self.formats[int(found[1])], found[2].decode()
 
     def _cells(self, pattern: bytes) -> Iterator[tuple[Place, bytes, re.Match[bytes]]]:
         """Each match, after the place and the opening tag of the cell that it is in."""
@@ -62,14 +76,17 @@ class Markup:
 
 
 def read_markup(book: zipfile.ZipFile, sheet: str) -> Markup:
+    workbook = _parsed(book, "xl/workbook.xml")
+    is_1904 = any(one.get("date1904") in ("1", "true") for one in workbook.iterfind("{*}workbookPr"))
+    epoch = datetime(1904, 1, 1) if is_1904 else datetime(1899, 12, 30)
     links = {
         element.get("name"): value
-        for element in _parsed(book, "xl/workbook.xml").iterfind(".//{*}sheet")
+        for element in workbook.iterfind(".//{*}sheet")
         for name, value in element.items()
         if name.endswith("}id")
     }
     targets = {one.get("Id"): one.get("Target", "") for one in _parsed(book, "xl/_rels/workbook.xml.rels")}
-    return Markup(book.read(str(PurePosixPath("/xl", targets[links[sheet]]))[1:]), _styles(book))
+    return Markup(book.read(str(PurePosixPath("/xl", targets[links[sheet]]))[1:]), _formats(book), epoch)
 
 
 def _parsed(book: zipfile.ZipFile, name: str) -> ElementTree.Element:
@@ -79,19 +96,18 @@ def _parsed(book: zipfile.ZipFile, name: str) -> ElementTree.Element:
     return ElementTree.fromstring(data)
 
 
-def _styles(book: zipfile.ZipFile) -> dict[int, Amendment]:
-    """The styles that show a whole number as more than calamine gives."""
+def _formats(book: zipfile.ZipFile) -> dict[int, str]:
     if "xl/styles.xml" not in book.namelist():
         return {}
-    root, styles = _parsed(book, "xl/styles.xml"), dict[int, Amendment]()
+    root = _parsed(book, "xl/styles.xml")
     codes = {one.get("numFmtId"): one.get("formatCode", "") for one in root.iterfind("{*}numFmts/*")}
-    for number, style in enumerate(root.iterfind("{*}cellXfs/*")):
-        code = codes.get(key := style.get("numFmtId", "")) or _DATE_AND_TIME.get(key, "")
-        if re.fullmatch("00+", code):
-            styles[number] = partial(_padded, len(code))
-        elif {"d", "h"} <= set(re.sub(r'"[^"]*"|\[[^]]*]|\\.', "", code.lower())):
-            styles[number] = _at_midnight
-    return styles
+    keys = (style.get("numFmtId", "") for style in root.iterfind("{*}cellXfs/*"))
+    return {style: codes.get(key) or _BUILT_IN_DATES.get(key, "") for style, key in enumerate(keys)}
+
+
+def _letters(code: str) -> set[str]:
+    """Those of a number format that are neither quoted nor in brackets."""
+    return set(re.sub(r'"[^"]*"|\[[^]]*]|\\.', "", code.lower()))
 
 
 def _exact(digits: str, value: Any) -> Any:
@@ -104,6 +120,17 @@ def _padded(width: int, value: Any) -> Any:
 
 def _at_midnight(value: Any) -> Any:
     return datetime.combine(value, time()) if type(value) is date else value
+
+
+def _before_epoch(epoch: datetime, days: str, has_time: bool, value: Any) -> Any:
+    """Calamine gives only the time of day for a date that is stored as a negative number."""
+    if type(value) is not time:
+        return value
+    try:
+        moment = epoch + timedelta(milliseconds=round(float(days) * 86_400_000))
+    except OverflowError:
+        return days
+    return moment if has_time or moment.time() != time() else moment.date()
 
 
 def _column(letters: bytes) -> int:

@@ -128,3 +128,10 @@ def test_pushing_a_workbook_and_parquet(tmp_path):
         assert done.returncode == 0, done.stderr
     found = rows(federation, "SELECT ?s ?name { ?s ex:name ?name }")
     assert found == [("crm/1", "Ann"), ("crm/2", "Bo"), ("crm/3", "Cy")]
+
+
+@pytest.mark.parametrize("epoch", [datetime(1899, 12, 30), datetime(1904, 1, 1)])
+def test_dates_before_the_epoch(cells, epoch):
+    born = [date(1815, 12, 10), datetime(1879, 3, 14, 11, 30), date(1903, 12, 28)]
+    content = workbook(lambda book: setattr(book, "epoch", epoch), s=[["born"], *zip(born)])
+    assert cells(content, "a.xlsx", "born")[0] == [(day.isoformat(),) for day in born]
