@@ -35,7 +35,7 @@ def read_json(
     if not outline or scanner.peek():
         rows = _series(file, Scanner(file, encoding), path)
     else:
-        rows = _document(file, Scanner(file, encoding), outline[""], path, wanted)
+        rows = _document(file, Scanner(file, encoding), outline[""], path, wanted, notes)
     table = object_table(file.label, rows, wanted)
     table.notes.extend(notes)
     return table
@@ -52,22 +52,23 @@ def _series(file: File, scanner: Scanner, path: str | None) -> Iterator[tuple[in
 
 
 def _document(
-    file: File, scanner: Scanner, outline: Any, path: str | None, wanted: Collection[str]
+    file: File, scanner: Scanner, outline: Any, path: str | None, wanted: Collection[str], notes: list[str]
 ) -> Iterator[tuple[int, Any]]:
-    if not path and _is_one_row(outline, wanted):
-        path = WHOLE_DOCUMENT
-    keys = keys_to_rows(outline, path, file.label)
-    if keys not in dict(arrays_in(outline)):
+    arrays = dict(arrays_in(outline))
+    own = _matches(outline, wanted)
+    listed = {keys: _matches(array, wanted) for keys, array in arrays.items() if holds_objects(array)}
+    best = max(listed.values(), default=0)
+    is_one_row = not path and (not arrays or own > best)
+    keys = keys_to_rows(outline, WHOLE_DOCUMENT if is_one_row else path, file.label)
+    if not path and own >= best > 0 and isinstance(outline, dict):
+        array = f"the items of '{'.'.join(max(listed, key=listed.__getitem__))}'"
+        read, other = ("the whole document", array) if is_one_row else (array, "the whole document")
+        notes.append(f"{file.label}: took the rows from {read}, not {other}. Set `rows` to confirm that.")
+    if keys not in arrays:
         return _series(file, scanner, path)
     return (item for place, item in scanner.items({}) if place == keys)
 
 
-def _is_one_row(outline: Any, wanted: Collection[str]) -> bool:
-    """Whether the document names more of the variables than the items of any array in it do."""
-    variables = {name.casefold() for name in wanted}
-
-    def matches(value: Any) -> int:
-        return len(variables.intersection(name.casefold() for name in names_in(value)))
-
-    arrays = [array for _, array in arrays_in(outline)]
-    return not arrays or matches(outline) > max(map(matches, filter(holds_objects, arrays)), default=0)
+def _matches(value: Any, wanted: Collection[str]) -> int:
+    """How many of the variables this value names."""
+    return len({name.casefold() for name in wanted}.intersection(map(str.casefold, names_in(value))))

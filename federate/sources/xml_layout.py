@@ -56,7 +56,7 @@ def find_rows(
     """The shapes of the rows, and notes on what is passed over."""
     shapes = list(_outline(file, encoding).below())
     if path:
-        return _stated(file, shapes, path), []
+        return _stated(file, shapes, path)
     variables = {name.casefold() for name in wanted}
     matches = {shape: len(variables.intersection(map(str.casefold, shape.names()))) for shape in shapes}
     candidates = [shape for shape in shapes if shape.has_fields or (shape.count > 1 and matches[shape])]
@@ -70,15 +70,24 @@ def find_rows(
     others = [shape for shape in candidates if not shape.overlaps(best)]
     if rival := next((shape for shape in others if fit(shape) == fit(best)), None):
         raise file.error(f"the rows could be '{best}' or '{rival}'. Set the source's `rows` to one of them.")
+    # One around or inside the rows is in doubt only if it fits as well.
+    nested = [
+        shape
+        for shape in candidates
+        if shape is not best
+        and shape.overlaps(best)
+        and shape.has_fields
+        and matches[shape] == matches[best] > 0
+    ]
     return [best], [
         f"{file.label}: read '{best}' as the rows, and passed over {shape.count:,} of '{shape}'. "
         "Set `rows` to confirm that."
-        for shape in others
+        for shape in nested + others
         if matches[shape] or shape.count > 1
     ][:3]
 
 
-def _stated(file: File, shapes: list[Shape], path: str) -> list[Shape]:
+def _stated(file: File, shapes: list[Shape], path: str) -> tuple[list[Shape], list[str]]:
     steps = ".".join(map(local_name, path.strip("/").split("/")))
     found = [shape for shape in shapes if f".{shape}".endswith(f".{steps}")]
     is_empty = not shapes[0].children or any(
@@ -90,7 +99,13 @@ def _stated(file: File, shapes: list[Shape], path: str) -> list[Shape]:
             f"`rows` is '{path}', but there is no such element.{choices(steps, known, 'elements')}"
         )
     # One that lies in another is a member of that row.
-    return [shape for at, shape in enumerate(found) if not any(map(shape.overlaps, found[:at]))]
+    outer = [shape for at, shape in enumerate(found) if not any(map(shape.overlaps, found[:at]))]
+    return outer, [
+        f"{file.label}: {shape.count:,} of '{shape}' lie inside rows, and are no rows themselves. "
+        "Add the parents to `rows` to confirm that."
+        for shape in found
+        if shape not in outer
+    ][:3]
 
 
 def _outline(file: File, encoding: str) -> Shape:

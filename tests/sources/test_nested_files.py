@@ -215,3 +215,23 @@ def test_an_array_in_a_mapping_and_a_file_without_it(tmp_path):
 def test_rownum_cannot_split_a_record(tmp_path):
     with pytest.raises(ConfigError, match="ROWNUM does not identify it"):
         federation(tmp_path, "ROWNUM", {"a.jsonl": '{"emails": ["a", "b"]}'}).build()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options", "ids", "note"),
+    [
+        (
+            "a.json",
+            '{"id": 1, "name": "A", "kids": [{"id": 7, "name": "B"}]}',
+            {},
+            "7",
+            "items of 'kids', not",
+        ),
+        ("a.json", '{"id": 1, "name": "A", "kids": [{"id": 7}]}', {}, "1", "not the items of 'kids'"),
+        ("a.xml", "<a><p id='1' name='A'><k id='7' name='B'/></p></a>", {}, "1", "1 of 'a.p.k'"),
+        ("a.xml", "<a><p id='1' name='A'><p id='7'/></p></a>", {"rows": "p"}, "1", "1 of 'a.p.p'"),
+    ],
+)
+def test_rows_that_could_be_at_two_levels_are_noted(cells, name, content, options, ids, note):
+    found, [noted] = cells(content, name, "id name", **options)
+    assert [row[0] for row in found] == [ids] and note in noted
