@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.config.sources import Source
-from federate.errors import ConfigError
+from federate.errors import ConfigError, DataError
 from federate.records import Ids
 from federate.sources import variable_name
 from federate.sources.parts import Table
@@ -81,6 +81,7 @@ def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> 
 
 
 def _absent(names: Sequence[str], files: Sequence[Table], source: Source) -> dict[str, Table]:
+    _refuse_strangers(names, files, source)
     absent = {}
     for name in names:
         lacking = [file for file in files if _position(name, file, source.verbatim) is None]
@@ -91,6 +92,19 @@ def _absent(names: Sequence[str], files: Sequence[Table], source: Source) -> dic
         elif lacking:
             absent[name] = lacking[0]
     return absent
+
+
+def _refuse_strangers(names: Sequence[str], files: Sequence[Table], source: Source) -> None:
+    """A file with none of the columns, such as a part without its header, would lose every row."""
+    strangers = [
+        file for file in files if all(_position(name, file, source.verbatim) is None for name in names)
+    ]
+    if len(strangers) < len(files):
+        for file in (file for file in strangers if file.columns and not file.is_sparse):
+            raise DataError(
+                f"{file.label}: it has none of the columns that are read, though other files do. "
+                "Give it a header row, or take it out of `path` or `members`."
+            )
 
 
 def _position(name: str, table: Table, verbatim: bool) -> int | None:

@@ -2,6 +2,7 @@
 
 import glob
 import io
+import re
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -152,7 +153,7 @@ def list_folder(folder: Path, name: str) -> list[File]:
 
 
 def is_documentation(name: str) -> bool:
-    return name.lower().startswith("readme") or name.lower().endswith(".md")
+    return bool(re.match("readme(?![a-z])", name.lower())) or name.lower().endswith(".md")
 
 
 def is_leftover(name: str) -> bool:

@@ -2,6 +2,7 @@
 
 import heapq
 import re
+from collections import deque
 from collections.abc import Collection, Iterator
 from operator import attrgetter
 from typing import Any
@@ -34,6 +35,9 @@ def read_xml_table(
     if not _top(file, encoding).strip():
         return Table(file.label, [], iter(()))
     shapes, passed_over = find_rows(file, encoding, wanted, path)
+    if not shapes and _has_text(file, encoding):
+        # Such as a saved error page, which must not pass for a table that was emptied.
+        raise file.error("it holds text, but no element that could be a row. Check the file and `rows`.")
     table = object_table(file.label, _rows(file, encoding, shapes), wanted)
     table.notes.extend(notes + passed_over)
     return table
@@ -41,6 +45,15 @@ def read_xml_table(
 
 def _top(file: File, encoding: str) -> bytes:
     return next(read_blocks(file, encoding, whole_lines=False), Block(b"", 1)).data
+
+
+def _has_text(file: File, encoding: str) -> bool:
+    """Whether the root element opens with text of its own."""
+    parser, builder = new_parser(file), TreeBuilder()
+    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
+    parser.CharacterDataHandler = builder.data
+    deque(feed(file, encoding, parser), maxlen=0)
+    return bool((builder.close().text or "").strip())
 
 
 def _rows(file: File, encoding: str, shapes: list[Shape]) -> Iterator[tuple[int, Any]]:

@@ -161,6 +161,7 @@ BROKEN = {
     "deep-wrapper.json": ('{"a":' * 50_000, "limit of 128 levels"),
     "cut.xml": (f"<all>{XML_ROWS}", "line 1, column .*not valid XML"),
     "either.xml": ("<all><a id='1'/><b id='2'/></all>", "could be 'all.a' or 'all.b'"),
+    "denied.xml": ("<error>denied</error>", "no element that could be a row"),
     "bomb.xml": (f'<!DOCTYPE a [<!ENTITY e0 "x">{BOMB}]><a id="&e9;"/>', "entity 'e0' is refused"),
     "external.xml": ('<!DOCTYPE a [<!ENTITY e SYSTEM "other.txt">]><a>&e;</a>', "entity 'e' is refused"),
     "undefined.xml": ('<!DOCTYPE a SYSTEM "a.dtd"><a><id>&e;</id></a>', "entity 'e' is refused"),
@@ -198,9 +199,9 @@ def test_a_block_may_end_anywhere(cells, monkeypatch, values, block, indent):
     assert cells(content, "a.json", "id")[0] == [(str(value),) for value in values]
 
 
-def federation(folder, key, files):
+def federation(folder, key, files, path="*.jsonl"):
     mapping = f'CONSTRUCT {{ ?s ex:email ?emails }} {{ BIND(IRI(CONCAT("{EX}", STR(?{key}))) AS ?s) }}'
-    toml = f'{HEAD}[sources.t]\npath = "*.jsonl"\nmapping = "t.rq"'
+    toml = f'{HEAD}[sources.t]\npath = "{path}"\nmapping = "t.rq"'
     return write(folder, {"federation.toml": toml, "t.rq": mapping, **files})
 
 
@@ -210,6 +211,12 @@ def test_an_array_in_a_mapping_and_a_file_without_it(tmp_path):
     (tmp_path / "b.jsonl").write_text('{"id": 2}')
     assert any("b.jsonl: no row has ?emails" in warning for warning in built.build().warnings)
     assert rows(built, "SELECT ?s ?email { ?s ex:email ?email }") == [("1", "a"), ("1", "b")]
+
+
+def test_a_part_without_the_header_of_its_fellows(tmp_path):
+    built = federation(tmp_path, "id", {"a.csv": "id,emails\n1,a\n", "b.csv": "2,b\n3,c\n"}, "*.csv")
+    with pytest.raises(DataError, match=r"b\.csv: it has none of the columns"):
+        built.build()
 
 
 def test_rownum_cannot_split_a_record(tmp_path):

@@ -44,13 +44,13 @@ def test_damage_and_bombs(read, monkeypatch, extension):
 def test_an_archive_is_read_like_a_folder(parts):
     files = {
         "x/b.csv.gz": gzip.compress(CSV),
-        "a.json": '[{"id": 1}]',
+        "readmes.json": '[{"id": 1}]',
         "__MACOSX/._a.json": "",
         "README.txt": "",
     }
     found = parts({"all.zip": zipped(files)})
     assert [(part.label, len(next(part.batches))) for part in found] == [
-        ("all.zip/a.json", 1),
+        ("all.zip/readmes.json", 1),
         ("all.zip/x/b.csv.gz", 1),
     ]
 
