@@ -4,7 +4,7 @@ import pytest
 import rdflib
 
 from federate.compiler.context import UntranslatableError
-from federate.query import engine
+from federate.query import execution
 from tests.support import EX, graph_federation, rows
 
 ONTOLOGY = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
@@ -31,9 +31,9 @@ def federation(request, built, monkeypatch):
         raise UntranslatableError("the test asks for it")
 
     if request.param == "oxigraph":
-        monkeypatch.setattr(engine, "compile_select", refuse)
+        monkeypatch.setattr(execution, "compile_select", refuse)
     if request.param != "index":
-        monkeypatch.setattr(engine, "look_up", lambda *_: None)
+        monkeypatch.setattr(execution, "look_up", lambda *_: None)
     assert built.prepare("ASK {}").is_compiled == (request.param != "oxigraph")
     return built
 
