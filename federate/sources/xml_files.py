@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from operator import attrgetter
 from typing import Any
 from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers.expat import XMLParserType
 
 from federate.sources.files import File
 from federate.sources.flattening import OWN_TEXT
@@ -47,21 +48,24 @@ def _top(file: File, encoding: str) -> bytes:
     return next(read_blocks(file, encoding, whole_lines=False), Block(b"", 1)).data
 
 
-def _has_text(file: File, encoding: str) -> bool:
-    """Whether the root element opens with text of its own."""
+def _tree_parser(file: File) -> tuple[XMLParserType, TreeBuilder]:
     parser, builder = new_parser(file), TreeBuilder()
     parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
     parser.CharacterDataHandler = builder.data
+    return parser, builder
+
+
+def _has_text(file: File, encoding: str) -> bool:
+    """Whether the root element opens with text of its own."""
+    parser, builder = _tree_parser(file)
     deque(feed(file, encoding, parser), maxlen=0)
     return bool((builder.close().text or "").strip())
 
 
 def _rows(file: File, encoding: str, shapes: list[Shape]) -> Iterator[tuple[int, Any]]:
     """The builder runs without Python. Rows are taken out of its tree after each step."""
-    parser, builder = new_parser(file), TreeBuilder()
+    parser, builder = _tree_parser(file)
     document = builder.start("document", {})
-    parser.StartElementHandler, parser.EndElementHandler = builder.start, builder.end
-    parser.CharacterDataHandler = builder.data
     paths, lines = {shape.path for shape in shapes}, heapq.merge(*(shape.lines for shape in shapes))
     for is_open in feed(file, encoding, parser):
         for element in _take_finished(document, (), paths, is_open):
