@@ -1,0 +1,1 @@
+"""Matching without rules: a model that is learned from the records alone."""

@@ -1,0 +1,60 @@
+"""What the matcher reads: tables of text, and the fields that it finds in them."""
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+import pyarrow as pa
+
+Kind = Literal[
+    "given_name",
+    "family_name",
+    "person_name",  # a whole name
+    "birth_date",
+    "date",
+    "email",
+    "phone",
+    "street",  # an address line
+    "place",  # a town, region, country, postcode or house number
+    "point",
+    "identifier",
+    "number",
+    "category",  # one of a few values, such as a gender or an honorific
+    "word",  # other short text
+    "title",  # what a thing is called: a product, a company, a paper, or a whole unsplit line
+    "text",  # other text of several words
+]
+
+
+class Table(NamedTuple):
+    """One source's records. Every column is text, and null where a value is missing."""
+
+    name: str
+    rows: pa.Table
+    unique: bool = False
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """Which differences in writing count for nothing."""
+
+    ignore_case: bool = True
+    ignore_accents: bool = True
+    ignore_symbols: bool = True
+    ignore_width: bool = True
+    ignore_kana_type: bool = True
+    # The characters that part words, beside white space. With none given, every symbol does.
+    delimiters: str | None = None
+
+
+@dataclass(frozen=True)
+class Field:
+    """One thing that records can be compared by."""
+
+    name: str
+    kind: Kind
+    # By table, the columns that together hold it. A table that is not listed lacks the field.
+    columns: dict[str, list[str]]
+    spelling: Spelling = Spelling()
+    # The tables that write 04/06/1991 for April 6, or 1.234,5 for 1234.5.
+    month_first: list[str] = field(default_factory=list)
+    decimal_comma: list[str] = field(default_factory=list)
