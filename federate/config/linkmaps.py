@@ -1,6 +1,6 @@
 """The [linkmaps.NAME] tables."""
 
-from typing import Self
+from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -61,10 +61,43 @@ class Condition(Strict):
         return self.min or self.max or 0.0
 
 
+class Window(NamedTuple):
+    size: int
+    adaptive: bool
+    passes: list[list[int]]  # for each, the positions of all the conditions, in the order that they sort
+
+
 class LinkMap(Strict):
     matched_class: str | dict[str, str] = Field(alias="class")
     sources: Strings | None = None
     within: bool | None = None
     max_group: int | None = Field(default=None, ge=2)
     window: int | None = Field(default=None, ge=2)
+    adaptive: bool = False
+    sort_by: list[Annotated[Strings, Field(min_length=1)]] | None = Field(default=None, min_length=1)
     match: list[Condition] = Field(min_length=1)
+
+    @model_validator(mode="after")
+    def _check_window(self) -> Self:
+        if self.window is None and (self.adaptive or self.sort_by):
+            raise ValueError("'adaptive' and 'sort_by' shape a window. Set 'window' too, such as 10.")
+        self.rule_window()
+        return self
+
+    def rule_window(self) -> Window | None:
+        if self.window is None:
+            return None
+        positions: dict[str, int] = {}
+        for at, condition in enumerate(self.match):
+            for name in spellings(condition.property):
+                positions.setdefault(name, at)
+        passes = []
+        for names in self.sort_by or [[]]:
+            leading = [positions[one_of(name, "sort key", list(positions))] for name in names]
+            passes.append(list(dict.fromkeys([*leading, *range(len(self.match))])))
+        return Window(self.window, self.adaptive, passes)
+
+
+def spellings(choice: str | dict[str, str]) -> list[str]:
+    """What any source calls a property."""
+    return [choice] if isinstance(choice, str) else list(choice.values())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from federate.arrays import Floats, PairRanges, order_by, run_starts, unpack
-from federate.config.linkmaps import LinkMap
+from federate.config.linkmaps import LinkMap, Window
 from federate.errors import DataError
 from federate.match.columns import Column, Values, columns_of
 from federate.match.held import HeldGroup, held_groups, oversized
@@ -34,14 +34,14 @@ class RuleLinks:
 
 def links_among(linkmap: LinkMap, values: Values, pairing: Pairing, max_group: int) -> RuleLinks:
     """The links of some records. With no `window`, a set closed under matching gets those of a full run."""
-    return find_links(columns_of(linkmap.match, values), pairing, max_group, linkmap.window)
+    return find_links(columns_of(linkmap.match, values), pairing, max_group, linkmap.rule_window())
 
 
 def find_links(
     columns: list[Column],
     pairing: Pairing,
     max_group: int,
-    window: int | None = None,
+    window: Window | None = None,
     limits: Limits = DEFAULT_LIMITS,
 ) -> RuleLinks:
     """The links of the rule whose conditions and values these columns hold."""

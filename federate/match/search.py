@@ -10,12 +10,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import NO_IDS, PairRanges, Pairs, distinct, pack, unpack
+from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, is_among, pack, unpack
+from federate.config.linkmaps import Window
 from federate.errors import DataError
 from federate.match.blocks import Side, ValueGroups, all_pairs, block_count, candidate_groups, total
 from federate.match.limits import Limits
 from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, exact_and_fuzzy
+from federate.match.windows import duplicates, fellows, neighbours
+from federate.records import Ids
 
 
 @dataclass(frozen=True)
@@ -46,37 +49,57 @@ class Search:
         self.most_kept = most_kept
         self.pairs_compared = 0
 
-    def matches(self, window: int | None) -> Pairs:
+    def matches(self, window: Window | None) -> Pairs:
         """Each matching pair of profiles once. A profile pairs with itself to join its own records."""
         profiles = self.profiles
         crowds = np.flatnonzero((profiles.size > 1) & self.pairing.looks_within(profiles.source))
         self.pairs_compared += len(crowds)
         found, kept = [pack(crowds, crowds)], 0
-        for left, right in self._in_window(window) if window else self._in_all_blocks():
+        for left, right in self._in_windows(window) if window else self._in_all_blocks():
             found.append(pack(left, right))
             kept += len(left)
             if kept > self.most_kept:
                 raise self._refusal(f"match at least {kept:,} pairs", self.most_kept, left[0], [])
-        return unpack(np.concatenate(found))
+        left, right = unpack(np.concatenate(found))
+        if window and window.passes[1:]:
+            return unpack(distinct(pack(np.minimum(left, right), np.maximum(left, right))))
+        return left, right
 
-    def _in_window(self, window: int) -> Iterator[Pairs]:
+    def _in_windows(self, window: Window) -> Iterator[Pairs]:
         profiles = self.profiles
         ranks = [
             np.argsort(comparison.order())[values]
             for comparison, values in zip(profiles.comparisons, profiles.values, strict=True)
         ]
-        order = np.lexsort([profiles.source, *reversed(ranks)])
-        position = np.arange(len(order))
-        neighbours = PairRanges(order, position + 1, np.minimum(position[::-1], window - 1), order)
-        if self.pairs_compared + neighbours.total() > self.limits.compared:
+        for conditions in window.passes:
+            order = np.lexsort([profiles.source, *(ranks[at] for at in reversed(conditions))])
+            if window.adaptive:
+                found = duplicates(order, window.size, self._alike)
+                yield self._allowed(*found)
+                close = fellows(*found, window.size)
+            else:
+                close = neighbours(order, window.size)
+            self._spend_in_window(close.total())
+            for left, right in close.batches(self.limits.batch):
+                yield profiles.matching(*self._allowed(left, right), range(len(ranks)))
+
+    def _alike(self, left: Ids, right: Ids) -> Mask:
+        """Whatever their sources: two that may not link still show that the window should grow."""
+        self._spend_in_window(len(left))
+        matching = self.profiles.matching(left, right, range(len(self.profiles.values)))
+        return is_among(pack(left, right), np.sort(pack(*matching)))
+
+    def _allowed(self, left: Ids, right: Ids) -> Pairs:
+        allowed = self.pairing.allows(self.profiles.source[left], self.profiles.source[right])
+        return left[allowed], right[allowed]
+
+    def _spend_in_window(self, pairs: int) -> None:
+        self.pairs_compared += pairs
+        if self.pairs_compared > self.limits.compared:
             raise DataError(
-                f"it would compare {neighbours.total():,} pairs, and the limit is "
+                f"it would compare {self.pairs_compared:,} pairs, and the limit is "
                 f"{self.limits.compared:,}. Choose a smaller `window`."
             )
-        self.pairs_compared += neighbours.total()
-        for left, right in neighbours.batches(self.limits.batch):
-            allowed = self.pairing.allows(profiles.source[left], profiles.source[right])
-            yield profiles.matching(left[allowed], right[allowed], range(len(ranks)))
 
     def _in_all_blocks(self) -> Iterator[Pairs]:
         profiles = self.profiles

@@ -48,7 +48,7 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, in
         )
         # Arrow would otherwise sit on the memory that cleaning used, while numpy asks for more.
         pa.default_memory_pool().release_unused()
-        found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.window)
+        found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.rule_window())
     except DataError as error:
         raise DataError(f"LinkMap '{name}': {error}") from None
     try:

@@ -40,7 +40,7 @@ def value_tables(linkmap, records):
 def run(linkmap, records, pairing=WITHIN, max_group=50, limits=DEFAULT_LIMITS):
     records = records if isinstance(records, dict) else dict(enumerate(records))
     columns = read_columns(linkmap, value_tables(linkmap, records))
-    return find_links(columns, pairing, max_group, linkmap.window, limits)
+    return find_links(columns, pairing, max_group, linkmap.rule_window(), limits)
 
 
 def pairs(links):

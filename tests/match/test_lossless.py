@@ -13,6 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rapidfuzz import distance
 
+from federate.config.linkmaps import Window
 from federate.match.columns import read_columns
 from federate.match.comparisons import comparison_of
 from federate.match.limits import Limits
@@ -174,12 +175,13 @@ def test_matching_values_share_a_key_and_pass_the_quick_test(compare, seed):
         assert comparison.judge(right, left)[1].tobytes() == similarity.tobytes()
 
 
-@pytest.mark.parametrize("window", [None, 3])
+@pytest.mark.parametrize("window", [None, (3, False), (3, True)])
 @settings(max_examples=20)
 @given(st.lists(st.sampled_from(list(THRESHOLDS)), min_size=1, max_size=2), st.integers())
 def test_row_order_and_repeats_change_nothing(window, comparisons, seed):
     rng = random.Random(seed)
     linkmap, records, _ = random_case(comparisons, rng)
+    window = window and Window(*window, [list(range(len(comparisons)))])
     tables = value_tables(linkmap, records)
     doubled = [pa.concat_tables([table, table]) for table in tables]
     shuffled = [table.take(rng.sample(range(len(table)), len(table))) for table in doubled]
