@@ -33,12 +33,18 @@ def sheets(columns):
 def test_csv_guards_text_and_leaves_numbers():
     assert written(TYPED, "csv").decode().splitlines() == [
         '"a,""b""",\'=n,float,decimal,date,bool',
-        "'-1,-1,-0.5,-1.50000000,2024-02-29,true",
+        "-1,-1,-0.5,-1.50000000,2024-02-29,true",
         ",,,0.00000000,,false",
     ]
 
 
-@pytest.mark.parametrize("text", ["=1", "'=1", "''@", "'tis", "plain"])
+def test_only_what_could_run_is_guarded():
+    harmless, formulas = ["-1.40416", "+47", "-1e-5", "-3%", "-"], ["-1+1", "+A1", "-1-cmd", "=1", "@x"]
+    lines = written({"x": harmless + formulas}, "csv").decode().splitlines()
+    assert lines[1:] == harmless + [f"'{text}" for text in formulas]
+
+
+@pytest.mark.parametrize("text", ["=1", "'=1", "-1", "'-1", "''@", "'tis", "plain"])
 def test_the_guard_can_be_undone(text):
     assert without_formula_guard(written({"x": [text]}, "csv").decode().splitlines()[1]) == text
 
