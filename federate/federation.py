@@ -19,6 +19,7 @@ from federate.disk import format_of, write_out
 from federate.errors import ConfigError, FederateError
 
 if TYPE_CHECKING:
+    from federate.evaluate.scoring import Evaluation
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
     from federate.lift.pushed import Push
@@ -161,6 +162,20 @@ class Federation:
         from federate.steward.explaining import explain
 
         return explain(self.snapshot(), a, b)
+
+    def evaluate(
+        self,
+        truth: str | PathLike[str] | None = None,
+        *,
+        across: bool = False,
+        type: str | None = None,
+        limit: int = 10,
+    ) -> Evaluation:
+        """Scores the entities against a file with the truth, or else the matching against the decisions."""
+        from federate.evaluate.entities import Evaluator
+
+        evaluator = Evaluator(self.snapshot(), across, limit)
+        return evaluator.against_decisions() if truth is None else evaluator.against_file(Path(truth), type)
 
     def review(self, kind: str | None = None, *, limit: int = 20, offset: int = 0) -> Queue:
         """The open questions, most consequential first."""

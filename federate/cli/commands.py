@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli import stewarding
+from federate.cli import evaluating, stewarding
 from federate.cli.messages import complain, say, warn
 from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
@@ -19,6 +19,7 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.add_typer(stewarding.app)
+app.add_typer(evaluating.app)
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")

@@ -25,7 +25,7 @@ _LINKS = pa.schema(
 
 
 def member_table(snapshot: Snapshot) -> pa.Table:
-    records, entities = _members(snapshot)
+    records, entities = members_of(snapshot)
     order = np.argsort(entities, kind="stable")
     take = snapshot.dictionary.take
     columns = source_names(snapshot, records[order]), take(records[order] & NODE_MASK), take(entities[order])
@@ -50,7 +50,7 @@ def held_table(snapshot: Snapshot) -> pa.Table:
 
 def link_table(snapshot: Snapshot) -> pa.Table:
     """Links and exceptions. An end goes by its IRI, unless a split has given that IRI several meanings."""
-    origins, (records, entities) = snapshot.policy.origins, _members(snapshot)
+    origins, (records, entities) = snapshot.policy.origins, members_of(snapshot)
     stored, claims = snapshot.tables.links.whole(), snapshot.tables.claims.whole().filter(~pc.field("same"))
     exceptions = Holders(records).expanded(Links.between(origins, *map(np.asarray, claims.columns[:3])))
     links = Links(origins, *map(np.asarray, stored.columns[:4])).plus(exceptions)
@@ -151,7 +151,7 @@ def _source_positions(snapshot: Snapshot, records: Ids) -> Ids:
     return np.asarray(np.minimum((records & ~ABSENT) >> SOURCE_SHIFT, len(snapshot.sources)))
 
 
-def _members(snapshot: Snapshot) -> tuple[Ids, Ids]:
+def members_of(snapshot: Snapshot) -> tuple[Ids, Ids]:
     members = snapshot.tables.members.whole().filter(pc.field("record") < ABSENT).sort_by("record")
     return np.asarray(members["record"]), np.asarray(members["entity"]).astype(np.int64)
 

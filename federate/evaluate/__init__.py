@@ -1,0 +1,1 @@
+"""Scores entities, or the groups of a deduplicated file, against the truth."""
