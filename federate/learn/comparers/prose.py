@@ -1,0 +1,122 @@
+"""Titles and longer texts, compared by the rare trigrams or words that they share."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import ClassVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+
+from federate.arrays import Floats, Pairs, pack, unpack
+from federate.learn.comparers.base import Comparer, Grade, Levels
+from federate.learn.comparers.short import Codes
+from federate.learn.counts import Counts
+from federate.learn.hashing import TOKEN_BITS, trigrams_of, words_of
+from federate.learn.measures import MOST_CHARACTERS, Measure
+from federate.records import Ids
+
+_BATCH = 20_000
+
+
+class Tokens:
+    """Texts as vectors of their tokens' rarities."""
+
+    def __init__(
+        self, texts: pa.Array, split: Callable[[pa.Array], Pairs], counts: Counts | None, documents: int
+    ) -> None:
+        texts = pc.utf8_slice_codeunits(texts, 0, MOST_CHARACTERS)
+        sizes, tokens = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
+        for start in range(0, len(texts), _BATCH):
+            owner, own = split(part := texts[start : start + _BATCH])
+            sizes.append(np.bincount(owner, minlength=len(part)))
+            tokens.append(own.astype(np.int32))
+        columns, starts = np.concatenate(tokens), np.concatenate(sizes).cumsum()
+        if counts is None:
+            held = np.bincount(columns)
+            counts = Counts.of(np.flatnonzero(held), held[held > 0])
+        self.counts = counts
+        # With few documents nothing is known to be common, so all tokens weigh about the same.
+        self._rarest = np.float32(np.log2(documents + 50))
+        rarities = self._rarest - counts.log2_of_tokens(columns)
+        self.vectors = csr_array((rarities, columns, starts), (len(texts), 1 << TOKEN_BITS))
+        self.vectors.has_canonical_format = True
+        self.squares = np.asarray(self.vectors.power(2).sum(1), np.float64)
+
+    def rarity_at(self, count: int) -> float:
+        return float(self._rarest - np.log2(count))
+
+    def shared(self, x: Codes, y: Codes) -> Floats:
+        pairs, back = np.unique(pack(np.minimum(x, y), np.maximum(x, y)), return_inverse=True)
+        found = [np.zeros(0)]
+        for start in range(0, len(pairs), _BATCH):
+            left, right = unpack(pairs[start : start + _BATCH])
+            found.append(self.vectors[left].multiply(self.vectors[right]).sum(1))
+        return np.concatenate(found)[back]
+
+    def cosines(self, x: Codes, y: Codes) -> Floats:
+        return np.minimum(self.shared(x, y) / np.sqrt(np.maximum(self.squares[x] * self.squares[y], 1e-9)), 1)
+
+
+class Trigrams(Comparer):
+    grades: ClassVar = [
+        Grade("different", 0, 0.02, 1),
+        Grade("20% alike", 0.2, 0.03, 1e-2),
+        Grade("35% alike", 0.35, 0.06, 2e-3),
+        Grade("50% alike", 0.5, 0.1, 5e-4),
+        Grade("65% alike", 0.65, 0.15, 1e-4),
+        Grade("80% alike", 0.8, 0.15, 2e-5),
+        Grade("90% alike", 0.9, 0.15, 1e-5),
+    ]
+    equal_by_chance = 1e-5
+    split: ClassVar[Callable[[pa.Array], Pairs]] = staticmethod(trigrams_of)
+
+    def __init__(
+        self,
+        measure: Measure,
+        values: pa.DictionaryArray,
+        counts: Counts | None,
+        token_counts: Counts | None,
+        documents: int,
+    ) -> None:
+        super().__init__(measure, values, counts)
+        self.tokens = Tokens(self.texts, self.split, token_counts, documents)
+
+    def _similarities(self, x: Codes, y: Codes) -> Floats:
+        return self.tokens.cosines(x, y)
+
+
+class Words(Trigrams):
+    split = staticmethod(words_of)
+
+
+class Numerals(Comparer):
+    """The numbers inside a title: sizes, versions and model numbers, in which sister products differ."""
+
+    grades: ClassVar = [
+        Grade("none in common", 0, 0.03, 0.9),
+        Grade("each has its own", 0.3, 0.05, 0.05),
+        Grade("one has more", 0.8, 0.2, 0.02),
+        Grade("the same", 1, 0.7, 0.01),
+    ]
+
+    @cached_property
+    def _numbers(self) -> Tokens:
+        digits = pc.replace_substring_regex(self.texts, r"(\.0+\b|\D)+0*", " ")
+        return Tokens(digits, words_of, Counts.of(np.zeros(0, np.int64), np.zeros(0, np.int64)), 0)
+
+    def levels(self, a: Ids, b: Ids) -> Levels:
+        sizes = np.append(self._numbers.squares, 0)
+        x, y = self.codes[a], self.codes[b]
+        levels, at = np.zeros(len(a), np.uint8), np.flatnonzero((sizes[x] > 0) & (sizes[y] > 0))
+        levels[at] = 1 + self._graded(x[at], y[at])
+        return levels
+
+    def similarities(self, a: Ids, b: Ids) -> Floats:
+        return self.closeness()[self.levels(a, b)]
+
+    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+        shared, sizes = self._numbers.shared(x, y), self._numbers.squares
+        return (shared > 0).astype(np.uint8) + (shared > sizes[x] - 1) + (shared > sizes[y] - 1)

@@ -1,0 +1,57 @@
+"""How often values occurred when a model was trained. Frozen, so that a pair's score depends on no other row."""
+
+import base64
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from federate.arrays import pack, run_starts, unpack
+from federate.learn.hashing import TOKEN_BITS
+from federate.records import Ids
+
+# Rarer ones are not kept, and count as 2.
+LEAST_KEPT = 4
+_STEPS_PER_DOUBLING = 4
+
+
+@dataclass(frozen=True)
+class Counts:
+    keys: Ids  # ascending, of 31 bits at most
+    steps: NDArray[np.uint8]
+
+    @classmethod
+    def of(cls, keys: Ids, counts: Ids) -> "Counts":
+        common = counts >= LEAST_KEPT
+        steps = (np.log2(counts[common]) * _STEPS_PER_DOUBLING).astype(np.int64)
+        keys, steps = unpack(np.sort(pack(keys[common], steps)))
+        first = run_starts(keys)
+        return cls(keys[first], steps[first].astype(np.uint8))
+
+    def log2(self, keys: Ids) -> NDArray[np.float32]:
+        found = np.ones(len(keys), np.float32)
+        if len(self.keys):
+            at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+            known = self.keys[at] == keys
+            found[known] = self.steps[at[known]] / _STEPS_PER_DOUBLING
+        return found
+
+    def log2_of_tokens(self, tokens: NDArray[np.int32]) -> NDArray[np.float32]:
+        """Tokens are small numbers, so for many a table is quicker than a search."""
+        if len(tokens) < 20_000:
+            return self.log2(tokens.astype(np.int64))
+        table = np.ones(1 << TOKEN_BITS, np.float32)
+        table[self.keys] = self.steps / _STEPS_PER_DOUBLING
+        return table.take(tokens)
+
+    def encoded(self) -> str:
+        gaps = np.diff(self.keys, prepend=0).astype("<u4")
+        return base64.b64encode(zlib.compress(gaps.tobytes() + self.steps.tobytes())).decode()
+
+    @classmethod
+    def decoded(cls, text: str) -> "Counts":
+        data = zlib.decompress(base64.b64decode(text))
+        count = len(data) // 5
+        keys = np.frombuffer(data, "<u4", count).astype(np.int64).cumsum()
+        return cls(keys, np.frombuffer(data, np.uint8, count, 4 * count))

@@ -1,0 +1,127 @@
+"""The comparisons that a model makes, chosen from its fields' kinds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.learn.fields import Field, Kind
+
+Method = Literal["given", "spelling", "code", "date", "number", "point", "trigrams", "words", "numerals"]
+# Relatives, colleagues and branches have a `shared` value in common, but not their `own`.
+Role = Literal["own", "shared", "other", "whole"]
+Part = Literal["first", "middle", "last"]
+
+_BY_KIND: dict[Kind, tuple[Method, Role]] = {
+    "given_name": ("given", "own"),
+    "family_name": ("spelling", "shared"),
+    "birth_date": ("date", "own"),
+    "date": ("date", "other"),
+    "email": ("code", "other"),
+    "phone": ("code", "shared"),
+    "street": ("spelling", "shared"),
+    "place": ("spelling", "shared"),
+    "point": ("point", "shared"),
+    "identifier": ("code", "other"),
+    "number": ("number", "other"),
+    "category": ("spelling", "other"),
+    "word": ("spelling", "other"),
+    "title": ("trigrams", "own"),
+    "text": ("trigrams", "other"),
+}
+_PARTS: dict[Part, str] = {"first": r"^(?P<part>\S+) ", "middle": r" (?P<part>.+) ", "last": r"(?P<part>\S+)$"}
+# Longer texts are compared by words, and only this much of each goes into the whole record.
+LONG_TEXT = 100
+MOST_CHARACTERS = 1000
+# With fewer rows, or fewer fields to block on, the whole record's text is worth its cost.
+FEW_ROWS, FEW_FIELDS = 30_000, 4
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    method: Method
+    role: Role
+    fields: list[int]
+    part: Part | None = None
+    # The measure whose value people sometimes write here, and this one's there.
+    swaps_with: int | None = None
+    # For numbers, the typical gap between two unrelated ones.
+    scale: float = 1.0
+
+    def values(self, by_field: Sequence[pa.DictionaryArray]) -> pa.DictionaryArray:
+        if self.role == "whole":
+            cut = (
+                pc.utf8_slice_codeunits(by_field[at].dictionary, 0, LONG_TEXT).take(by_field[at].indices)
+                for at in self.fields
+            )
+            space = pa.scalar(" ", pa.large_string())
+            joined = pc.binary_join_element_wise(*(texts.fill_null("") for texts in cut), space)
+            joined = pc.utf8_trim_whitespace(joined)
+            return pc.if_else(pc.equal(joined, ""), None, joined).dictionary_encode()
+        values = by_field[self.fields[0]]
+        if not self.part:
+            return values
+        parts = pc.struct_field(pc.extract_regex(values.dictionary, _PARTS[self.part]), 0).dictionary_encode()
+        return pa.DictionaryArray.from_arrays(parts.indices.take(values.indices), parts.dictionary)
+
+
+def choose_measures(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
+    measures = [
+        measure
+        for at, (field, own) in enumerate(zip(fields, values, strict=True))
+        if len(own.dictionary)
+        for measure in _measures_of(at, field, own)
+    ]
+    givens = [at for at, measure in enumerate(measures) if measure.method == "given"]
+    families = [
+        at
+        for at, measure in enumerate(measures)
+        if measure.part == "last" or fields[measure.fields[0]].kind == "family_name"
+    ]
+    for given, family in zip(givens, families, strict=False):
+        measures[given] = replace(measures[given], swaps_with=family)
+        measures[family] = replace(measures[family], swaps_with=given)
+    return [*measures, *_whole_record(fields, values)]
+
+
+def _measures_of(at: int, field: Field, values: pa.DictionaryArray) -> list[Measure]:
+    name = field.name
+    if field.kind == "person_name":
+        return [
+            Measure(f"{name} (given)", "given", "own", [at], "first"),
+            Measure(f"{name} (middle)", "spelling", "other", [at], "middle"),
+            Measure(f"{name} (family)", "spelling", "shared", [at], "last"),
+        ]
+    method, role = _BY_KIND[field.kind]
+    if method == "trigrams" and pc.mean(pc.utf8_length(values.dictionary)).as_py() > LONG_TEXT * 1.5:
+        method = "words"
+    measure = Measure(name, method, role, [at])
+    if method == "number":
+        low, high = np.quantile(np.asarray(values.dictionary.cast(pa.float64())), [0.25, 0.75])
+        return [replace(measure, scale=float(high - low) or 1.0)]
+    if field.kind == "title":
+        return [measure, Measure(f"{name} (numbers)", "numerals", "other", [at])]
+    return [measure]
+
+
+def _whole_record(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
+    """All of a record's words together, which finds what was written in another column."""
+    worded = [
+        at
+        for at, field in enumerate(fields)
+        if field.kind not in ("number", "point", "category") and len(values[at].dictionary)
+    ]
+    if not worded:
+        return []
+    rows = len(values[0])
+    varied = [at for at in worded if len(values[at].dictionary) ** 2 >= rows]
+    has_prose = any(
+        fields[at].kind in ("title", "text") and len(values[at].dictionary) * 10 >= rows for at in varied
+    )
+    if rows > FEW_ROWS and len(varied) >= FEW_FIELDS and not has_prose:
+        return []
+    return [Measure("whole record", "trigrams", "whole", worded)]

@@ -1,0 +1,146 @@
+"""Chooses the passes that find the most likely pairs within a budget, from samples of each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from federate.arrays import Floats, Mask
+from federate.learn.candidates import Blocks, Pass, keys_of, overlaps, rare_tokens
+from federate.learn.comparers.base import Comparer
+from federate.learn.priors import prior_bits
+from federate.learn.records import Records
+from federate.records import Ids
+
+CAPS = (4, 12, 40, 150, 600)
+MOST_SINGLE, MOST_COMBINED = 24, 8
+SAMPLED_RECORDS, SAMPLED_PAIRS = 50_000, 300
+# Once this many pairs are spent, a pass must find a new likely pair in so many more.
+FREE_PAIRS, PAIRS_PER_FIND = 50_000, 100
+# Products that the search by tokens may make, and pairs that it may give, for each record.
+TOKEN_WORK, TOKEN_WORK_PER_RECORD, TOKEN_PAIRS_PER_RECORD = 30_000_000, 100, 20
+
+
+def default_budget(records: int) -> int:
+    return max(FREE_PAIRS, min(60 * records, 2_000_000 + 6 * records))
+
+
+@dataclass
+class _Step:
+    """Raising one pass's cap to the next."""
+
+    measures: list[int]
+    cap: int
+    pairs: float
+    a: Ids
+    b: Ids
+    size: Ids
+    is_new: Mask
+
+    def finds(self) -> float:
+        return self.pairs * float(self.is_new.sum()) / SAMPLED_PAIRS
+
+
+def plan_passes(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
+    passes = []
+    for at, comparer in enumerate(comparers):
+        if comparer.measure.role == "whole":
+            pairs = min(budget // 2, max(FREE_PAIRS, TOKEN_PAIRS_PER_RECORD * len(records)))
+            passes.append(_by_tokens(records, comparer, at, pairs))
+            budget -= pairs
+    return [*_by_values(records, comparers, budget), *passes]
+
+
+def _by_tokens(records: Records, comparer: Comparer, at: int, budget: int) -> Pass:
+    held = np.sort(np.bincount(rare_tokens(comparer, len(records) + 1).indices, minlength=1))
+    affordable = np.searchsorted(np.cumsum(held**2), TOKEN_WORK + TOKEN_WORK_PER_RECORD * len(records))
+    cap = int(held[affordable]) - 1 if affordable < len(held) else max(2 * len(records), CAPS[-1])
+    share = len(records) // 500 + 1
+    found = overlaps(rare_tokens(comparer, cap), cap, 0.02, share=share)
+    sampled = np.sort(np.concatenate([overlap[records.allows(a, b)] for a, b, overlap in found]))[::-1]
+    least = sampled[budget // share] + 1e-4 if budget // share < len(sampled) else 0.02
+    return Pass([at], cap, round(min(float(least), 0.95), 4))
+
+
+def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
+    usable = [
+        at
+        for at, comparer in enumerate(comparers)
+        if comparer.measure.role != "whole" and comparer.measure.method != "numerals"
+    ]
+    usable.sort(key=lambda at: -_information(comparers[at]))
+    choices = [[at] for at in usable[:MOST_SINGLE]]
+    choices += map(sorted, combinations(usable[:MOST_COMBINED], 2))
+    if len(usable) > 2:
+        choices.append(sorted(usable[:3]))
+    steps = [step for measures in choices for step in _steps(records, comparers, measures)]
+    _mark_likely(steps, comparers, len(records))
+    caps: dict[tuple[int, ...], int] = {}
+    spent = 0.0
+    while steps:
+        # A new pass also costs a sort of all records, and a higher cap the steps below it.
+        def bundle(step: _Step) -> tuple[list[_Step], float, float]:
+            below = [s for s in steps if s.measures == step.measures and s.cap <= step.cap]
+            cost = sum(s.pairs for s in below) + len(records) / 10 * (tuple(step.measures) not in caps)
+            return below, cost, sum(s.finds() for s in below)
+
+        bundles = [found for found in map(bundle, steps) if spent + found[1] <= budget]
+        bundles = [b for b in bundles if spent + b[1] <= FREE_PAIRS or b[2] * PAIRS_PER_FIND >= b[1]]
+        if not bundles:
+            break
+        taken, cost, _ = max(bundles, key=lambda found: (found[2] + 0.1) / found[1])
+        spent, caps[tuple(taken[-1].measures)] = spent + cost, taken[-1].cap
+        steps = [step for step in steps if not any(step is one for one in taken)]
+        _mark_covered(steps, comparers, taken[-1])
+    return [Pass(list(measures), cap) for measures, cap in sorted(caps.items())]
+
+
+def _information(comparer: Comparer) -> float:
+    """The bits that a record's value gives, counting only values that occur again."""
+    counts = comparer.occurrences[comparer.occurrences > 1]
+    return float((counts * np.log2(len(comparer.codes) / counts)).sum())
+
+
+def _steps(records: Records, comparers: Sequence[Comparer], measures: list[int]) -> list[_Step]:
+    share = len(records) // SAMPLED_RECORDS + 1
+    blocks = Blocks.of(*keys_of(comparers, measures, share))
+    rng, steps = np.random.default_rng(0), []
+    for low, cap in zip((0, *CAPS), CAPS, strict=False):
+        chosen = np.flatnonzero((blocks.size > low) & (blocks.size <= cap))
+        pairs = np.cumsum(blocks.size[chosen] * (blocks.size[chosen] - 1) // 2)
+        if not len(chosen):
+            continue
+        drawn = chosen[np.searchsorted(pairs, rng.integers(pairs[-1], size=SAMPLED_PAIRS), "right")]
+        size = blocks.size[drawn]
+        first = rng.integers(size)
+        second = (first + 1 + rng.integers(size - 1)) % size
+        a, b = (blocks.records[blocks.start[drawn] + end] for end in (first, second))
+        steps.append(_Step(measures, cap, float(pairs[-1] * share), a, b, size, records.allows(a, b)))
+    return steps
+
+
+def _mark_likely(steps: list[_Step], comparers: Sequence[Comparer], count: int) -> None:
+    if not steps:
+        return
+    a, b = np.concatenate([step.a for step in steps]), np.concatenate([step.b for step in steps])
+    bits: Floats = np.zeros(len(a))
+    for comparer in comparers:
+        if comparer.measure.role != "whole":
+            bits += np.maximum(prior_bits(comparer), 0)[comparer.levels(a, b)]
+    for step, own in zip(steps, bits.reshape(-1, SAMPLED_PAIRS), strict=True):
+        step.is_new &= own >= np.log2(count) + 5
+
+
+def _mark_covered(steps: list[_Step], comparers: Sequence[Comparer], taken: _Step) -> None:
+    if not steps:
+        return
+    a, b = np.concatenate([step.a for step in steps]), np.concatenate([step.b for step in steps])
+    left, right = ([comparers[at].block_keys[end] for at in taken.measures] for end in (a, b))
+    covered = (np.add.reduce(left) == np.add.reduce(right)) & np.logical_and.reduce([k != 0 for k in left])
+    # A block of several values is taken to be as large as chance makes it.
+    sizes = np.full(len(a), float(len(comparers[0].codes)))
+    for comparer in (comparers[at] for at in taken.measures):
+        sizes *= comparer.occurrences[comparer.codes[a]] / len(comparer.codes)
+    for step, own in zip(steps, (covered & (sizes <= taken.cap)).reshape(-1, SAMPLED_PAIRS), strict=True):
+        step.is_new &= ~own

@@ -1,0 +1,64 @@
+"""Rows collapsed by their values and sorted by a hash of them, so that row order counts for nothing."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from federate.arrays import Hashes, Mask, mix, run_starts
+from federate.learn.fields import Field, Table
+from federate.learn.hashing import hashes_of
+from federate.learn.reading import read_field
+from federate.match.pairing import Pairing
+from federate.records import Ids
+
+
+class Records:
+    """A record here stands for all the rows of one source that read the same."""
+
+    def __init__(
+        self, fields: Sequence[Field], tables: Sequence[Table], sources: Sequence[str], pairing: Pairing
+    ) -> None:
+        self.pairing, self.source_count = pairing, len(sources)
+        with ThreadPoolExecutor(pa.cpu_count()) as pool:
+            self.by_row: list[pa.DictionaryArray] = list(pool.map(partial(read_field, tables=tables), fields))
+            hashes = list(pool.map(_row_hashes, self.by_row))
+        positions = np.array([list(sources).index(table.name) for table in tables], np.int64)
+        source = np.repeat(positions, [table.rows.num_rows for table in tables])
+        self.profiles: Hashes = mix(source, 0)
+        for own in hashes:
+            self.profiles = mix(self.profiles, own)
+        self.rows = np.argsort(self.profiles)
+        is_first = run_starts(self.profiles[self.rows])
+        # A record's rows are the `size` entries of `rows` from `start` on.
+        self.start = np.flatnonzero(is_first)
+        self.size = np.diff(self.start, append=len(source))
+        self.of_row = np.empty(len(source), np.int64)
+        self.of_row[self.rows] = np.cumsum(is_first) - 1
+        self.first_row = np.minimum.reduceat(self.rows, self.start) if len(source) else self.start
+        self.source = source[self.first_row].astype(np.int16)
+        self.values = [values.take(self.first_row) for values in self.by_row]
+        every = np.arange(len(sources))
+        self._allowed = pairing.allows(*np.meshgrid(every, every)).ravel()
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def source_pairs(self, a: Ids, b: Ids) -> Ids:
+        """A number for each unordered pair of sources."""
+        left, right = self.source.take(a), self.source.take(b)
+        return np.minimum(left, right).astype(np.int64) * self.source_count + np.maximum(left, right)
+
+    def allows(self, a: Ids, b: Ids) -> Mask:
+        return np.ones(len(a), np.bool_) if self._allowed.all() else self._allowed[self.source_pairs(a, b)]
+
+    def repeated(self) -> Ids:
+        """The records whose own rows may pair."""
+        several = np.flatnonzero(self.size > 1)
+        return several[self.allows(several, several)]
+
+
+def _row_hashes(values: pa.DictionaryArray) -> Hashes:
+    return np.append(hashes_of(values.dictionary), np.uint64(0))[np.asarray(values.indices.fill_null(-1))]

@@ -1,0 +1,67 @@
+"""A weighted sample that stands for all pairs of records, and is rich in the rare ones that matter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from federate.arrays import Floats, Mask, Pairs, distinct, is_among, pack, unpack
+from federate.learn.candidates import Blocks
+from federate.learn.comparers.base import Comparer
+from federate.learn.records import Records
+from federate.records import Ids
+
+CANDIDATES, AT_RANDOM, AGREEING, AGREEING_IN_ALL = 60_000, 25_000, 4_000, 40_000
+
+
+@dataclass(frozen=True)
+class Sample:
+    a: Ids
+    b: Ids
+    weights: Floats  # how many pairs each stands for
+    is_candidate: Mask
+    coarsest: float  # the weight of a pair that only chance could draw
+
+
+def draw_sample(records: Records, comparers: Sequence[Comparer], candidates: Pairs) -> Sample:
+    """A pair's weight is one over the number of times that all the draws together are expected to give it."""
+    count, rng, packed = len(records), np.random.default_rng(0), pack(*candidates)
+    rate = min(1, CANDIDATES / max(len(packed), 1))
+    chosen = packed[rng.random(len(packed)) < rate]
+    if count**2 <= 2 * AT_RANDOM:
+        a, b = unpack(distinct(np.concatenate([packed, pack(*np.triu_indices(count, 1))])))
+        a, b = a[kept := records.allows(a, b)], b[kept]
+        return Sample(a, b, np.ones(len(a)), is_among(pack(a, b), packed), 1)
+
+    blocked = [c for c in comparers if c.measure.role != "whole" and c.measure.method != "numerals"]
+    each = min(AGREEING, AGREEING_IN_ALL // max(len(blocked), 1), count)
+    drawn = [(rng.integers(count, size=AT_RANDOM), rng.integers(count, size=AT_RANDOM))]
+    drawn += [_agreeing(comparer, rng.integers(count, size=each), rng) for comparer in blocked]
+    a, b = map(np.concatenate, zip(*drawn, strict=True))
+    others = pack(np.minimum(a, b), np.maximum(a, b))[(a != b) & records.allows(a, b)]
+    pairs, times = np.unique(np.concatenate([chosen, others]), return_counts=True)
+    (a, b), is_candidate = unpack(pairs), is_among(pairs, packed)
+    expected = np.full(len(a), 2 * AT_RANDOM / count**2)
+    for comparer in blocked:
+        x = comparer.codes[a]
+        at = np.flatnonzero((x >= 0) & (x == comparer.codes[b]))
+        expected[at] += 2 * each / count / np.maximum(comparer.occurrences[x[at]] - 1, 1)
+    expected = expected * (a != b) + rate * is_candidate
+    return Sample(a, b, times / expected, is_candidate, count**2 / 2 / AT_RANDOM)
+
+
+def _agreeing(comparer: Comparer, chosen: Ids, rng: np.random.Generator) -> Pairs:
+    """Each chosen record with another that has its value."""
+    codes = comparer.codes
+    chosen = chosen[codes[chosen] >= 0]
+    chosen = chosen[comparer.occurrences[codes[chosen]] > 1]
+    wanted = np.zeros(len(comparer.texts) + 1, np.bool_)
+    wanted[codes[chosen]] = True
+    holders = np.flatnonzero(wanted[codes])
+    # By the value's hash, since codes follow the order of the rows.
+    blocks = Blocks.of(holders, comparer.hashes[codes[holders]])
+    position = np.empty(len(codes), np.int64)
+    position[blocks.records] = np.arange(len(holders))
+    block = np.searchsorted(blocks.start, position[chosen], "right") - 1
+    start, size = blocks.start[block], blocks.size[block]
+    return chosen, blocks.records[start + (position[chosen] - start + 1 + rng.integers(size - 1)) % size]
