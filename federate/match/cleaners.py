@@ -21,6 +21,9 @@ _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05
 _UNDECOMPOSED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
 )
+_UNDECOMPOSED_CAPITALS = str.maketrans(
+    {"Ø": "O", "Ł": "L", "Đ": "D", "Ð": "D", "Ħ": "H", "Æ": "AE", "Œ": "OE", "Þ": "TH"}
+)
 
 
 def _per_distinct(texts: pa.Array, function: Callable[[str], str], where: pa.Array) -> pa.Array:
@@ -37,6 +40,11 @@ def _beyond_ascii(texts: pa.Array, function: Callable[[str], str]) -> pa.Array:
 
 def _compose(text: str) -> str:
     return unicodedata.normalize("NFC", text)
+
+
+def without_accents(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return _compose(bare.translate(_UNDECOMPOSED).translate(_UNDECOMPOSED_CAPITALS))
 
 
 def _fold_one(text: str) -> str:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from math import isfinite, nan
 
 _MONTH_NAMES = "january february march april may june july august september october november december"
-_MONTHS = {
+MONTHS = {
     spelling: number
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], name[:4])
@@ -33,12 +33,12 @@ _POINTS = [
 ]
 
 
-def _plain(text: str) -> str:
+def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")
 
 
 def _first_match(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:
-    text = _plain(text)
+    text = plain(text)
     return next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)
 
 
@@ -48,14 +48,14 @@ def read_day(text: str) -> float:
     if not found:
         return nan
     try:
-        month = _MONTHS.get(found["month"]) or int(found["month"])
+        month = MONTHS.get(found["month"]) or int(found["month"])
         return date(int(found["year"]), month, int(found["day"])).toordinal()
     except ValueError:
         return nan
 
 
 def read_number(text: str) -> Decimal:
-    text = _plain(text)
+    text = plain(text)
     return Decimal(text if _NUMBER.fullmatch(text) and isfinite(float(text)) else "NaN")
 
 

@@ -1,0 +1,104 @@
+"""Dates as YYYYMMDD, with zeros for the unknown parts. A date that cannot be keeps its digits."""
+
+import re
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.learn.forms.characters import change, each, joined
+from federate.match.cleaners import without_accents
+from federate.match.comparisons.readers import MONTHS, plain
+
+_OTHER_MONTHS = [
+    "januar janvier janv enero ene gennaio gen januari janeiro",
+    "februar fevrier fevr fev febrero febbraio februari fevereiro",
+    "marz mrz maerz mars marzo maart mrt marco",
+    "avril avr abril abr aprile",
+    "mai mayo maggio mag mei maio maj",
+    "juni juin junio giugno giu junho",
+    "juli juillet juil julio luglio lug julho",
+    "aout agosto ago augustus augusti",
+    "septembre septiembre settembre set setembro",
+    "oktober okt octobre octubre ottobre ott outubro out",
+    "novembre noviembre novembro",
+    "dezember dez decembre diciembre dic dicembre dezembro desember",
+]
+MONTH_NUMBERS = MONTHS | {
+    name: number for number, names in enumerate(_OTHER_MONTHS, 1) for name in names.split()
+}
+_TIME = re.compile(r"(?:(?<=\d)t|\b)\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]m)?\s*(?:z|[+-]\d\d:?\d*)?")
+_TIME_AFTER_DIGITS = re.compile(r"(?<=^\d{8})t?\d{4,6}z?$")
+_PARTS = re.compile(r"[0-9]+|[a-z]+")
+_YEAR_FIRST = r"^(?P<year>\d{4})[-/.| ](?P<month>\d\d?)[-/.| ](?P<day>\d\d?)(?:[T ]\d\d:.*)?$"
+_YEAR_LAST = r"^(?P<{}>\d\d?)[-/.| ](?P<{}>\d\d?)[-/.| ](?P<year>\d{{4}})(?: \d\d?:.*)?$"
+_COMPACT = r"^(?P<year>(?:1[5-9]|20)\d\d)(?P<month>0\d|1[0-2])(?P<day>\d\d)$"
+_UNKNOWN = "00000000"
+
+
+def full_year(digits: str, pivot: int) -> str:
+    return digits if len(digits) > 2 else str(int(digits) + (2000 if int(digits) < pivot else 1900))
+
+
+def _split_digits(digits: str) -> list[str]:
+    if len(digits) == 8:
+        year_last = not re.match("(1[5-9]|20)..(0|1[0-2])", digits) and re.match(
+            "[0-3].[0-3].(19|20)", digits
+        )
+        return [digits[:2], digits[2:4], digits[4:]] if year_last else [digits[:4], digits[4:6], digits[6:]]
+    if len(digits) == 6:
+        by_month = re.match("(19|20)..(0|1[0-2])", digits)
+        return [digits[:4], digits[4:]] if by_month else [digits[:2], digits[2:4], digits[4:]]
+    return [digits]
+
+
+def _beside_month(numbers: list[str], month: str) -> tuple[str, str, str]:
+    if len(numbers) == 1:
+        only = numbers[0]
+        return (only, month, "") if len(only) > 2 or int(only) > 31 else ("0000", month, only)
+    first, second = numbers[:2]
+    return (first, month, second) if len(first) > 2 or int(first) > 31 else (second, month, first)
+
+
+def _in_order(numbers: list[str], month_first: bool) -> tuple[str, str, str]:
+    if len(numbers) == 1:
+        return numbers[0] if len(numbers[0]) == 4 else "0000", "", ""
+    if len(numbers) == 2:
+        first, second = numbers
+        if len(first) > 2 or len(second) > 2:
+            return (first, second, "") if len(first) > 2 else (second, first, "")
+        return ("0000", first, second) if month_first else ("0000", second, first)
+    first, second, third = numbers[:3]
+    if len(first) > 2 or (len(third) <= 2 and int(first) > 31):
+        return first, second, third
+    return (third, first, second) if month_first else (third, second, first)
+
+
+def read_date(text: str, month_first: bool = False, pivot: int = 50) -> str:
+    """Empty where the text is no date. A year of two digits below the pivot is in this century."""
+    text = _TIME_AFTER_DIGITS.sub("", _TIME.sub(" ", without_accents(plain(text))))
+    parts = _PARTS.findall(text)
+    numbers = [part for part in parts if part.isdigit()]
+    months = [str(MONTH_NUMBERS[part]) for part in parts if part in MONTH_NUMBERS]
+    if not numbers or any(len(number) > 8 for number in numbers):
+        return ""
+    if months:
+        year, month, day = _beside_month(numbers, months[-1])
+    else:
+        year, month, day = _in_order(_split_digits(numbers[0]) if len(numbers) == 1 else numbers, month_first)
+    digits = full_year(year, pivot).zfill(4) + month.zfill(2) + day.zfill(2)
+    return digits if len(digits) == 8 and digits != _UNKNOWN else ""
+
+
+def read_dates(texts: pa.Array, month_first: bool, pivot: int) -> pa.Array:
+    """Arrow reads the common spellings, and Python the rest."""
+    order = ("month", "day") if month_first else ("day", "month")
+
+    def read(rest: pa.Array, patterns: list[str]) -> pa.Array:
+        if not patterns:
+            return each(lambda text: read_date(text, month_first, pivot))(rest)
+        found = pc.extract_regex(rest, patterns[0])
+        parts = [pc.ascii_lpad(pc.struct_field(found, part), 2, "0") for part in ("year", "month", "day")]
+        missed = found.is_null()
+        return change(joined(parts, ""), missed, lambda _: read(rest.filter(missed), patterns[1:]))
+
+    return read(texts, [_YEAR_FIRST, _YEAR_LAST.format(*order), _COMPACT])

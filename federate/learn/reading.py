@@ -1,0 +1,98 @@
+"""A field's values in their normal form, which depends on only the Field and the cell."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.learn.fields import Field, Kind, Table
+from federate.learn.forms.characters import joined
+from federate.learn.forms.contacts import read_emails, read_phones, read_streets
+from federate.learn.forms.dates import read_dates
+from federate.learn.forms.names import read_name_parts, read_whole_names
+from federate.learn.forms.placeholders import is_placeholder
+from federate.learn.forms.quantities import read_amounts, read_positions
+from federate.learn.forms.words import read_identifiers, read_words
+from federate.match.cleaners import one_array
+
+# Two-digit years below these are in this century.
+_BIRTH_PIVOT, _PIVOT = 30, 50
+_DATES: tuple[Kind, ...] = ("birth_date", "date")
+_PROBE = 2048
+
+
+def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
+    """The normal form of large strings without nulls, and empty where one cannot be read."""
+    match field.kind:
+        case "given_name" | "family_name":
+            return read_name_parts(texts, field.spelling)
+        case "person_name":
+            return read_whole_names(texts, field.spelling)
+        case "birth_date" | "date":
+            pivot = _PIVOT if field.kind == "date" else _BIRTH_PIVOT
+            return read_dates(texts, table in field.month_first, pivot)
+        case "email":
+            return read_emails(texts, field.spelling)
+        case "phone":
+            return read_phones(texts)
+        case "street":
+            return read_streets(texts, field.spelling)
+        case "point":
+            return read_positions(texts)
+        case "identifier":
+            return read_identifiers(texts, field.spelling)
+        case "number":
+            return read_amounts(texts, table in field.decimal_comma)
+        case _:
+            return read_words(texts, field.spelling)
+
+
+def cells_of(rows: pa.Table, columns: Sequence[str], kind: Kind) -> pa.Array:
+    """The columns as one text a row. The parts of a date are its year, month and day."""
+    absent = pa.nulls(rows.num_rows, pa.large_string())
+    parts = [one_array(rows[name]) if name in rows.column_names else absent for name in columns]
+    if len(parts) < 2:
+        return parts[0] if parts else absent
+    if kind in _DATES:
+        return joined([parts[0].fill_null("0000"), *(part.fill_null("00") for part in parts[1:])], "-")
+    if kind == "point":
+        return joined(parts, " ")
+    blank = pa.scalar("", pa.large_string())
+    if kind not in ("given_name", "family_name", "street"):
+        parts = [pc.if_else(is_placeholder(pc.utf8_lower(part), kind), blank, part) for part in parts]
+    return joined([part.fill_null(blank) for part in parts], " ")
+
+
+def _encoded(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
+    """The texts to read, and each row's position among them, unless there is one for each row."""
+    # Hashing twice costs more than it saves where few values repeat. Either way gives the same values.
+    probe = cells[:_PROBE].drop_null()
+    if len(cells) > _PROBE and len(probe.unique()) > 0.99 * len(probe) > _PROBE / 4:
+        return cells.fill_null(""), None
+    encoded = cells.dictionary_encode()
+    return encoded.dictionary, encoded.indices
+
+
+def read_field(field: Field, tables: Sequence[Table]) -> pa.DictionaryArray:
+    """One value for every row of all the tables end to end, and null where it is missing."""
+    forms, positions = [pa.array([], pa.large_string())], []
+    for table in tables:
+        texts, indices = _encoded(cells_of(table.rows, field.columns.get(table.name, []), field.kind))
+        forms.append(read_texts(texts, field, table.name) if len(texts) else texts)
+        positions.append(indices)
+
+    encoded = pa.concat_arrays(forms).dictionary_encode()
+    values, codes = encoded.dictionary, encoded.indices
+    folded = values if field.spelling.ignore_case else pc.utf8_lower(values)
+    missing = is_placeholder(folded, field.kind)
+    if missing.true_count:
+        kept = pc.invert(missing)
+        renumbered = pc.subtract(pc.cumulative_sum(kept.cast(pa.int32())), pa.scalar(1, pa.int32()))
+        values, codes = values.filter(kept), pc.if_else(kept, renumbered, None).take(codes)
+
+    rows, start = [pa.array([], pa.int32())], 0
+    for form, indices in zip(forms[1:], positions, strict=True):
+        own = codes[start : start + len(form)]
+        rows.append(own if indices is None else own.take(indices))
+        start += len(form)
+    return pa.DictionaryArray.from_arrays(pa.concat_arrays(rows), values, safe=False)

@@ -1,0 +1,1 @@
+"""What each column holds, and which columns of different tables hold the same thing."""

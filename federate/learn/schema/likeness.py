@@ -1,0 +1,138 @@
+"""How likely two columns of different tables are to hold the same thing."""
+
+from collections import Counter
+from dataclasses import dataclass
+from math import sqrt
+
+import pyarrow.compute as pc
+from rapidfuzz.distance import Indel
+
+from federate.learn.fields import Field, Kind
+from federate.learn.reading import read_texts
+from federate.learn.schema.columns import Column
+from federate.learn.schema.headers import is_meaningless, words_of
+
+# Two columns are aligned from this score up.
+ENOUGH = 0.5
+
+_WORDY: set[Kind] = {"word", "text", "title", "category", "place"}
+# The kinds that one thing may be taken for, in tables that write it differently.
+_KINDRED: list[set[Kind]] = [
+    _WORDY | {"street"},
+    _WORDY | {"given_name"},
+    _WORDY | {"family_name"},
+    _WORDY | {"person_name"},
+    {"birth_date", "date"},
+    {"identifier", "number", "word", "category", "place"},
+    {"identifier", "phone"},
+]
+_SYNONYMS = [
+    {"name", "title", "organisation", "person_name"},
+    {"phone", "mobile"},
+    {"date", "birth_date"},
+    {"place", "city", "birth_place", "region", "country"},
+    {"creator", "contributor"},
+    {"brand", "organisation"},
+    {"price", "amount"},
+]
+# Many different things have these roles.
+_BROAD = ("identifier", "amount", "category", "date", "year", "contributor", "url")
+
+
+@dataclass
+class Signature:
+    """What is compared of a column."""
+
+    column: Column
+    words: list[str]
+    meaningless: bool
+    values: set[str]
+    seen_once: set[str]
+    grams: dict[str, float]
+    shapes: dict[str, float]
+
+    @classmethod
+    def of(cls, column: Column) -> "Signature":
+        forms = read_texts(column.values, Field(column.name, column.kind, {}), column.table)
+        counted = pc.value_counts(forms.filter(pc.not_equal(forms, "")))
+        values = counted.field("values")
+        grams = Counter(
+            padded[at : at + 3]
+            for words in column.words
+            for padded in [f" {' '.join(words)[:60]} "]
+            for at in range(len(padded) - 2)
+        )
+        return cls(
+            column,
+            words_of(column.name),
+            is_meaningless(column.name),
+            set(values.to_pylist()),
+            set(values.filter(pc.equal(counted.field("counts"), 1)).to_pylist()),
+            _roots(grams),
+            _roots(column.shapes),
+        )
+
+
+def _roots(counts: Counter[str]) -> dict[str, float]:
+    total = counts.total()
+    return {key: sqrt(count / total) for key, count in sorted(counts.items())}
+
+
+def _affinity(a: dict[str, float], b: dict[str, float]) -> float:
+    """The Bhattacharyya coefficient of two distributions."""
+    return sum(a[key] * b[key] for key in sorted(a.keys() & b.keys()))
+
+
+def _overlap(a: Signature, b: Signature) -> float:
+    fewest = min(len(a.values), len(b.values))
+    if not fewest:
+        return 0.0
+    shared = len(a.values & b.values)
+    # Samples of large tables miss most of the rare values that the tables share.
+    sampled = max(len(side.column.values) / max(1, side.column.count) for side in (a, b))
+    missed = max(0, len(a.seen_once & b.seen_once) - 1) * (1 / sampled - 1)
+    return sqrt((shared / sqrt(len(a.values) * len(b.values)) + min(1, (shared + missed) / fewest)) / 2)
+
+
+def _name_likeness(a: Signature, b: Signature) -> float:
+    if a.meaningless or b.meaningless:
+        return 0.0
+    shared = len(set(a.words) & set(b.words)) / max(1, len(set(a.words) | set(b.words)))
+    spelled = Indel.normalized_similarity("".join(a.words), "".join(b.words))
+    return max(shared, spelled if spelled >= 0.7 else 0.0)
+
+
+def _role_likeness(a: Column, b: Column) -> float:
+    if a.role is None or b.role is None:
+        return 0.3 if a.kind == b.kind == "title" else 0.0
+    if a.role == b.role:
+        return 0.2 if a.role in _BROAD else 0.5
+    if a.kind == b.kind == "title":
+        return 0.5
+    if any({a.role, b.role} <= roles for roles in _SYNONYMS):
+        return 0.4 if a.kind == b.kind == "phone" else 0.1
+    return -0.6 if a.named and b.named else -0.15
+
+
+def likeness(a: Signature, b: Signature) -> float:
+    first, second = a.column, b.column
+    kindred = first.kind == second.kind or any({first.kind, second.kind} <= kinds for kinds in _KINDRED)
+    same_name = a.words == b.words and not a.meaningless
+    if same_name and (kindred or not (first.role and second.role) or first.fixed):
+        honorific = (first.role == "honorific") != (second.role == "honorific")
+        return (
+            0.0 if honorific and "title" in (first.kind, second.kind) else 10.0 + (first.name == second.name)
+        )
+    if not kindred or (first.named and second.named and {first.kind, second.kind} == {"identifier", "phone"}):
+        return 0.0
+    roles, names, overlap = _role_likeness(first, second), _name_likeness(a, b), _overlap(a, b)
+    unnamed = a.meaningless or b.meaningless
+    if not unnamed and not names and roles <= 0:
+        # Small numbers and flags overlap whatever they mean.
+        if first.kind == "number" or second.kind == "number" or min(len(a.values), len(b.values)) <= 2:
+            overlap /= 3
+        if not overlap:
+            return 0.0
+    looks = 0.6 * _affinity(a.grams, b.grams) + 0.4 * _affinity(a.shapes, b.shapes)
+    score = roles + 0.4 * names + 0.6 * overlap + (0.7 if unnamed else 0.3) * looks
+    return score + 0.05 * (first.kind == second.kind) + 0.02 * (first.name == second.name)

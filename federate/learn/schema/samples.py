@@ -1,0 +1,44 @@
+"""Samples chosen by content, so that the order of rows and columns changes nothing."""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.arrays import Hashes, mix
+from federate.learn.forms.characters import bytes_of
+from federate.match.cleaners import one_array
+
+_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+
+
+def _hashes(column: pa.Array | pa.ChunkedArray) -> Hashes:
+    """From each text's length and its first and last eight bytes."""
+    texts = one_array(column)
+    data, bounds = bytes_of(texts)
+    padded = np.concatenate([data, np.zeros(8, np.uint8)])
+    words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    sizes = np.diff(bounds)
+    if texts.null_count:
+        sizes *= texts.is_valid().to_numpy(zero_copy_only=False)
+    ends = words[bounds[:-1]]
+    if sizes.max(initial=0) > 8:
+        ends += words[np.maximum(bounds[1:] - 8, bounds[:-1])] * np.uint64(0x9E3779B97F4A7C15) * (sizes > 8)
+    ends &= _MASKS.take(sizes, mode="clip")
+    return mix(ends, sizes)
+
+
+def sample_rows(rows: pa.Table, size: int) -> pa.Table:
+    """About `size` rows, in an order that their content fixes. The first of them are a sample too."""
+    hashes = np.zeros(rows.num_rows, np.uint64)
+    for column in rows.columns:
+        hashes += _hashes(column)
+    hashes = mix(hashes, 0)
+    if rows.num_rows > size:
+        chosen = np.flatnonzero(hashes <= np.partition(hashes, size)[size])
+        rows, hashes = rows.take(chosen), hashes[chosen]
+    keys = pa.table([hashes, *(rows[name] for name in sorted(rows.column_names))], names=_numbers(rows))
+    return rows.take(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])[:size])
+
+
+def _numbers(rows: pa.Table) -> list[str]:
+    return [str(number) for number in range(rows.num_columns + 1)]
