@@ -1,15 +1,16 @@
 """Finds the fields of some tables: what each column holds, and which columns hold the same thing."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import combinations
-from math import log
+from math import log, sqrt
 from types import MappingProxyType
 
 from federate.learn.fields import Field, Kind, Spelling, Table
-from federate.learn.schema import composites
+from federate.learn.schema import composites, conventions
 from federate.learn.schema.columns import Column, sample_columns
-from federate.learn.schema.conventions import month_first_tables, writes_decimal_comma
 from federate.learn.schema.headers import is_meaningless
 from federate.learn.schema.kinds import infer_kinds
 from federate.learn.schema.likeness import ENOUGH, Signature, likeness
@@ -18,7 +19,9 @@ from federate.learn.schema.likeness import ENOUGH, Signature, likeness
 Group = list[Column]
 
 _NAMING: tuple[Kind, ...] = ("title", "person_name", "given_name", "family_name")
-_VAGUE: tuple[Kind, ...] = ("word", "text", "category", "number")
+_VAGUE: tuple[Kind, ...] = ("word", "text", "category", "number", "identifier")
+_PERSONAL: tuple[Kind, ...] = ("birth_date", "date", "email", "phone", "street")
+_LIST_MARKS = re.compile(r"[,;] |\b\w\.")
 _USUAL_SPELLING = Spelling()
 
 
@@ -34,18 +37,23 @@ def infer_fields(
         infer_kinds(own, kinds)
     fields: dict[str, Field] = {}
     for group in align(columns):
-        kind, name = kind_of(group), _name_of(group)
-        name = next(free for free in _variants(name, group) if free not in fields)
+        name = next(free for free in _variants(_name_of(group), group) if free not in fields)
         chosen = [spellings[part] for column in group for part in column.names if part in spellings]
-        fields[name] = Field(
-            name,
-            kind,
-            {column.table: column.names for column in group},
-            chosen[0] if chosen else spelling,
-            month_first_tables(group) if kind in ("birth_date", "date") else [],
-            [column.table for column in group if kind == "number" and writes_decimal_comma(column)],
-        )
+        fields[name] = field_of(group, name, chosen[0] if chosen else spelling)
     return [fields[name] for name in sorted(fields)]
+
+
+def field_of(group: Group, name: str, spelling: Spelling = _USUAL_SPELLING) -> Field:
+    field = Field(name, kind_of(group), {column.table: column.names for column in group}, spelling)
+    if field.kind in ("birth_date", "date"):
+        return replace(field, month_first=conventions.month_first_tables(group))
+    if field.kind == "number":
+        commas = [column.table for column in group if conventions.writes_decimal_comma(column)]
+        years = conventions.holds_years(group)
+        return replace(
+            field, decimal_comma=commas, years=years, scale={} if years else conventions.scales(group)
+        )
+    return field
 
 
 def align(tables: Sequence[list[Column]]) -> list[Group]:
@@ -75,18 +83,21 @@ def _group(tables: Sequence[list[Column]]) -> list[Group]:
     if all(_same_layout(tables[0], columns) for columns in tables[1:]):
         return [list(group) for group in zip(*tables, strict=True)]
     signatures = [[Signature.of(column) for column in columns] for columns in tables]
-    pairs = [
-        (round(likeness(a, b), 9), a.column, b.column)
+    scores = {
+        (a.column, b.column): round(likeness(a, b), 9)
         for first, second in combinations(signatures, 2)
         for a in first
         for b in second
-    ]
-    for score, a, b in sorted(pairs, key=lambda pair: -pair[0]):
+    }
+    for (a, b), score in sorted(scores.items(), key=lambda item: -item[1]):
         if score < ENOUGH:
             break
         if {column.table for column in group_of[a]}.isdisjoint(column.table for column in group_of[b]):
-            merged = group_of[a] + group_of[b]
-            group_of.update(dict.fromkeys(merged, merged))
+            across = [scores.get((x, y), 0) + scores.get((y, x), 0) for x in group_of[a] for y in group_of[b]]
+            # One likeness by chance must not chain two groups.
+            if sum(across) >= 0.75 * ENOUGH * len(across):
+                merged = group_of[a] + group_of[b]
+                group_of.update(dict.fromkeys(merged, merged))
     return [group for column, group in group_of.items() if group[0] is column]
 
 
@@ -101,13 +112,14 @@ def kind_of(group: Group) -> Kind:
     """The user's choice, or else the best supported of the columns' kinds."""
     votes = Counter(column.kind for column in group)
 
-    def support(column: Column) -> tuple[bool, bool, bool, int, bool, int]:
+    def support(column: Column) -> tuple[int, ...]:
         kind = column.kind
+        backing = votes[kind] + (kind not in _VAGUE)
         return (
             column.fixed,
             kind == "birth_date",
             column.named,
-            votes[kind] + (kind not in _VAGUE),
+            backing,
             kind != "category",
             len(column.values),
         )
@@ -115,28 +127,26 @@ def kind_of(group: Group) -> Kind:
     return max(group, key=support).kind
 
 
+def _title_fitness(column: Column) -> float:
+    """A title is seldom missing, varies from row to row, has a few words, and is no list."""
+    if column.fixed or column.role in ("login", "url"):
+        return 0.0
+    listed = column.share(lambda text: len(_LIST_MARKS.findall(text)) >= 0.2 * len(text.split()) > 0.2)
+    length = 1 / (1 + abs(log(max(column.mean_words, 1) / 5)) / 2)
+    role = {None: 1.0, "organisation": 2.0}.get(column.role, 0.5)
+    return column.filled**4 * sqrt(column.variety) * length * role * (1 - listed / 2)
+
+
 def _choose_title(groups: Sequence[Group]) -> None:
-    """Where no header says what the records are called, it is the full, varied text of a few words."""
-    if any(kind_of(group) in _NAMING for group in groups):
+    """For tables in which no header says what the records are called."""
+    kinds = [kind_of(group) for group in groups]
+    if any(kind in _NAMING for kind in kinds):
         return
-
-    def fitness(column: Column) -> float:
-        if column.fixed or column.kind not in ("text", "word") or column.role in ("login", "url"):
-            return 0.0
-        if (
-            column.kind == "word"
-            and len(groups) > 1
-            and any(kind_of(group) in ("birth_date", "date", "email", "phone", "street") for group in groups)
-        ):
-            return 0.0
-        listed = column.share_shaped(r"(?s).*a, a.*|.*a\. ?a.*")
-        length = 1 / (1 + abs(log(max(column.mean_words, 1) / 5)) / 2)
-        role = {None: 1.0, "organisation": 2.0}.get(column.role, 0.5)
-        return column.filled * column.variety**0.5 * length * role * (1 - listed / 2)
-
-    best = max(groups, key=lambda group: sum(map(fitness, group)), default=[])
-    texts = [group for group in groups if kind_of(group) in ("text", "word")]
-    if sum(map(fitness, best)) > 0 and (kind_of(best) == "text" or len(texts) == 1):
+    texts = [group for group, kind in zip(groups, kinds, strict=True) if kind in ("text", "word")]
+    best = max(texts, key=lambda group: sum(map(_title_fitness, group)), default=[])
+    # Beside contact details or dates, a lone word is more often a person's name than a thing's.
+    alone = len(texts) == 1 and not any(kind in _PERSONAL for kind in kinds)
+    if any(map(_title_fitness, best)) and (alone or kind_of(best) == "text"):
         for column in best:
             column.become("title")
 

@@ -58,3 +58,7 @@ class Field:
     # The tables that write 04/06/1991 for April 6, or 1.234,5 for 1234.5.
     month_first: list[str] = field(default_factory=list)
     decimal_comma: list[str] = field(default_factory=list)
+    # By table, what brings its numbers to the others' unit: 0.001 for milliseconds beside seconds.
+    scale: dict[str, float] = field(default_factory=dict)
+    # Whether the numbers are years, so that 07 is 2007.
+    years: bool = False

@@ -11,7 +11,7 @@ from federate.learn.forms.contacts import read_emails, read_phones, read_streets
 from federate.learn.forms.dates import read_dates
 from federate.learn.forms.names import read_name_parts, read_whole_names
 from federate.learn.forms.placeholders import is_placeholder
-from federate.learn.forms.quantities import read_amounts, read_positions
+from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled
 from federate.learn.forms.words import read_identifiers, read_words
 from federate.match.cleaners import one_array
 
@@ -42,7 +42,8 @@ def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
         case "identifier":
             return read_identifiers(texts, field.spelling)
         case "number":
-            return read_amounts(texts, table in field.decimal_comma)
+            amounts = read_amounts(texts, table in field.decimal_comma)
+            return full_years(amounts) if field.years else scaled(amounts, field.scale.get(table, 1))
         case _:
             return read_words(texts, field.spelling)
 

@@ -16,6 +16,7 @@ _RANKS = "baron|baroness|baronet|count|countess|duke|duchess|earl|lady|lord|marq
 
 
 def _turned_round(texts: pa.Array) -> pa.Array:
+    texts = pc.replace_substring_regex(texts, rf"(?i)^\s*(({HONORIFICS})\.?\s+)+", "")
     texts = pc.replace_substring_regex(texts, rf"(?i),\s*({_SUFFIXES}|ph\.d|m\.d)\.?\s*(,|$)", r"\2")
     # What follows the comma of "Ada King, Countess of Lovelace" is no given name.
     styled = pc.match_substring_regex(texts, rf"(?i),\s*(\d|({_RANKS})\b)")

@@ -7,16 +7,15 @@ import pyarrow.compute as pc
 
 from federate.learn.fields import Kind
 
-# In any column. Each is listed as it is typed and as it reads once its symbols are gone.
+# These say nothing in any column. The last is the empty text.
+_TYPED = """
+-, --, ---, ?, ??, ???, ., n/a, #n/a, unknown, unk, unk., not known, not available, not applicable,
+not given, not provided, not specified, unspecified, undefined, missing, no data, tbd, (null), (none),
+(blank), [unknown], <na>, \\n, unbekannt, inconnu, desconocido, sconosciuto, onbekend,
+"""
 NO_VALUE = frozenset(
-    spelling
-    for text in (
-        "|-|--|---|?|??|???|.|n/a|#n/a|unknown|unk.|not known|not available|not applicable|not given|"
-        "not provided|not specified|unspecified|undefined|missing|no data|tbd|(null)|(none)|(blank)|"
-        "[unknown]|<na>|\\n|unbekannt|inconnu|desconocido|sconosciuto|onbekend"
-    ).split("|")
-    for spelling in (text, text.replace(" ", ""))
-) | {"unk"}
+    spelling for text in _TYPED.split(",") for spelling in (text.strip(), "".join(text.split()))
+)
 # Each of these is also somebody's name or initials.
 NO_VALUE_OUTSIDE_NAMES = frozenset({"null", "nan", "none", "nil", "na", "n a", "n.a."})
 

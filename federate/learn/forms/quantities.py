@@ -77,6 +77,17 @@ def read_amounts(texts: pa.Array, decimal_comma: bool) -> pa.Array:
     return change(texts, pc.invert(simple), each(lambda text: read_amount(text, decimal_comma)))
 
 
+def scaled(amounts: pa.Array, factor: float) -> pa.Array:
+    exact = Decimal(repr(factor))
+    multiply = each(lambda amount: amount and _decimal(Decimal(f"{Decimal(amount) * exact:.12g}")))
+    return amounts if factor == 1 else multiply(amounts)
+
+
+def full_years(amounts: pa.Array) -> pa.Array:
+    short = pc.match_substring_regex(amounts, r"^\d\d?$")
+    return change(amounts, short, each(lambda year: full_year(year, 50)))
+
+
 def _degrees(whole: str, minutes: str | None, seconds: str | None, side: str) -> float:
     size = (
         abs(float(whole))

@@ -80,10 +80,10 @@ def join_names(tables: Sequence[list[Column]]) -> None:
 def _whole_name_among(columns: Sequence[Column], known: set[str]) -> Column | None:
     """A column whose words are the names that other tables hold in parts."""
     for column in columns:
-        if column.role in ("name", None) and 1.5 <= column.mean_words <= 4 and not column.fixed:
-            if column.share_with(known) >= (0.2 if column.role else 0.5):
-                column.become("person_name")
-                return column
+        possible = column.role in ("name", None) and 1.5 <= column.mean_words <= 4 and not column.fixed
+        if possible and column.share_with(known) >= (0.2 if column.role else 0.5):
+            column.become("person_name")
+            return column
     return None
 
 
@@ -103,7 +103,7 @@ def join_addresses(tables: Sequence[list[Column]]) -> None:
     """Joins to a street the parts that another table writes into its address line."""
     lines = [(line, columns) for columns in tables if (line := _first(columns, "street"))]
     for street, columns in lines:
-        before, after = [], []
+        before, after = list[Column](), list[Column]()
         for role in _ADDRESS_PARTS:
             part = _first(columns, role)
             facing = [line for line, others in lines if not _first(others, role)]

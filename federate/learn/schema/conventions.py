@@ -4,7 +4,12 @@ import re
 from collections.abc import Sequence
 
 from federate.learn.forms.dates import read_dates
+from federate.learn.schema import evidence
 from federate.learn.schema.columns import Column
+
+# Minutes, cents, thousands, hours, minutes in milliseconds, and millions.
+_UNITS = (60.0, 100.0, 1000.0, 3600.0, 60_000.0, 1_000_000.0)
+_ENOUGH_FOR_UNITS = 30
 
 _YEAR_LAST = re.compile(r"(\d\d?)\W(\d\d?)\W(?:\d\d|\d{4})\b|(\d\d)(\d\d)(?:19|20)\d\d$")
 
@@ -43,3 +48,29 @@ def writes_decimal_comma(column: Column) -> bool:
     commas = column.share_shaped(r".*9,(9{1,2}|9{4,})[^9,.]*|.*9\.999[.,]9.*")
     points = column.share_shaped(r".*9\.(9{1,2}|9{4,})[^9,.]*|.*9,999[.,]9.*")
     return commas > points
+
+
+def holds_years(columns: Sequence[Column]) -> bool:
+    """Whether some table has years in full, and so the others' short numbers are years too."""
+    return any(column.role == "year" and evidence.holds_years(column) for column in columns)
+
+
+def scales(columns: Sequence[Column]) -> dict[str, float]:
+    """The factors for tables whose numbers are plainly in another unit than the rest."""
+    quartiles = {}
+    for column in columns if len(columns) > 1 else ():
+        amounts = evidence.amounts(column, writes_decimal_comma(column))
+        if len(amounts) >= _ENOUGH_FOR_UNITS and amounts[len(amounts) // 4] > 0:
+            quartiles[column] = [amounts[len(amounts) * quarter // 4] for quarter in (1, 2, 3)]
+    if len(quartiles) < 2:
+        return {}
+    by_size = sorted(quartiles, key=quartiles.__getitem__)
+    clocks = [column for column in by_size if evidence.holds_durations(column)]
+    usual = quartiles[clocks[0] if clocks else by_size[(len(by_size) - 1) // 2]]
+    return {
+        column.table: factor
+        for column, own in quartiles.items()
+        for unit in _UNITS
+        for factor in (unit, 1 / unit)
+        if all(0.78 < size * factor / wanted < 1.28 for size, wanted in zip(own, usual, strict=True))
+    }

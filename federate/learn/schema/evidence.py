@@ -20,6 +20,8 @@ _DATE_SHAPE = (
     r"|(a,? )?(99?a?[-./ ]*(a )?a[-.,/ ]+(a )?(99|9{4})|a\.? 99?a?,? 9{4}|9{4}[-/ ]a[-/ ]99?)( 99?:.*)?"
 )
 _PHONE_SHAPE = r"(?=(\D*9){7,15}(\D*|\D*[a#].*)$)\+?[9 ()./-]+( ?[a#]\.? ?9+)?"
+# Bare digits, decimals, US social security numbers, ISBNs, IP addresses and ranges of years or pages.
+_OTHER_NUMBERS = r"9+|-?9+\.9+|999-99-9999|9+(-9+){3}-9|9-9+-9+-9|(9{1,3}\.){3}9{1,3}|9{4} ?-+ ?9{4}"
 _AMOUNT_SHAPE = r"[-+]?([$€£¥]|a )? ?-?(9[9,.]*|\.9+|9{1,3}( 999)+([.,]9+)?) ?([$€£%]| a\.?)?|'99"
 _DURATION_SHAPE = r"9{1,3}:99(:99)?|9+ ?a 9+ ?a( 9+ ?a)?"
 _POSTCODE = re.compile(
@@ -52,8 +54,12 @@ def holds_amounts(column: Column) -> bool:
     return column.share_shaped(f"{_AMOUNT_SHAPE}|{_DURATION_SHAPE}") >= MOST
 
 
-def amounts(column: Column) -> list[float]:
-    return sorted(float(amount) for amount in map(read_amount, column.texts) if amount)
+def amounts(column: Column, decimal_comma: bool = False) -> list[float]:
+    return sorted(float(amount) for text in column.texts if (amount := read_amount(text, decimal_comma)))
+
+
+def holds_durations(column: Column) -> bool:
+    return column.share_shaped(_DURATION_SHAPE) >= MOST
 
 
 def holds_years(column: Column) -> bool:
@@ -72,18 +78,16 @@ def holds_few_values(column: Column) -> bool:
     return column.distinct <= 30 and column.variety <= 0.3
 
 
-def holds_streets(column: Column) -> bool:
-    def is_street(words: list[str]) -> bool:
-        known = any(
-            word in lexicon.STREET_WORDS or word.endswith(lexicon.STREET_ENDINGS) for word in words[1:]
-        )
-        return (
-            known
-            or (len(words) > 1 and words[0].endswith(lexicon.STREET_ENDINGS))
-            or (len(words) > 2 and words[0] in ("rue", "calle", "via", "rua", "avenida", "avenue"))
-        )
+def _is_street(words: list[str]) -> bool:
+    if len(words) > 1 and words[0] in lexicon.STREET_OPENERS:
+        return True
+    return not lexicon.STREET_WORDS.isdisjoint(words[1:]) or any(
+        word.endswith(lexicon.STREET_ENDINGS) for word in words
+    )
 
-    return column.mean_words <= 10 and column.share_of_words(is_street) >= 0.5
+
+def holds_streets(column: Column, least: float = 0.5) -> bool:
+    return column.mean_words <= 12 and column.share_of_words(_is_street) >= least
 
 
 def _could_be_names(column: Column) -> bool:
@@ -137,13 +141,12 @@ def _role_of_digits(column: Column) -> str | None:
         return "year"
     if column.share(_POSTCODE.fullmatch) >= 0.5:
         return "postcode"
-    if column.share_shaped(_DURATION_SHAPE) >= MOST:
+    if holds_durations(column):
         return "duration"
     if column.share_shaped(".*[$€£¥].*") >= 0.5 and holds_amounts(column):
         return "price"
-    if column.share_shaped(_PHONE_SHAPE) >= MOST and column.share_shaped(r"-?9+\.9+|999-99-9999") < 0.5:
-        if column.share_shaped("9+|9+(-9+){3,}") < 0.5:
-            return "phone"
+    if column.share_shaped(_PHONE_SHAPE) >= MOST and column.share_shaped(_OTHER_NUMBERS) < 0.5:
+        return "phone"
     if column.share_shaped("9+") >= MOST:
         size = median(map(len, column.texts))
         if size >= 7 and column.share(lambda text: len(text) == size) >= MOST:

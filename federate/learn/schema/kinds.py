@@ -47,12 +47,25 @@ def _bears_out(column: Column, role: str) -> bool:
     return role == "login" or column.share_shaped(r"[^a]*9[^a]*") < evidence.MOST
 
 
+def _lacks_streets(column: Column) -> bool:
+    """An "address" may be only a town, or the name of a building."""
+    vague = any(word.startswith(("addr", "adres")) for word in words_of(column.name)[-2:])
+    return vague and evidence.digit_share(column) < 0.3 and not evidence.holds_streets(column, 0.25)
+
+
 def _identify(column: Column) -> None:
     hint, seen = column.hint, evidence.unmistakable_role(column)
-    if hint and seen in (None, hint) and _bears_out(column, hint):
-        column.become(hint)
-        column.named = True
-    elif hint == "birth_date" and seen == "date":
+    if hint == "birth_date" and seen == "date":
+        seen = hint
+    if (
+        hint == "birth_date"
+        and "day" in words_of(column.name)
+        and column.share_shaped("99?") >= evidence.MOST
+    ):
+        hint = "day"
+    if hint == "street" and not seen and _lacks_streets(column):
+        hint = "place"
+    if hint and (seen == hint or (seen is None and _bears_out(column, hint))):
         column.become(hint)
         column.named = True
     elif role := seen or evidence.role_by_values(column):
@@ -85,6 +98,23 @@ def _settle_names(columns: Sequence[Column]) -> None:
             column.contains(part) >= 0.5 > part.contains(column) for part in others
         ):
             column.become("person_name")
+
+
+def _settle_family_name(columns: Sequence[Column]) -> None:
+    """Given names do not come alone. The family name is the unnamed word that varies most."""
+    if not _with_role(columns, "given_name") or _with_role(columns, "family_name", "person_name"):
+        return
+    words = [
+        column
+        for column in columns
+        if column.kind == "word"
+        and not column.role
+        and is_meaningless(column.name)
+        and column.filled >= evidence.MOST
+        and evidence.digit_share(column) < 0.1
+    ]
+    if words:
+        max(words, key=lambda column: column.distinct).become("family_name")
 
 
 def _names_people(column: Column, columns: Sequence[Column]) -> bool:
@@ -147,11 +177,13 @@ def _settle_coordinates(columns: Sequence[Column]) -> None:
         if column.role in (None, "phone")
         and not column.named
         and is_meaningless(column.name)
-        and column.share_shaped(r"-?9{1,3}\.9{3,}") >= evidence.MOST
+        and column.share_shaped(r"-?9{1,3}(\.9+)?") >= 0.9
+        and column.share_shaped(r".*\.9{3,}") >= 0.3
     ]
     if len(precise) != 2:
         return
-    reach = {column: max(map(abs, evidence.amounts(column))) for column in precise}
+    sizes = {column: sorted(map(abs, evidence.amounts(column))) for column in precise}
+    reach = {column: own[len(own) * 95 // 100] for column, own in sizes.items()}
     for latitude, longitude in permutations(sorted(precise, key=reach.__getitem__)):
         if reach[latitude] <= 90 and reach[longitude] <= 180:
             latitude.become("latitude")
@@ -194,6 +226,7 @@ def infer_kinds(columns: Sequence[Column], kinds: Mapping[str, Kind]) -> None:
             column.kind, column.fixed, column.named = kind, True, True
     _settle_names(columns)
     _settle_titles(columns)
+    _settle_family_name(columns)
     _settle_birth_date(columns)
     _settle_coordinates(columns)
     _settle_address(columns)

@@ -1,5 +1,6 @@
 """How likely two columns of different tables are to hold the same thing."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
 from math import sqrt
@@ -14,6 +15,8 @@ from federate.learn.schema.headers import is_meaningless, words_of
 
 # Two columns are aligned from this score up.
 ENOUGH = 0.5
+_LOOKED_AT = 300
+_DIGIT = re.compile(r"\d")
 
 _WORDY: set[Kind] = {"word", "text", "title", "category", "place"}
 # The kinds that one thing may be taken for, in tables that write it differently.
@@ -29,6 +32,7 @@ _KINDRED: list[set[Kind]] = [
 _SYNONYMS = [
     {"name", "title", "organisation", "person_name"},
     {"phone", "mobile"},
+    {"phone", "identifier"},
     {"date", "birth_date"},
     {"place", "city", "birth_place", "region", "country"},
     {"creator", "contributor"},
@@ -54,14 +58,11 @@ class Signature:
     @classmethod
     def of(cls, column: Column) -> "Signature":
         forms = read_texts(column.values, Field(column.name, column.kind, {}), column.table)
-        counted = pc.value_counts(forms.filter(pc.not_equal(forms, "")))
-        values = counted.field("values")
-        grams = Counter(
-            padded[at : at + 3]
-            for words in column.words
-            for padded in [f" {' '.join(words)[:60]} "]
-            for at in range(len(padded) - 2)
-        )
+        forms = forms.filter(pc.not_equal(forms, ""))
+        counted = pc.value_counts(forms)
+        values, texts = counted.field("values"), forms[:_LOOKED_AT].to_pylist()
+        padded = [f" {text[:50]} " for text in texts]
+        grams = Counter(text[at : at + 3] for text in padded for at in range(len(text) - 2))
         return cls(
             column,
             words_of(column.name),
@@ -69,8 +70,16 @@ class Signature:
             set(values.to_pylist()),
             set(values.filter(pc.equal(counted.field("counts"), 1)).to_pylist()),
             _roots(grams),
-            _roots(column.shapes),
+            _roots(Counter(map(_shape, texts))),
         )
+
+
+def _shape(form: str) -> str:
+    """A number's count of digits, or roughly a text's length and whether it has digits."""
+    whole, point, _ = form.removeprefix("-").partition(".")
+    if whole.isdigit():
+        return f"{len(whole)} digits{point}"
+    return f"{len(form).bit_length()} {_DIGIT.search(form) is not None}"
 
 
 def _roots(counts: Counter[str]) -> dict[str, float]:
@@ -127,12 +136,14 @@ def likeness(a: Signature, b: Signature) -> float:
         return 0.0
     roles, names, overlap = _role_likeness(first, second), _name_likeness(a, b), _overlap(a, b)
     unnamed = a.meaningless or b.meaningless
+    if not overlap and {first.kind, second.kind} == {"identifier", "phone"}:
+        return 0.0
     if not unnamed and not names and roles <= 0:
-        # Small numbers and flags overlap whatever they mean.
-        if first.kind == "number" or second.kind == "number" or min(len(a.values), len(b.values)) <= 2:
-            overlap /= 3
         if not overlap:
             return 0.0
-    looks = 0.6 * _affinity(a.grams, b.grams) + 0.4 * _affinity(a.shapes, b.shapes)
-    score = roles + 0.4 * names + 0.6 * overlap + (0.7 if unnamed else 0.3) * looks
+        # Small numbers and flags overlap whatever they mean.
+        if "number" in (first.kind, second.kind) or min(len(a.values), len(b.values)) <= 2:
+            overlap /= 3
+    grams, shapes = _affinity(a.grams, b.grams), _affinity(a.shapes, b.shapes)
+    score = roles + 0.4 * names + 0.6 * overlap + (0.7 * grams + 0.25 * shapes) * (1 if unnamed else 0.4)
     return score + 0.05 * (first.kind == second.kind) + 0.02 * (first.name == second.name)

@@ -8,6 +8,7 @@ from federate.arrays import Hashes, mix
 from federate.learn.forms.characters import bytes_of
 from federate.match.cleaners import one_array
 
+_ODD = np.uint64(0x9E3779B97F4A7C15)
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
@@ -20,11 +21,14 @@ def _hashes(column: pa.Array | pa.ChunkedArray) -> Hashes:
     sizes = np.diff(bounds)
     if texts.null_count:
         sizes *= texts.is_valid().to_numpy(zero_copy_only=False)
-    ends = words[bounds[:-1]]
+    hashes = words[bounds[:-1]]
+    hashes &= _MASKS.take(sizes, mode="clip")
     if sizes.max(initial=0) > 8:
-        ends += words[np.maximum(bounds[1:] - 8, bounds[:-1])] * np.uint64(0x9E3779B97F4A7C15) * (sizes > 8)
-    ends &= _MASKS.take(sizes, mode="clip")
-    return mix(ends, sizes)
+        hashes += words[np.maximum(bounds[1:] - 8, 0)] * _ODD * (sizes > 8)
+    hashes += sizes.view(np.uint64)
+    hashes *= _ODD
+    hashes ^= hashes >> np.uint64(29)
+    return np.asarray(hashes)
 
 
 def sample_rows(rows: pa.Table, size: int) -> pa.Table:
