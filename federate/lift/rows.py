@@ -1,16 +1,16 @@
 """A source's tables as one table of clean cells, with a column for each variable that is read."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
 from federate.records import Ids
 from federate.sources import variable_name
+from federate.sources.cells import cleaned
 from federate.sources.parts import Table
 
 
@@ -57,7 +57,9 @@ def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> 
             positions = [_position(name, table, source.verbatim) for name in names]
             size = len(batch)
             cells = [
-                pa.nulls(size, pa.string()) if at is None else _cleaned(batch[f"c{at}"], source)
+                pa.nulls(size, pa.string())
+                if at is None
+                else cleaned(batch[f"c{at}"], source.missing, source.verbatim)
                 for at in positions
             ]
             batches.append(pa.record_batch([np.arange(count, count + size), *cells], schema=schema))
@@ -117,14 +119,3 @@ def _position(name: str, table: Table, verbatim: bool) -> int | None:
         spellings = " or ".join(f"?{table.columns[at]}" for at in alike)
         raise ConfigError(f"{table.label}: ?{name} fits several columns. Write {spellings} in the mapping.")
     return alike[0] if alike else None
-
-
-def _cleaned(cells: pa.Array, source: Source) -> pa.Array:
-    trimmed = pc.utf8_trim_whitespace(cells)
-    is_missing = _is_in(trimmed, source.missing) if source.missing else pc.equal(trimmed, "")
-    kept = cells if source.verbatim else trimmed
-    return pc.if_else(is_missing, None, kept) if is_missing.true_count else kept
-
-
-def _is_in(cells: pa.Array, texts: Collection[str]) -> pa.Array:
-    return pc.is_in(cells, pa.array(["", *(text.strip() for text in texts)]))

@@ -1,7 +1,7 @@
 """Typed values as the strings that a CSV file would hold, so that every kind of table mints the same IRIs."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -50,6 +50,15 @@ def with_text_leaves(column: pa.Array) -> pa.Array:
         return pa.MapArray.from_arrays(lists.offsets, keys.fill_null(""), items, mask=is_null)
     offsets = np.append(0, np.cumsum(pc.list_value_length(column).fill_null(0)))
     return pa.ListArray.from_arrays(offsets, with_text_leaves(column.flatten()), mask=is_null)
+
+
+def cleaned(cells: pa.Array, missing: Collection[str], verbatim: bool = False) -> pa.Array:
+    """Trimmed unless `verbatim`, and null where they are blank or `missing`."""
+    trimmed = pc.utf8_trim_whitespace(cells)
+    blanks = ["", *(text.strip() for text in missing)]
+    is_missing = pc.is_in(trimmed, pa.array(blanks)) if missing else pc.equal(trimmed, "")
+    kept = cells if verbatim or trimmed.equals(cells) else trimmed
+    return pc.if_else(is_missing, None, kept) if is_missing.true_count else kept
 
 
 def replace_where(texts: pa.Array, where: pa.Array, change: Callable[[Any], str | None]) -> pa.Array:

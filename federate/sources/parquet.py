@@ -29,6 +29,14 @@ def read_parquet(file: File, wanted: Collection[str]) -> Table:
     return Table(file.label, columns, _flat(batches), headers=[name.strip() for name in schema.names])
 
 
+def read_typed(file: File) -> pa.Table:
+    """The whole file, with the types that it was written with."""
+    with _opened(file) as parquet:
+        table = parquet.read()
+        table.validate(full=True)
+        return table
+
+
 @contextmanager
 def _opened(file: File) -> Iterator[Any]:
     from pyarrow.parquet import ParquetFile

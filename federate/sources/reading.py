@@ -91,19 +91,21 @@ def read_source(
     if not source.path:
         yield read_remote(scope, source, folder, wanted, predicates)
         return
-    request = _Request(source, wanted, base, scope)
-    known = ", ".join(READERS)
     if source.format and source.format not in READERS:
         remedy = choices(source.format, READERS, "formats")
         raise ConfigError(f"sources.{scope}: unknown format '{redact(source.format)}'.{remedy}")
     for file in unbundled(find_files(source.path, folder, redact), source.members):
-        format = source.format or file.extension
-        if format not in READERS:
-            with file.open():  # a folder is better reported as one
-                raise ConfigError(
-                    f"{file.label}: the extension is not one that can be read ({known}). "
-                    "Convert the file, or set the source's `format` if it holds one of these."
-                    + " To leave it out, set `members`."
-                    * bool(file.member)
-                )
-        yield READERS[format](file, format, request)
+        yield read_file(file, source, wanted, scope=scope, base=base)
+
+
+def read_file(file: File, source: Source, wanted: Collection[str], *, scope: str, base: str) -> Part:
+    format = source.format or file.extension
+    if format not in READERS:
+        with file.open():  # a folder is better reported as one
+            raise ConfigError(
+                f"{file.label}: the extension is not one that can be read ({', '.join(READERS)}). "
+                "Convert the file, or set the source's `format` if it holds one of these."
+                + " To leave it out, set `members`."
+                * bool(file.member)
+            )
+    return READERS[format](file, format, _Request(source, wanted, base, scope))
