@@ -8,6 +8,7 @@ from federate.cli.commands import app
 from federate.cli.messages import complain
 from federate.collector import relax_collector
 from federate.errors import FederateError
+from federate.imports import skip_pandas
 
 
 def main() -> None:
@@ -15,6 +16,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     relax_collector()
+    skip_pandas()
     interrupts: list[int] = []
 
     def interrupt(number: int, _: object) -> None:

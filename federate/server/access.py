@@ -29,7 +29,9 @@ class Access:
         headers, route = Headers(scope=scope), self._settings.route_of(scope["path"])
         if "/healthz" in (route, scope["path"]):
             return None
-        if scope["method"] in ("GET", "HEAD", "OPTIONS") or route in _READ_BY_POST:
+        # An uploaded file is no part of the federation, so reading its results is guarded like a write.
+        is_dedupe = route.startswith("/api/dedupe")
+        if not is_dedupe and (scope["method"] in ("GET", "HEAD", "OPTIONS") or route in _READ_BY_POST):
             if self._settings.public or self._has_token(headers) or self._is_local(headers):
                 return None
             return problem(
@@ -41,8 +43,9 @@ class Access:
             remedy = (
                 "Send" if self._token else f"Start the server with {TOKEN_VARIABLE} set to a secret, and send"
             )
+            action = "Dedupe" if is_dedupe else "Writing"
             return problem(
-                401, f"Writing needs the token. {remedy} it as `Authorization: Bearer TOKEN`.", _CHALLENGE
+                401, f"{action} needs the token. {remedy} it as `Authorization: Bearer TOKEN`.", _CHALLENGE
             )
         return problem(403, "Another site's page cannot write.") if _is_from_another_site(headers) else None
 

@@ -13,6 +13,8 @@ from federate.federation import Federation
 from federate.query.limits import default_memory
 from federate.server.access import Access
 from federate.server.bodies import BodyLimit
+from federate.server.dedupe import add_dedupe
+from federate.server.dedupe_jobs import MOST_RUNNING, Jobs
 from federate.server.entities import add_entities
 from federate.server.exports import add_exports
 from federate.server.problems import translate_errors
@@ -24,10 +26,12 @@ from federate.server.warming import keep_warm
 
 
 def create_app(settings: Settings) -> FastAPI:
-    memory = (settings.memory or default_memory()) // (settings.workers * len(settings.folders))
+    share = (settings.memory or default_memory()) // len(settings.folders)
+    memory = share // settings.workers
     federations = [Federation(folder, memory=memory) for folder in settings.folders]
     for federation in federations:
         federation.snapshot()
+    jobs = {federation: Jobs(federation.folder, share // MOST_RUNNING) for federation in federations}
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -35,13 +39,16 @@ def create_app(settings: Settings) -> FastAPI:
         for federation in federations:
             # Not a daemon: the interpreter must not end while this is inside DuckDB.
             threading.Thread(target=keep_warm, args=(federation, stop)).start()
+            threading.Thread(target=jobs[federation].keep_tidy, args=[stop]).start()
         try:
             yield
         finally:
             stop.set()
 
     answers = Answers(settings)
-    apps = {federation.folder.name: _app_of(federation, answers) for federation in federations}
+    apps = {
+        federation.folder.name: _app_of(federation, answers, jobs[federation]) for federation in federations
+    }
     app = _listing(apps) if len(apps) > 1 else next(iter(apps.values()))
     app.router.lifespan_context = lifespan
     app.add_middleware(BodyLimit)
@@ -57,12 +64,13 @@ def create_app(settings: Settings) -> FastAPI:
     return app
 
 
-def _app_of(federation: Federation, answers: Answers) -> FastAPI:
+def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
     app = _bare_app("/openapi.json")
     add_sparql(app, federation, answers)
     add_entities(app, federation)
     add_exports(app, federation, answers)
     add_stewardship(app, federation)
+    add_dedupe(app, jobs, answers)
 
     @app.get("/", include_in_schema=False)
     async def home() -> RedirectResponse:

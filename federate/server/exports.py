@@ -7,7 +7,7 @@ from federate.query.exports import checked_format, exported
 from federate.server.protocol import MEDIA_TYPES
 from federate.server.streaming import Answer, Answers
 
-_MEDIA_TYPES = {format: types[0] for format, types in MEDIA_TYPES.items()} | {
+FILE_TYPES = {format: types[0] for format, types in MEDIA_TYPES.items()} | {
     "parquet": "application/vnd.apache.parquet",
     "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "sssom": MEDIA_TYPES["tsv"][0],
@@ -21,5 +21,5 @@ def add_exports(app: FastAPI, federation: Federation, answers: Answers) -> None:
         """What `federate export` writes. `type` limits golden records to a class."""
         chosen = checked_format(what, format)
         return answers.response(
-            lambda _: Answer(_MEDIA_TYPES[chosen], exported(federation.snapshot(), what, chosen, type))
+            lambda _: Answer(FILE_TYPES[chosen], exported(federation.snapshot(), what, chosen, type))
         )

@@ -1,0 +1,94 @@
+"""Running the matcher as the options say."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from federate.arrays import NO_IDS, Floats, Mask, Pairs, distinct, pack
+from federate.deduping.columns import compared_slots, fields_of, holding
+from federate.deduping.conditions import TOLERANCE, Conditions
+from federate.deduping.options import Options
+from federate.deduping.representatives import Represented, represent
+from federate.deduping.stack import Stack
+from federate.deduping.twins import Twins, find_twins
+from federate.errors import ConfigError, LimitError
+from federate.learn.clustering import Scored
+from federate.learn.fields import Table
+from federate.learn.matcher import Matcher
+from federate.learn.planning import default_budget
+from federate.records import Ids
+
+
+class Grouped(NamedTuple):
+    matcher: Matcher | None  # none where there was nothing to compare
+    found: Represented
+    twins: Twins
+    uncertain: Scored
+    comparisons: int
+
+
+def group_rows(
+    stack: Stack, tables: Sequence[Table], options: Options, budget: int | None, step: Callable[[str], None]
+) -> Grouped:
+    fields = fields_of(stack, tables, options) if len(stack) > 1 else []
+    if not fields:
+        rows, nothing = np.arange(len(stack)), Scored(NO_IDS, NO_IDS, np.zeros(0))
+        return Grouped(None, Represented(rows, np.ones(len(rows))), Twins(NO_IDS, rows), nothing, 0)
+    conditions = Conditions(stack, fields, options)
+    # Room to spare must not change the result.
+    tight = budget if budget and budget < default_budget(len(stack)) else None
+    matcher = Matcher.learn(tables, fields, within=not options.across, budget=tight, progress=step)
+    grouping = matcher.group(
+        pairs=_window_pairs(stack, matcher, options, budget),
+        allowed=partial(conditions.hold, matcher) if conditions else None,
+        min_similarity=options.threshold,
+    )
+
+    def stays(a: Ids, b: Ids, score: Floats) -> Mask:
+        return (score >= (options.threshold or 0) - TOLERANCE) & conditions.hold(matcher, a, b)
+
+    step("Choosing representatives")
+    twins = find_twins(stack, grouping.groups, compared_slots(tables, fields), matcher.values)
+    is_strict = bool(conditions or options.threshold)
+    found = represent(
+        grouping.groups, twins, grouping.links[:2], matcher.similarity, stays if is_strict else None
+    )
+    if is_strict and options.across:
+        found, twins = _without_inner_groups(stack, found, twins)
+    uncertain = grouping.uncertain.take(found.by[grouping.uncertain.a] != found.by[grouping.uncertain.b])
+    return Grouped(matcher, found, twins, uncertain, grouping.compared)
+
+
+def _window_pairs(stack: Stack, matcher: Matcher, options: Options, budget: int | None) -> Pairs | None:
+    if not options.window:
+        return None
+    from federate.learn.windows import window_pairs
+
+    def field_name(column: str) -> str:
+        if not (found := holding(matcher.model.fields, column)):
+            raise ConfigError(f"`sort_by`: the column '{column}' is in no field that can be compared.")
+        return matcher.model.fields[found[0]].name
+
+    passes = [
+        list(dict.fromkeys(map(field_name, stack.named("sort_by", [item])))) for item in options.sort_by
+    ]
+    pairs = len(stack) * (min(options.window, len(stack)) - 1) * max(len(passes), 1)
+    if budget is not None and pairs > budget:
+        raise LimitError(
+            f"The window gives about {pairs:,} pairs, and the memory limit has room for {budget:,}. "
+            "Narrow `window`, or raise `memory`.",
+            413,
+        )
+    return window_pairs(matcher, passes or None, options.window, options.adaptive)
+
+
+def _without_inner_groups(stack: Stack, found: Represented, twins: Twins) -> tuple[Represented, Twins]:
+    """Equal rows of one input belong together only while a row of another joins them."""
+    groups = distinct(pack(found.by, stack.source)) >> 32
+    is_inner, rows = np.bincount(groups)[found.by] == 1, np.arange(len(stack))
+    return (
+        Represented(np.where(is_inner, rows, found.by), np.where(is_inner, 1, found.score)),
+        Twins(twins.ranked, np.where(is_inner, rows, twins.leader)),
+    )

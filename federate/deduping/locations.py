@@ -1,0 +1,98 @@
+"""What a path, a URL or a federation's source names."""
+
+import os
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+from typing import Any
+from urllib.parse import unquote, urlsplit
+
+from pydantic import ValidationError
+
+from federate.config.sources import Source
+from federate.deduping.options import Options, refusal
+from federate.deduping.wording import as_options, errors_in
+from federate.errors import ConfigError, choices, require_utf8
+from federate.sources.bundles import unbundled
+from federate.sources.files import File, find_files
+from federate.sources.unpacking import PACKINGS
+
+_URL = re.compile(r"(?:(api|sparql)\+)?([\w+]+)://")
+
+
+@dataclass(frozen=True)
+class Location:
+    """One table: a file, a member of an archive, or a remote source."""
+
+    name: str
+    source: Source
+    folder: Path
+    file: File | None = None
+    wording: Callable[[str], str] = as_options  # for messages about it
+
+    @property
+    def paths(self) -> list[Path]:
+        """The files that it reads."""
+        if self.file:
+            return list(self.file.pieces or [self.file.path])
+        return [path for path in [self.source.sqlite_file(self.folder)] if path]
+
+
+def locate(given: str | os.PathLike[str], options: Options, folder: Path) -> list[Location]:
+    """A pattern or an archive can name several."""
+    if isinstance(given, str) and _URL.match(given):
+        return [_remote(require_utf8(given, "URL"), options, folder)]
+    settings = options.model_dump(include={"encoding", "delimiter", "header", "sheet", "rows", "members"})
+    source = _source(
+        path=[require_utf8(os.fspath(given), "file's name")], format=options.input_format, **settings
+    )
+    with errors_in(as_options):
+        return [Location(_stem(file), source, folder, file) for file in _files(source, folder)]
+
+
+def locate_source(name: str, folder: Path) -> list[Location]:
+    """A source of the federation in the folder, with all its settings."""
+    from federate.config.project import Project
+
+    project = Project.load(folder)
+    sources, redact = project.config.sources, project.secrets.redact
+    if name not in sources:
+        raise ConfigError(f"There is no source '{name}'.{choices(name, sources, 'sources')}")
+    files = _files(sources[name], folder, redact)
+    if files[1:]:
+        return [Location(redact(_stem(file)), sources[name], folder, file, redact) for file in files]
+    return [Location(name, sources[name], folder, files[0] if files else None, redact)]
+
+
+def _files(source: Source, folder: Path, redact: Callable[[str], str] = str) -> list[File]:
+    return list(unbundled(find_files(source.path, folder, redact), source.members))
+
+
+def _stem(file: File) -> str:
+    name = PurePath(file.member or file.path.name)
+    return (name.with_suffix("") if name.suffix.lower() in PACKINGS else name).stem
+
+
+def _remote(url: str, options: Options, folder: Path) -> Location:
+    marked = _URL.match(url)
+    assert marked
+    if marked[2] not in ("http", "https"):
+        address, _, table = url.rpartition("#")
+        if not (address and table) or "@" in table:
+            raise ConfigError("End a database's URL with its table, as in sqlite:///crm.db#customers.")
+        return Location(unquote(table), _source(url=address, table=unquote(table)), folder)
+    address = url[marked.start(2) :]
+    is_endpoint = marked[1] == "sparql" or (not marked[1] and re.search(r"(?i)/sparql/?(\?|$)", address))
+    source = _source(endpoint=address) if is_endpoint else _source(api=address, rows=options.rows)
+    parts = urlsplit(address)
+    return Location(
+        (not is_endpoint and PurePath(parts.path).stem) or parts.hostname or "web", source, folder
+    )
+
+
+def _source(**settings: Any) -> Source:
+    try:
+        return Source.model_validate({name: value for name, value in settings.items() if value is not None})
+    except ValidationError as error:
+        raise refusal(error) from None

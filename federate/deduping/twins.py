@@ -1,0 +1,84 @@
+"""Which rows of a group are exact duplicates, and which of two rows is preferred. Only values decide."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.arrays import Floats, Mask, mix, order_by, run_starts
+from federate.deduping.stack import Slot, Stack
+from federate.records import Ids
+
+
+class Twins(NamedTuple):
+    ranked: Ids  # the rows that are in groups, group by group, the preferred first
+    leader: Ids  # for every row, the preferred one of its group's rows that equal it
+
+
+def find_twins(
+    stack: Stack, groups: Ids, compared: Sequence[Slot], values: Sequence[pa.DictionaryArray]
+) -> Twins:
+    """`values` are each field's, as the matcher read them.
+
+    The row with most values is preferred, then the earlier input's, then the one whose values are more
+    common, since a typo is rare. Last come the longer text and the alphabet.
+    """
+    rows = np.flatnonzero(np.bincount(groups, minlength=1)[groups] > 1)
+    gaps, pattern = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.uint64)
+    for at, slot in enumerate(compared):
+        is_gap = np.asarray(stack.texts(slot).is_null())[rows]
+        gaps += is_gap
+        pattern += is_gap * mix(np.array([at]), 0)
+    pattern = (pattern >> np.uint64(44)).astype(np.int64)
+
+    # Only rows with the same gaps can be equal or tied, so most need no look at their text.
+    order = order_by(groups[rows], pattern)
+    starts = run_starts(groups[rows[order]], pattern[order])
+    is_tied = ~(starts & np.roll(starts, -1))
+    tied = order[is_tied]
+    by_text, is_new = _sorted(stack, rows[tied], np.cumsum(starts, dtype=np.int64)[is_tied], compared, values)
+    tied, place = tied[by_text], np.zeros(len(rows), np.int64)
+    place[tied] = np.arange(len(tied))
+
+    order = order_by(groups[rows], gaps, stack.source[rows], pattern, place)
+    rank = np.empty(len(rows), np.int64)
+    rank[order] = np.arange(len(rows))
+    ranked, leader = rows[order], np.arange(len(groups))
+    if len(tied):
+        best = np.minimum.reduceat(rank[tied], np.flatnonzero(is_new))
+        leader[rows[tied]] = ranked[best[np.cumsum(is_new) - 1]]
+    return Twins(ranked, leader)
+
+
+def _sorted(
+    stack: Stack, rows: Ids, runs: Ids, compared: Sequence[Slot], values: Sequence[pa.DictionaryArray]
+) -> tuple[Ids, Mask]:
+    """The rows' order within their runs, and in that order whether each differs from the one before."""
+    if not len(rows):
+        return rows, np.zeros(0, np.bool_)
+
+    def taken(slot: Slot) -> pa.Array:
+        return stack.texts(slot).take(rows).combine_chunks().fill_null("")
+
+    texts = list(map(taken, compared))
+    length = sum(np.asarray(pc.binary_length(cells), np.int64) for cells in texts)
+    keys = [runs, -sum(_commonness(own, rows) for own in values), -length, *texts]
+    placed = {place for slot in compared for place in slot.items()}
+    for slot in map(stack.slot, stack.columns):
+        if not placed.issuperset(slot.items()):
+            cells = taken(slot)
+            keys += [pc.binary_length(cells), cells]  # so that the id 9 comes before 10
+    names = list(map(str, range(len(keys))))
+    order = np.asarray(pc.sort_indices(pa.table(keys, names=names), [(name, "ascending") for name in names]))
+    is_new = run_starts(runs[order])
+    for cells in texts:
+        at = np.flatnonzero(~is_new)
+        is_new[at] = np.asarray(pc.not_equal(cells.take(order[at]), cells.take(order[at - 1])))
+    return order.astype(np.int64), is_new
+
+
+def _commonness(values: pa.DictionaryArray, rows: Ids) -> Floats:
+    codes = np.asarray(values.indices.fill_null(-1)) + 1
+    return np.asarray(np.log(np.bincount(codes)[codes[rows]]) * (codes[rows] > 0))

@@ -1,0 +1,77 @@
+"""The process behind an uploaded file. It finds its job in a folder, and leaves its results there."""
+
+import json
+import os
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+
+from federate.deduping.locations import locate
+from federate.deduping.memory import Memory
+from federate.deduping.options import Options
+from federate.deduping.running import run
+from federate.deduping.writing import plain
+from federate.disk import write_out
+from federate.errors import FederateError
+from federate.imports import skip_pandas
+
+if TYPE_CHECKING:
+    from federate.deduping.outcome import Outcome
+
+ORDER, STATUS, UPLOAD = "job.json", "status.json", "upload"
+RESULT, REVIEW, GROUPS = "result.arrow", "review.arrow", "groups.arrow"
+
+
+def set_status(folder: Path, state: str, **more: Any) -> None:
+    write_out(folder / STATUS, [json.dumps({"state": state, **more}).encode()])
+
+
+def main(folder: Path) -> None:
+    order, steps = json.loads((folder / ORDER).read_bytes()), list[str]()
+    options = Options.of(order["options"])
+
+    def step(name: str) -> None:
+        steps.append(name)
+        set_status(folder, "running", steps=steps)
+
+    def end(error: FederateError) -> None:
+        set_status(folder, "failed", steps=steps, error=str(error))
+        os._exit(1)
+
+    memory = Memory(options.memory, end)
+    try:
+        with memory.watched():
+            locations = locate(Path(order["filename"]), options, folder / UPLOAD)
+            outcome = run(locations, options, memory, step)
+            step("Writing")
+            _save(folder / RESULT, outcome.table())
+            _save(folder / REVIEW, outcome.review())
+            _save(folder / GROUPS, _in_groups(outcome))
+        set_status(folder, "done", steps=steps, report=asdict(outcome.report))
+    except FederateError as error:
+        end(error)
+
+
+def _in_groups(outcome: "Outcome") -> pa.Table:
+    """The rows that have duplicates: the largest group first, and in each the representative."""
+    by, score = outcome.grouped.found
+    size = np.bincount(by)[by]
+    rows = np.flatnonzero(size > 1)
+    rows = rows[np.lexsort([-score[rows], by[rows] != rows, by[rows], -size[rows]])]
+    whole = replace(outcome, options=outcome.options.model_copy(update={"keep": "all"})).table()
+    return plain(whole, keeps_numbers=False).take(rows)
+
+
+def _save(path: Path, table: pa.Table) -> None:
+    # A stream, since a file allows a column only one dictionary.
+    with pa.ipc.new_stream(str(path), table.schema) as stream:
+        stream.write_table(table)
+
+
+if __name__ == "__main__":
+    skip_pandas()
+    main(Path(sys.argv[1]))
