@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import NDArray
@@ -55,3 +55,12 @@ class Counts:
         count = len(data) // 5
         keys = np.frombuffer(data, "<u4", count).astype(np.int64).cumsum()
         return cls(keys, np.frombuffer(data, np.uint8, count, 4 * count))
+
+
+@dataclass(frozen=True)
+class Frequencies:
+    """One measure's: of its whole values, and of the tokens in so many distinct ones."""
+
+    values: Counts
+    tokens: list[Counts] = field(default_factory=list)
+    documents: int = 0

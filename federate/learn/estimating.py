@@ -1,111 +1,125 @@
 """Fellegi-Sunter weights by expectation-maximisation, with dependent measures counted once."""
 
+import os
 from collections.abc import Sequence
 
 import numpy as np
 
 from federate.arrays import Floats
 from federate.learn import priors
-from federate.learn.comparers.base import Comparer, Levels
+from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
-from federate.learn.sampling import Sample
-from federate.learn.weights import Weights, agreements, cells, probability
-import os
+from federate.learn.sampling import Labels, Sample
+from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
+from federate.learn.seeding import seeds
+from federate.records import Ids
+
 P = lambda k, d: float(os.environ.get(k, d))
 
-ROUNDS = int(P("ROUNDS", 12))
+ROUNDS = int(P("ROUNDS", 10))
 MOST_PARENTS = 4
-# How many pairs the expectations are worth.
-PRIOR_PAIRS = 10
+# How many pairs the expectations are worth, and a steward's answer.
+PRIOR_PAIRS, LABEL_PAIRS = 10, 5
+# Pairs that differ more often than this in what is a record's own are relatives, and not matches.
 MOST_DIFFERENT = 0.25
+# The pairs of strangers that the smallest input is taken to have.
+FEWEST_OTHERS = 100
 
 
 class Estimate:
-    def __init__(self, records: Records, comparers: Sequence[Comparer], sample: Sample, levels: Levels) -> None:
-        self._comparers, self._sample, self._levels = comparers, sample, levels
-        self._count = len(records)
-        self._agrees = agreements(comparers, levels)
-        self._groups, self._group_count = records.source_pairs(sample.a, sample.b), records.source_count**2
-        self._m0 = list(map(priors.among_matches, comparers))
-        self._u0 = list(map(priors.among_others, comparers))
-        self._used = [at for at, c in enumerate(comparers) if c.measure.role != "whole"]
+    def __init__(
+        self, records: Records, comparers: Sequence[Comparer], sample: Sample, labels: Labels
+    ) -> None:
+        self._comparers, self._sample, self._labels = comparers, sample, labels
+        a, b = np.concatenate([sample.a, labels.a]), np.concatenate([sample.b, labels.b])
+        self._weights = np.concatenate([sample.weights, np.full(len(labels.a), LABEL_PAIRS)])
+        self._levels = levels_of(comparers, a, b)
+        self._agrees = agreements(comparers, self._levels)
+        self._groups, self._group_count = records.source_pairs(a, b), records.source_count**2
+        self._expected = [(priors.among_matches(c)[1:], priors.among_others(c)[1:]) for c in comparers]
+        self._is_shared = np.array([comparer.measure.role == "shared" for comparer in comparers])
 
-    def run(self) -> tuple[Floats, list[Weights], Floats]:
-        matched = self._seeds()
+    def run(self) -> Scoring:
+        sample, drawn = self._sample, len(self._sample.a)
+        matched = np.concatenate([seeds(self._comparers, self._levels[:, :drawn], sample), self._labels.same])
         parents = self._parents(matched)
-        found = [cells(own, self._agrees, lv, len(m)) for own, lv, m in zip(parents, self._levels, self._m0)]
+        found = [
+            cells(own, self._agrees, levels, len(m) + 1)
+            for own, levels, (m, _) in zip(parents, self._levels, self._expected, strict=True)
+        ]
         for _ in range(ROUNDS):
-            same, other = matched * self._sample.weights, (1 - matched) * self._sample.weights
-            prior = self._prior(same, other)
-            weights = [Weights(own, self._bits(at, len(own), found[at], same, other)) for at, own in enumerate(parents)]
-            bits = prior[self._groups] + sum(w.bits.ravel().take(own) for w, own in zip(weights, found))
-            matched = probability(bits) * self._sample.is_candidate
-        return prior, weights, matched
-
-    def _seeds(self) -> Floats:
-        """Pairs that are alike in much, and above all in what is a record's own."""
-        total, sums = np.zeros(len(self._groups)), np.zeros((2, 2, len(self._groups)))
-        for at in self._used:
-            comparer, levels = self._comparers[at], self._levels[at]
-            bits = priors.prior_bits(comparer)
-            total += np.maximum(bits, 0)[levels]
-            own = comparer.measure.role == "own"
-            counts = comparer.occurrences
-            repeats = min(1, counts[counts > 1].sum() / counts.sum() * 100)
-            weight = 1 if own else repeats * min(1, float(self._m0[at] @ np.maximum(bits, 0)) / 8)
-            sums[int(own)] += weight * np.array([np.nan_to_num(comparer.closeness())[levels], levels > 0])
-        sums[0] /= np.maximum(sums[0, 1], 1)
-        close, weight = sums.sum(0)
-        alike = close / np.maximum(weight, 1e-9)
-        return ((alike >= P("SEED", 0.65)) & (total >= np.log2(self._count) + P("SEEDBITS", 3)) & self._sample.is_candidate) * 1.0
+            same, other = matched * self._weights, (1 - matched) * self._weights
+            matches, others = (np.bincount(self._groups, own, self._group_count) for own in (same, other))
+            scoring = Scoring(
+                np.log2((matches + 0.5) / (others + FEWEST_OTHERS)),
+                [Weights(own, self._bits(at, own, found[at], same, other)) for at, own in enumerate(parents)],
+            )
+            terms = (weights.bits.take(own) for weights, own in zip(scoring.weights, found, strict=True))
+            matched[:drawn] = (
+                probability(sum(terms, scoring.prior[self._groups]))[:drawn] * sample.is_candidate
+            )
+        return scoring
 
     def _parents(self, matched: Floats) -> list[list[int]]:
-        weights, present, agrees = self._sample.weights, self._levels > 0, self._agrees
-        other = (1 - matched) * weights
-        rate = (agrees @ weights + 1e-3) / (present @ weights + 1)
-        agreeing = (agrees * other).astype(np.float32)
-        both = agreeing @ agrees.T.astype(np.float32)
-        seen = agreeing @ present.T.astype(np.float32)
-        follows = both / (seen + PRIOR_PAIRS)
-        unexplained = agreeing.sum(1) / (agrees @ weights + 1)
-        is_shared = [c.measure.role == "shared" for c in self._comparers]
-        parents = []
-        for child in range(len(self._comparers)):
-            found = [
-                parent
-                for parent in self._used
-                if (rate[parent], parent) < (rate[child], child)
-                and follows[parent, child] > 0.03
-                and follows[parent, child] > min(3 * rate[child], (1 + rate[child]) / 2)
-                and (unexplained[parent] > 0.2 or (is_shared[parent] and is_shared[child]))
-            ]
-            parents.append(sorted(found, key=lambda parent: -follows[parent, child])[:MOST_PARENTS])
-        return parents
+        """For each measure, the more selective ones that make it agree between records that are not matches."""
+        present, agrees = self._levels > 0, self._agrees
+        agreeing = agrees @ self._weights
+        rate = (agreeing + 1e-3) / (present @ self._weights + 1)
+        others = (agrees * ((1 - matched) * self._weights)).astype(np.float32)
+        both, seen = (others @ child.T.astype(np.float32) for child in (agrees, present))
+        household = np.outer(self._is_shared, self._is_shared)
+        follows = (both + household * PRIOR_PAIRS / 2) / (seen + PRIOR_PAIRS)
+        # Where nearly all who agree are matches, the rest are more likely missed matches than relatives.
+        is_telling = (others.sum(1) > 0.2 * agreeing)[:, None] | household
+        depends = is_telling & (follows > np.maximum(0.02, np.minimum(3 * rate, (1 + rate) / 2)))
+        rank = np.argsort(np.argsort(rate, kind="stable"))
+        depends &= (rank[:, None] < rank) & present.any(1)[:, None]
+        return [
+            sorted(np.flatnonzero(own).tolist(), key=lambda parent: -strength[parent])[:MOST_PARENTS]
+            for own, strength in zip(depends.T, follows.T, strict=True)
+        ]
 
-    def _prior(self, same: Floats, other: Floats) -> Floats:
-        matches, others = (np.bincount(self._groups, own, self._group_count) for own in (same, other))
-        return np.log2((matches + 0.5) / (others + 100))
-
-    def _bits(self, at: int, parents: int, found: np.ndarray, same: Floats, other: Floats) -> Floats:
-        comparer, m0, u0 = self._comparers[at], self._m0[at], self._u0[at]
-        shape = parents + 1, len(m0)
-        if at not in self._used:
+    def _bits(self, at: int, parents: list[int], found: Ids, same: Floats, other: Floats) -> Floats:
+        comparer, (m0, u0) = self._comparers[at], self._expected[at]
+        shape, grades = (len(parents) + 1, len(m0) + 1), len(comparer.grades)
+        if comparer.measure.role == "whole":
             return np.zeros(shape)
-        m, u = (np.bincount(found, own, shape[0] * shape[1]).reshape(shape) for own in (same, other))
-        m[:, 0] = u[:, 0] = 0
-        overall = _shrunk(m.sum(0), m0, PRIOR_PAIRS)
-        m = np.array([_shrunk(own, overall, PRIOR_PAIRS) for own in m])
+        matches, others = (
+            np.bincount(found, own, shape[0] * shape[1]).reshape(shape)[:, 1:] for own in (same, other)
+        )
+        support = matches.sum(0) + PRIOR_PAIRS * m0
+        m = support / support.sum()
         if comparer.measure.role == "own":
-            m[:, 1] = np.minimum(m[:, 1], MOST_DIFFERENT)
+            m[0] = min(m[0], MOST_DIFFERENT)
         # A level that the sample missed may still be as common as half a drawn pair.
-        unseen = np.where(np.arange(len(m0)) < comparer.first_equal, self._sample.coarsest, 1) / 2
-        total = u[0].sum()
-        alone = np.maximum((u[0] + unseen) / (total + unseen / np.maximum(u0, 1e-300)), (u[0] - 2) / (total + 1))
-        u = np.array([alone, *(_shrunk(own, alone, PRIOR_PAIRS) for own in u[1:])])
-        bits = np.zeros(shape)
-        bits[:, 1:] = np.log2(m[:, 1:] / u[:, 1:])
-        return bits
+        unseen = np.where(np.arange(len(m0)) < grades, self._sample.coarsest, 1) / 2
+        total = others[0].sum()
+        u = np.maximum((others[0] + unseen) / (total + unseen / u0), (others[0] - 2) / (total + 1))
+        closeness = comparer.closeness()[1:]
+        bits = _ordered(np.log2(m / u), support + np.minimum(others[0], 1), closeness[:grades])
+        agrees, table = closeness >= AGREEMENT, [bits]
+        for parent, own in zip(parents, others[1:], strict=True):
+            # Of the others who agree on the parent, some share this value as matches do, and the rest by chance.
+            expected = PRIOR_PAIRS / 2 * (self._is_shared[at] & self._is_shared[parent])
+            follows = (own[agrees].sum() + expected) / (own.sum() + PRIOR_PAIRS)
+            related = np.clip((follows - u[agrees].sum()) / max((m - u)[agrees].sum(), 0.01), 0, 0.95)
+            table.append(-np.log2(related + (1 - related) * np.exp2(-bits)))
+        return np.pad(np.array(table), ((0, 0), (1, 0)))
 
 
-def _shrunk(counts: Floats, expected: Floats, pairs: float) -> Floats:
-    return np.asarray((counts + pairs * expected) / (counts.sum() + pairs))
+def _ordered(bits: Floats, support: Floats, closeness: Floats) -> Floats:
+    """A closer grade never counts for less, nor does a rarer equal value."""
+    grades, order = len(closeness), np.argsort(closeness, kind="stable")
+    bits[order] = _rising(bits[order], support[order])
+    bits[grades:] = np.maximum(_rising(bits[grades:][::-1], support[grades:][::-1])[::-1], 0)
+    bits[:grades] = np.minimum(bits[:grades], bits[grades])
+    bits[0] = min(bits[0], 0)
+    return bits
+
+
+def _rising(values: Floats, weights: Floats) -> Floats:
+    """Isotonic regression, by its min-max formula."""
+    spans = np.triu(np.ones((len(values),) * 2))
+    means = (spans * values * weights).cumsum(1) / np.maximum((spans * weights).cumsum(1), 1e-300)
+    least = np.minimum.accumulate(means[:, ::-1], 1)[:, ::-1]
+    return np.asarray(np.where(spans, least, -np.inf).max(0))

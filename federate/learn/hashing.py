@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import NO_IDS, Hashes, distinct, mix, pack, unpack
+from federate.arrays import Hashes, distinct, mix, pack, unpack
 from federate.records import Ids
 
 TOKEN_BITS = 22
@@ -36,6 +36,11 @@ def hashes_of(texts: pa.Array) -> Hashes:
     return mix(hashes, 0)
 
 
+def row_hashes(values: pa.DictionaryArray) -> Hashes:
+    """Zero for a null."""
+    return np.append(hashes_of(values.dictionary), np.uint64(0))[np.asarray(values.indices.fill_null(-1))]
+
+
 def signatures_of(texts: pa.Array) -> Hashes:
     """A bit for each pair of adjacent bytes. Texts that share few bits are not alike."""
     data, bounds = _bytes_of(texts)
@@ -63,14 +68,24 @@ def trigrams_of(texts: pa.Array) -> tuple[Ids, Ids]:
     return _tokens(owner[2:][inside], mix(grams[inside], 1))
 
 
-def words_of(texts: pa.Array, pattern: str | None = None) -> tuple[Ids, Ids]:
-    """Like `trigrams_of`, for all words or those that hold the pattern."""
-    if not len(texts):
-        return NO_IDS, NO_IDS
+def words_of(texts: pa.Array) -> tuple[Ids, Ids]:
+    """Like `trigrams_of`, for words."""
+    return _tokens(*_words(texts))
+
+
+def phrases_of(texts: pa.Array) -> tuple[Ids, Ids]:
+    """Like `trigrams_of`, for words and pairs of adjacent words."""
+    owner, words = _words(texts)
+    inside = owner[:-1] == owner[1:]
+    pairs = mix(words[:-1], words[1:])[inside]
+    return _tokens(np.concatenate([owner, owner[1:][inside]]), np.concatenate([words, pairs]))
+
+
+def _words(texts: pa.Array) -> tuple[Ids, Hashes]:
     split = pc.split_pattern(texts, " ")
-    words, owner = split.flatten().dictionary_encode(), np.asarray(pc.list_parent_indices(split))
-    wanted = np.asarray(pc.match_substring_regex(words.dictionary, pattern or "."))[np.asarray(words.indices)]
-    return _tokens(owner[wanted], hashes_of(words.dictionary)[np.asarray(words.indices)[wanted]])
+    words = split.flatten()
+    filled = np.asarray(pc.binary_length(words)) > 0
+    return np.asarray(pc.list_parent_indices(split))[filled], hashes_of(words)[filled]
 
 
 def _tokens(owner: Ids, hashes: Hashes) -> tuple[Ids, Ids]:

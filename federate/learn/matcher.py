@@ -1,38 +1,30 @@
 """A model applied to some rows: their candidates, evidence and groups."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
+from math import isnan
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Floats, Hashes, Mask, PairRanges, Pairs, distinct, pack, runs_of, spans, unpack
+from federate.arrays import Floats, Hashes, Mask, Pairs, distinct, pack, spans, unpack
 from federate.learn.candidates import Keys, all_keys, find_candidates
-from federate.learn.clustering import Scored, cluster
-from federate.learn.comparers import Frequencies, comparers_of
+from federate.learn.clustering import Scored
+from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
-from federate.learn.estimating import Estimate
 from federate.learn.fields import Field, Table
-from federate.learn.measures import choose_measures
+from federate.learn.grouping import FLOOR, Grouping, by_probability, by_similarity, row_pairs
+from federate.learn.measures import all_measures
 from federate.learn.model import Model
-from federate.learn.planning import default_budget, plan_passes
 from federate.learn.records import Records
-from federate.learn.sampling import draw_sample
-from federate.learn.weights import agreements, cells, probability
+from federate.learn.sampling import NO_LABELS, Labels
+from federate.learn.scoring import in_batches, probability
+from federate.learn.training import train
 from federate.match.pairing import Pairing
 from federate.records import Ids
 
 __all__ = ["Grouping", "Keys", "Labels", "Matcher", "Scored", "Share"]
-
-FLOOR = -8
-
-
-class Labels(NamedTuple):
-    a: Ids
-    b: Ids
-    same: Mask
 
 
 class Share(NamedTuple):
@@ -44,22 +36,13 @@ class Share(NamedTuple):
     bits: float
 
 
-@dataclass(frozen=True)
-class Grouping:
-    groups: Ids  # for each row, the smallest row of its group
-    links: Scored
-    uncertain: Scored
-    plausible: Scored
-    compared: int
-
-
 class Matcher:
     """Rows are numbered from 0 across the tables, end to end."""
 
     def __init__(self, model: Model, tables: Sequence[Table]) -> None:
         self.model = model
         self._records = Records(model.fields, tables, model.sources, model.pairing)
-        self._comparers: list[Comparer] = comparers_of(model.measures, self._records.values, model.frequencies)
+        self._comparers = comparers_of(model.measures, self._records.values, model.frequencies)
 
     @classmethod
     def learn(
@@ -73,24 +56,16 @@ class Matcher:
     ) -> "Matcher":
         sources = [table.name for table in tables]
         pairing = Pairing(within, frozenset(at for at, table in enumerate(tables) if table.unique))
-        records = Records(fields, tables, sources, pairing)
-        measures = choose_measures(fields, records.values)
-        comparers = comparers_of(measures, records.values, None)
-        passes = plan_passes(records, comparers, budget or default_budget(len(records)))
-        candidates = find_candidates(records, comparers, passes)
-        sample = draw_sample(records, comparers, candidates)
-        levels = np.array([c.levels(sample.a, sample.b) for c in comparers]).reshape(-1, len(sample.a))
-        prior, weights, _ = Estimate(records, comparers, sample, levels).run()
-        known = [
-            Frequencies(c.counts, c.tokens.counts if hasattr(c, "tokens") else None, len(c.texts))
-            for c in comparers
-        ]
-        shares = [1 / len(fields) for _ in fields]
+        progress("Reading the values")
         self = cls.__new__(cls)
-        self.model = Model(
-            sources, pairing, len(records.of_row), list(fields), measures, passes, prior, weights, known, shares
+        self._records = records = Records(fields, tables, sources, pairing)
+        a, b, same = labels or NO_LABELS
+        a, b = np.sort([records.of_row[a], records.of_row[b]], axis=0)
+        order = np.lexsort([same, b, a])
+        self.model, self._comparers, self._candidates = train(
+            sources, fields, records, budget, Labels(a[order], b[order], same[order]), progress
         )
-        self._records, self._comparers, self._candidates = records, comparers, candidates
+        progress("Comparing the candidates")
         return self
 
     @property
@@ -102,7 +77,7 @@ class Matcher:
         return self._records.profiles
 
     def candidates(self) -> Pairs:
-        found = self._of_rows(Scored(*self._candidates, np.zeros(len(self._candidates[0]))))
+        found = row_pairs(self._records, Scored(*self._candidates, np.zeros(len(self._candidates[0]))))
         return found.a, found.b
 
     def keys(self) -> Keys:
@@ -112,34 +87,42 @@ class Matcher:
         return Keys(records.rows[spans(records.start[owner], size)], *(np.repeat(r, size) for r in rest))
 
     def probabilities(self, a: Ids, b: Ids) -> Floats:
+        """Of each pair by itself, before any rival is heard."""
         return probability(self._bits(self._records.of_row[a], self._records.of_row[b]))
 
     def similarities(self, a: Ids, b: Ids) -> Floats:
-        a, b = self._records.of_row[a], self._records.of_row[b]
-        found = np.full((len(self.model.fields), len(a)), np.nan)
-        for c in self._comparers:
-            if c.measure.role != "whole" and c.measure.method != "numerals":
-                found[c.measure.fields[0]] = c.similarities(a, b)
-        return found
+        """[field, pair], from 0 to 1, and NaN where a value is missing."""
+        ends = self._records.of_row[a], self._records.of_row[b]
+        return np.concatenate(in_batches(self._similarities, *ends), axis=1)
 
     def similarity(self, a: Ids, b: Ids) -> Floats:
-        found, weights = self.similarities(a, b), np.array(self.model.importance())
-        return np.asarray(weights @ np.nan_to_num(found) / np.maximum(weights @ ~np.isnan(found), 1e-9))
+        """The mean over the fields that both have, by their importance."""
+        found, weights = self.similarities(a, b), np.array(self.model.importance())[:, None] + 1e-6
+        total = (weights * ~np.isnan(found)).sum(0)
+        return np.asarray(np.nansum(weights * found, 0) / np.where(total, total, 1))
 
     def shares(self, a: Ids, b: Ids) -> list[list[Share]]:
-        a, b = self._records.of_row[a], self._records.of_row[b]
-        prior = self.model.prior[self._records.source_pairs(a, b)]
+        """For each pair, the prior and then each measure. Their bits add up to the pair's log2 odds."""
+        a, b, scoring = self._records.of_row[a], self._records.of_row[b], self.model.scoring
+        prior = scoring.prior[self._records.source_pairs(a, b)]
         found = [[Share("prior", None, None, "", None, bits)] for bits in prior.tolist()]
-        for c, bits in zip(self._comparers, self._terms(a, b), strict=True):
-            texts = (c.texts.take(pa.array(c.codes[e], mask=c.codes[e] < 0)).to_pylist() for e in (a, b))
+        for c, bits in zip(self._comparers, scoring.terms(self._comparers, a, b), strict=True):
+            if c.measure.role == "whole" and not bits.any():
+                continue
+            left, right = (
+                c.texts.take(pa.array(c.codes[e], mask=c.codes[e] < 0)).to_pylist() for e in (a, b)
+            )
             names = np.array(c.level_names())[c.levels(a, b)].tolist()
-            similar = [None if s != s else s for s in c.similarities(a, b).tolist()]
-            for own, *share in zip(found, *texts, names, similar, bits.tolist(), strict=True):
-                own.append(Share(c.measure.name, *share))
+            similar = [None if isnan(one) else one for one in c.similarities(a, b).tolist()]
+            shares = map(Share, [c.measure.name] * len(a), left, right, names, similar, bits.tolist())
+            for own, share in zip(found, shares, strict=True):
+                own.append(share)
         return found
 
     def plausible(self, crowded: Hashes | None = None) -> Scored:
-        return self.group(crowded=crowded).plausible
+        """The candidates above the floor, each with its probability by itself."""
+        a, b, bits = self._weighed(*self._pairs(None, crowded))
+        return row_pairs(self._records, Scored(a, b, probability(bits)))
 
     def group(
         self,
@@ -148,63 +131,58 @@ class Matcher:
         min_similarity: float | None = None,
         crowded: Hashes | None = None,
     ) -> Grouping:
-        records = self._records
-        if pairs is not None:
-            a, b = (records.of_row[end] for end in pairs)
-            a, b = unpack(distinct(pack(np.minimum(a, b), np.maximum(a, b))))
-        elif crowded is not None:
-            a, b = find_candidates(records, self._comparers, self.model.passes, crowded)
-        else:
-            a, b = self._candidates
-        compared, first = len(a), records.first_row
-        if min_similarity is None:
-            bits = self._bits(a, b)
-            found = Scored(a, b, probability(bits)).take(bits > FLOOR)
-        else:
-            found = Scored(a, b, self.similarity(first[a], first[b]))
-            found = found.take(found.score >= min_similarity)
-        if allowed:
-            found = found.take(allowed(first[found.a], first[found.b]))
-        every = np.arange(records.source_count)
-        unique = np.isin(every, list(records.pairing.unique_sources))
-        may = records.pairing.allows(*np.meshgrid(every, every))
-        least = 0.25 if min_similarity is None else min_similarity / 2
-        groups = cluster(found.take(found.a != found.b), records.source, may, unique, least, 2 * least - 1e-9)
-        inside = (groups[found.a] == groups[found.b]) & (found.score >= 2 * least)
-        joined = np.zeros(len(records), np.bool_)
-        joined[found.a[inside]] = joined[found.b[inside]] = True
-        smallest = np.full(len(records), len(records.of_row))
-        np.minimum.at(smallest, groups, first)
-        by_row = np.where(joined[records.of_row], smallest[groups][records.of_row], np.arange(len(records.of_row)))
-        doubtful = (groups[found.a] != groups[found.b]) & (found.score > 0.1)
-        return Grouping(
-            by_row, *(self._of_rows(found.take(kept)) for kept in (inside, doubtful, found.score >= 0)), compared
-        )
+        """Depends only on each connected component of the plausible pairs.
+
+        `pairs` stand in for the candidates, and `allowed` can veto any. Where these rows are a part of the
+        data, `crowded` holds the sorted keys that are over their cap in the whole.
+        """
+        records, (a, b) = self._records, self._pairs(pairs, crowded)
+        first = records.first_row
+
+        def permitted(a: Ids, b: Ids) -> Mask:
+            return allowed(first[a], first[b]) if allowed else np.ones(len(a), np.bool_)
+
+        if min_similarity is not None:
+            similar = Scored(a, b, self.similarity(first[a], first[b]))
+            similar = similar.take(similar.score >= min_similarity - 1e-9)
+            return by_similarity(records, similar.take(permitted(*similar[:2])), min_similarity, len(a))
+        weighed = self._weighed(a, b)
+        weighed = weighed.take(permitted(weighed.a, weighed.b))
+        return by_probability(self.model, records, self._comparers, weighed, permitted, len(a))
 
     @cached_property
     def _candidates(self) -> Pairs:
         return find_candidates(self._records, self._comparers, self.model.passes)
 
-    def _terms(self, a: Ids, b: Ids) -> list[Floats]:
-        levels = np.array([c.levels(a, b) for c in self._comparers], np.uint8).reshape(len(self._comparers), len(a))
-        agrees = agreements(self._comparers, levels)
-        return [
-            w.bits.ravel().take(cells(w.parents, agrees, own, w.bits.shape[1]))
-            for w, own in zip(self.model.weights, levels, strict=True)
-        ]
+    def _pairs(self, of_rows: Pairs | None, crowded: Hashes | None) -> Pairs:
+        records = self._records
+        if of_rows is not None:
+            a, b = np.sort([records.of_row[end] for end in of_rows], axis=0)
+            own = records.repeated()
+            return unpack(distinct(np.concatenate([pack(a, b)[records.allows(a, b)], pack(own, own)])))
+        if crowded is not None:
+            return find_candidates(records, self._comparers, self.model.passes, crowded)
+        return self._candidates
 
     def _bits(self, a: Ids, b: Ids) -> Floats:
-        return np.asarray(self.model.prior[self._records.source_pairs(a, b)] + sum(self._terms(a, b)))
+        return self.model.scoring.bits(self._records, self._comparers, a, b)
 
-    def _of_rows(self, pairs: Scored) -> Scored:
-        """Each row of one record with the first row of the other, which connects them all."""
-        records = self._records
-        ends = []
-        for near, far in ((pairs.a, pairs.b), (pairs.b, pairs.a)):
-            size = records.size[near]
-            rows, first = records.rows[spans(records.start[near], size)], np.repeat(records.first_row[far], size)
-            kept = rows != first
-            if ends:
-                kept &= (rows != np.repeat(records.first_row[near], size)) & np.repeat(near != far, size)
-            ends.append(Scored(np.minimum(rows, first), np.maximum(rows, first), np.repeat(pairs.score, size)).take(kept))
-        return Scored(*map(np.concatenate, zip(*ends, strict=True)))
+    def _weighed(self, a: Ids, b: Ids) -> Scored:
+        bits = self._bits(a, b)
+        return Scored(a, b, bits).take(bits > FLOOR)
+
+    def _similarities(self, a: Ids, b: Ids) -> Floats:
+        sums = np.zeros((2, len(self.model.fields), len(a)))
+        for comparer in self._by_field:
+            found = comparer.similarities(a, b)
+            sums[:, comparer.measure.fields[0]] += [np.nan_to_num(found), ~np.isnan(found)]
+        return np.divide(sums[0], sums[1], out=np.full(sums[0].shape, np.nan), where=sums[1] > 0)
+
+    @cached_property
+    def _by_field(self) -> list[Comparer]:
+        """Also of the fields that the model passes over as copies of others."""
+        own = [comparer for comparer in self._comparers if comparer.measure.is_field]
+        values = self._records.values
+        wanted = (m for m in all_measures(self.model.fields, values) if m.is_field)
+        known = {(c.measure.fields[0], c.measure.part) for c in own}
+        return own + comparers_of([m for m in wanted if (m.fields[0], m.part) not in known], values, None)

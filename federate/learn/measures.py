@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.learn.fields import Field, Kind
+from federate.learn.hashing import row_hashes
 
 Method = Literal["given", "spelling", "code", "date", "number", "point", "trigrams", "words", "numerals"]
 # Relatives, colleagues and branches have a `shared` value in common, but not their `own`.
@@ -32,12 +33,19 @@ _BY_KIND: dict[Kind, tuple[Method, Role]] = {
     "title": ("trigrams", "own"),
     "text": ("trigrams", "other"),
 }
-_PARTS: dict[Part, str] = {"first": r"^(?P<part>\S+) ", "middle": r" (?P<part>.+) ", "last": r"(?P<part>\S+)$"}
+_PARTS: dict[Part, str] = {
+    "first": r"^(?P<part>\S+) ",
+    "middle": r" (?P<part>.+) ",
+    "last": r"(?P<part>\S+)$",
+}
 # Longer texts are compared by words, and only this much of each goes into the whole record.
 LONG_TEXT = 100
 MOST_CHARACTERS = 1000
 # With fewer rows, or fewer fields to block on, the whole record's text is worth its cost.
+COPY_SAMPLE, COPY_SHARE, COPY_VALUES = 2000, 0.8, 4
 FEW_ROWS, FEW_FIELDS = 30_000, 4
+# Among more, hardly a trigram is rare enough to find a record by.
+MANY_ROWS = 100_000
 
 
 @dataclass(frozen=True)
@@ -51,6 +59,15 @@ class Measure:
     swaps_with: int | None = None
     # For numbers, the typical gap between two unrelated ones.
     scale: float = 1.0
+
+    @property
+    def is_field(self) -> bool:
+        """Whether it reads a field's value, and not a second view of what another measure reads."""
+        return self.role != "whole" and self.method != "numerals"
+
+    @property
+    def is_title(self) -> bool:
+        return self.role == "own" and self.method in ("trigrams", "words")
 
     def values(self, by_field: Sequence[pa.DictionaryArray]) -> pa.DictionaryArray:
         if self.role == "whole":
@@ -69,13 +86,17 @@ class Measure:
         return pa.DictionaryArray.from_arrays(parts.indices.take(values.indices), parts.dictionary)
 
 
-def choose_measures(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
-    measures = [
+def all_measures(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
+    return [
         measure
         for at, (field, own) in enumerate(zip(fields, values, strict=True))
         if len(own.dictionary)
         for measure in _measures_of(at, field, own)
     ]
+
+
+def choose_measures(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
+    measures = _without_copies(all_measures(fields, values), values)
     givens = [at for at, measure in enumerate(measures) if measure.method == "given"]
     families = [
         at
@@ -108,6 +129,24 @@ def _measures_of(at: int, field: Field, values: pa.DictionaryArray) -> list[Meas
     return [measure]
 
 
+def _without_copies(measures: list[Measure], by_field: Sequence[pa.DictionaryArray]) -> list[Measure]:
+    """Of measures that mostly hold the same value in a record, the one that the most records have."""
+    sampled = [values[:: len(values) // COPY_SAMPLE + 1] for values in by_field]
+    sampled = [values.dictionary_decode().dictionary_encode() for values in sampled]
+    hashes = [row_hashes(measure.values(sampled)) for measure in measures]
+    kept: list[int] = []
+    for at in sorted(range(len(measures)), key=lambda at: -np.count_nonzero(hashes[at])):
+        own = hashes[at][has := hashes[at] != 0]
+        is_varied = len(np.unique(own)) > COPY_VALUES
+        is_copy = is_varied and any(
+            measures[other].fields != measures[at].fields and (hashes[other][has] == own).mean() >= COPY_SHARE
+            for other in kept
+        )
+        if (len(own) or not measures[at].part) and not is_copy:
+            kept.append(at)
+    return [measures[at] for at in sorted(kept)]
+
+
 def _whole_record(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
     """All of a record's words together, which finds what was written in another column."""
     worded = [
@@ -124,4 +163,4 @@ def _whole_record(fields: Sequence[Field], values: Sequence[pa.DictionaryArray])
     )
     if rows > FEW_ROWS and len(varied) >= FEW_FIELDS and not has_prose:
         return []
-    return [Measure("whole record", "trigrams", "whole", worded)]
+    return [Measure("whole record", "trigrams" if rows <= MANY_ROWS else "words", "whole", worded)]

@@ -1,23 +1,28 @@
 """All that was learned, as one value and as readable JSON."""
 
 import json
+import re
 import zlib
 from dataclasses import asdict, dataclass
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
+from pydantic import TypeAdapter
 
-from federate.arrays import Floats
 from federate.errors import DataError
 from federate.learn.candidates import Pass
-from federate.learn.comparers import Frequencies
-from federate.learn.counts import Counts
-from federate.learn.fields import Field, Spelling
+from federate.learn.comparers import comparer_for
+from federate.learn.counts import Counts, Frequencies
+from federate.learn.fields import Field
 from federate.learn.measures import Measure
-from federate.learn.weights import Weights
+from federate.learn.scoring import Scoring, Weights
 from federate.match.pairing import Pairing
 
 FORMAT = 1
+_ALONE, _GIVEN = "alone", "when {} agrees"
+# Only the innermost lists, which hold numbers, go on one line.
+_LIST_OF_NUMBERS = re.compile(r"\[\n[-\d.,e\s]+\n *\]")
 
 
 @dataclass(frozen=True)
@@ -28,52 +33,102 @@ class Model:
     fields: list[Field]
     measures: list[Measure]
     passes: list[Pass]
-    prior: Floats  # bits, by Records.source_pairs
-    weights: list[Weights]
-    frequencies: list[Frequencies]
+    scoring: Scoring
+    threshold: float  # the probability above which records are linked
     shares: list[float]
+    frequencies: list[Frequencies]
 
     def importance(self) -> list[float]:
         """Each field's share in telling matches from others."""
         return self.shares
 
     def to_json(self) -> str:
+        count = len(self.sources)
         stored = {
             "format": FORMAT,
+            "trained_on_records": self.records,
             "sources": self.sources,
+            "unique": [self.sources[at] for at in sorted(self.pairing.unique_sources)],
             "within": self.pairing.within,
-            "unique": sorted(self.pairing.unique_sources),
-            "records": self.records,
-            "fields": list(map(asdict, self.fields)),
-            "measures": list(map(asdict, self.measures)),
+            "threshold": self.threshold,
+            "prior_bits": {
+                f"{self.sources[a]} / {self.sources[b]}": self.scoring.prior[a * count + b]
+                for a, b in combinations_with_replacement(range(count), 2)
+            },
+            "fields": [
+                asdict(field) | {"importance": share}
+                for field, share in zip(self.fields, self.shares, strict=True)
+            ],
+            "measures": list(map(self._stored, self.measures, self.scoring.weights)),
             "passes": list(map(asdict, self.passes)),
-            "prior": self.prior.tolist(),
-            "weights": [[w.parents, w.bits.tolist()] for w in self.weights],
-            "shares": self.shares,
             "frequencies": [
-                [f.values.encoded(), f.tokens and f.tokens.encoded(), f.documents] for f in self.frequencies
+                {
+                    "values": f.values.encoded(),
+                    "tokens": [t.encoded() for t in f.tokens],
+                    "texts": f.documents,
+                }
+                for f in self.frequencies
             ],
         }
-        return json.dumps(stored, indent=1, ensure_ascii=False)
+        text = json.dumps(stored, indent=2, ensure_ascii=False)
+        return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"
+
+    def _stored(self, measure: Measure, weights: Weights) -> dict[str, Any]:
+        comparer = comparer_for(measure.method)
+        contexts = [_ALONE, *(_GIVEN.format(self.measures[at].name) for at in weights.parents)]
+        stored = asdict(measure) | {
+            "depends_on": weights.parents,
+            "columns_of_bits": contexts,
+            "bits": dict(zip(comparer.level_names(), weights.bits.T.tolist(), strict=True)),
+        }
+        if weights.slopes is not None:
+            stored["slopes"] = dict(zip(comparer.feature_names, weights.slopes.tolist(), strict=True))
+        return stored
 
     @classmethod
     def from_json(cls, text: str) -> "Model":
         try:
-            stored: dict[str, Any] = json.loads(text)
-            return cls(
-                stored["sources"],
-                Pairing(stored["within"], frozenset(stored["unique"])),
-                stored["records"],
-                [Field(**f | {"spelling": Spelling(**f["spelling"])}) for f in stored["fields"]],
-                [Measure(**m) for m in stored["measures"]],
-                [Pass(**p) for p in stored["passes"]],
-                np.array(stored["prior"]),
-                [Weights(parents, np.array(bits)) for parents, bits in stored["weights"]],
-                [
-                    Frequencies(Counts.decoded(v), t and Counts.decoded(t), d)
-                    for v, t, d in stored["frequencies"]
-                ],
-                stored["shares"],
-            )
-        except (ValueError, KeyError, TypeError, zlib.error) as error:
-            raise DataError(f"it is not a model that federate wrote ({error}).") from None
+            stored = json.loads(text)
+            if stored["format"] != FORMAT:
+                raise DataError(f"it has format {stored['format']}, and this release reads {FORMAT}.")
+            return _read(stored)
+        except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
+            problem = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())
+            raise DataError(f"it is not a whole model: {problem[:200]}.") from None
+
+
+def _read(stored: dict[str, Any]) -> Model:
+    sources = TypeAdapter(list[str]).validate_python(stored["sources"])
+    prior = np.zeros((len(sources),) * 2)
+    for a, b in combinations_with_replacement(range(len(sources)), 2):
+        prior[a, b] = float(stored["prior_bits"][f"{sources[a]} / {sources[b]}"])
+    model = Model(
+        sources=sources,
+        pairing=Pairing(bool(stored["within"]), frozenset(map(sources.index, stored["unique"]))),
+        records=int(stored["trained_on_records"]),
+        fields=TypeAdapter(list[Field]).validate_python(stored["fields"]),
+        measures=(measures := TypeAdapter(list[Measure]).validate_python(stored["measures"])),
+        passes=TypeAdapter(list[Pass]).validate_python(stored["passes"]),
+        scoring=Scoring(prior.ravel(), list(map(_weights, measures, stored["measures"]))),
+        threshold=float(stored["threshold"]),
+        shares=[float(field["importance"]) for field in stored["fields"]],
+        frequencies=[
+            Frequencies(Counts.decoded(f["values"]), list(map(Counts.decoded, f["tokens"])), int(f["texts"]))
+            for f, _ in zip(stored["frequencies"], measures, strict=True)
+        ],
+    )
+    used = [at for one in model.passes for at in one.measures]
+    used += [at for weights in model.scoring.weights for at in weights.parents]
+    used += [measure.swaps_with or 0 for measure in measures]
+    read = [at for measure in measures for at in measure.fields]
+    if not (set(used) <= set(range(len(measures))) and set(read) <= set(range(len(model.fields)))):
+        raise ValueError("it refers to a measure or a field that it does not list")
+    return model
+
+
+def _weights(measure: Measure, stored: dict[str, Any]) -> Weights:
+    comparer, parents = comparer_for(measure.method), list(map(int, stored["depends_on"]))
+    bits = np.array([stored["bits"][name] for name in comparer.level_names()], np.float64)
+    slopes = [stored["slopes"][name] for name in comparer.feature_names] if "slopes" in stored else None
+    by_context = np.ascontiguousarray(bits.reshape(len(bits), len(parents) + 1).T)
+    return Weights(parents, by_context, None if slopes is None else np.array(slopes, np.float64))

@@ -64,11 +64,7 @@ def _by_tokens(records: Records, comparer: Comparer, at: int, budget: int) -> Pa
 
 
 def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
-    usable = [
-        at
-        for at, comparer in enumerate(comparers)
-        if comparer.measure.role != "whole" and comparer.measure.method != "numerals"
-    ]
+    usable = [at for at, comparer in enumerate(comparers) if comparer.measure.is_field]
     usable.sort(key=lambda at: -_information(comparers[at]))
     choices = [[at] for at in usable[:MOST_SINGLE]]
     choices += map(sorted, combinations(usable[:MOST_COMBINED], 2))
@@ -97,9 +93,9 @@ def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> 
 
 
 def _information(comparer: Comparer) -> float:
-    """The bits that a record's value gives, counting only values that occur again."""
+    """The bits that a record's value gives, counting only values that occur again, and that both records have."""
     counts = comparer.occurrences[comparer.occurrences > 1]
-    return float((counts * np.log2(len(comparer.codes) / counts)).sum())
+    return float((counts * np.log2(len(comparer.codes) / counts)).sum() * comparer.occurrences.sum())
 
 
 def _steps(records: Records, comparers: Sequence[Comparer], measures: list[int]) -> list[_Step]:

@@ -25,7 +25,9 @@ def among_others(comparer: Comparer) -> Floats:
     counts = comparer.occurrences.astype(np.float64)
     shares = _by_band(comparer, counts) + 0.01
     trust = counts.sum() / (counts.sum() + FEW_RECORDS)
-    typical = np.maximum(_by_band(comparer, counts**2) / shares, 4.0 ** np.arange(BANDS)) / max(counts.sum(), 1)
+    typical = np.maximum(_by_band(comparer, counts**2) / shares, 4.0 ** np.arange(BANDS)) / max(
+        counts.sum(), 1
+    )
     chance = np.minimum(typical, 1) ** trust * comparer.equal_by_chance ** (1 - trust)
     return np.concatenate([[0], graded, chance * shares / shares.sum()])
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from federate.arrays import Hashes, Mask, mix, run_starts
 from federate.learn.fields import Field, Table
-from federate.learn.hashing import hashes_of
+from federate.learn.hashing import row_hashes
 from federate.learn.reading import read_field
 from federate.match.pairing import Pairing
 from federate.records import Ids
@@ -24,7 +24,7 @@ class Records:
         self.pairing, self.source_count = pairing, len(sources)
         with ThreadPoolExecutor(pa.cpu_count()) as pool:
             self.by_row: list[pa.DictionaryArray] = list(pool.map(partial(read_field, tables=tables), fields))
-            hashes = list(pool.map(_row_hashes, self.by_row))
+            hashes = list(pool.map(row_hashes, self.by_row))
         positions = np.array([list(sources).index(table.name) for table in tables], np.int64)
         source = np.repeat(positions, [table.rows.num_rows for table in tables])
         self.profiles: Hashes = mix(source, 0)
@@ -37,11 +37,15 @@ class Records:
         self.size = np.diff(self.start, append=len(source))
         self.of_row = np.empty(len(source), np.int64)
         self.of_row[self.rows] = np.cumsum(is_first) - 1
-        self.first_row = np.minimum.reduceat(self.rows, self.start) if len(source) else self.start
-        self.source = source[self.first_row].astype(np.int16)
+        shared = np.flatnonzero(np.repeat(self.size > 1, self.size))
+        self.rows[shared] = self.rows[shared][np.lexsort([self.rows[shared], self.of_row[self.rows[shared]]])]
+        self.first_row = self.rows[self.start]
+        self.source = source[self.first_row]
         self.values = [values.take(self.first_row) for values in self.by_row]
         every = np.arange(len(sources))
-        self._allowed = pairing.allows(*np.meshgrid(every, every)).ravel()
+        # [source, source]
+        self.allowed = pairing.allows(*np.meshgrid(every, every))
+        self.is_unique = np.isin(every, list(pairing.unique_sources))
 
     def __len__(self) -> int:
         return len(self.start)
@@ -49,16 +53,12 @@ class Records:
     def source_pairs(self, a: Ids, b: Ids) -> Ids:
         """A number for each unordered pair of sources."""
         left, right = self.source.take(a), self.source.take(b)
-        return np.minimum(left, right).astype(np.int64) * self.source_count + np.maximum(left, right)
+        return np.minimum(left, right) * self.source_count + np.maximum(left, right)
 
     def allows(self, a: Ids, b: Ids) -> Mask:
-        return np.ones(len(a), np.bool_) if self._allowed.all() else self._allowed[self.source_pairs(a, b)]
+        return np.ones(len(a), np.bool_) if self.allowed.all() else self.allowed.take(self.source_pairs(a, b))
 
     def repeated(self) -> Ids:
         """The records whose own rows may pair."""
         several = np.flatnonzero(self.size > 1)
         return several[self.allows(several, several)]
-
-
-def _row_hashes(values: pa.DictionaryArray) -> Hashes:
-    return np.append(hashes_of(values.dictionary), np.uint64(0))[np.asarray(values.indices.fill_null(-1))]

@@ -2,16 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, Pairs, distinct, is_among, pack, unpack
+from federate.arrays import NO_IDS, Floats, Mask, Pairs, distinct, is_among, pack, unpack
 from federate.learn.candidates import Blocks
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 from federate.records import Ids
 
 CANDIDATES, AT_RANDOM, AGREEING, AGREEING_IN_ALL = 60_000, 25_000, 4_000, 40_000
+
+
+class Labels(NamedTuple):
+    """Pairs whose answer is known."""
+
+    a: Ids
+    b: Ids
+    same: Mask
+
+
+NO_LABELS = Labels(NO_IDS, NO_IDS, np.zeros(0, np.bool_))
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ def draw_sample(records: Records, comparers: Sequence[Comparer], candidates: Pai
         a, b = a[kept := records.allows(a, b)], b[kept]
         return Sample(a, b, np.ones(len(a)), is_among(pack(a, b), packed), 1)
 
-    blocked = [c for c in comparers if c.measure.role != "whole" and c.measure.method != "numerals"]
+    blocked = [c for c in comparers if c.measure.is_field]
     each = min(AGREEING, AGREEING_IN_ALL // max(len(blocked), 1), count)
     drawn = [(rng.integers(count, size=AT_RANDOM), rng.integers(count, size=AT_RANDOM))]
     drawn += [_agreeing(comparer, rng.integers(count, size=each), rng) for comparer in blocked]

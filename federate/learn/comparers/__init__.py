@@ -1,15 +1,15 @@
 """Each measure's way to grade a pair of records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.quantities import Number, Point
 from federate.learn.comparers.short import Code, Date, GivenName, Spelling
-from federate.learn.counts import Counts
-from federate.learn.measures import Measure
+from federate.learn.counts import Frequencies
+from federate.learn.measures import Measure, Method
 
 _PLAIN: dict[str, type[Comparer]] = {
     "given": GivenName,
@@ -21,34 +21,27 @@ _PLAIN: dict[str, type[Comparer]] = {
 }
 
 
-@dataclass(frozen=True)
-class Frequencies:
-    values: Counts
-    tokens: Counts | None
-    documents: int
-
-
 def comparers_of(
     measures: Sequence[Measure], by_field: Sequence[pa.DictionaryArray], known: Sequence[Frequencies] | None
 ) -> list[Comparer]:
     """With nothing `known`, frequencies are counted from these values."""
-    comparers = [
-        _comparer(measure, measure.values(by_field), known[at] if known else None)
-        for at, measure in enumerate(measures)
-    ]
+
+    def made(at: int) -> Comparer:
+        measure = measures[at]
+        return comparer_for(measure.method)(measure, measure.values(by_field), known[at] if known else None)
+
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        comparers = list(pool.map(made, range(len(measures))))
     for comparer in comparers:
         if isinstance(comparer, Spelling) and comparer.measure.swaps_with is not None:
             comparer.partner = comparers[comparer.measure.swaps_with]
     return comparers
 
 
-def _comparer(measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> Comparer:
-    counts = known.values if known else None
-    if measure.method in _PLAIN:
-        return _PLAIN[measure.method](measure, values, counts)
+def comparer_for(method: Method) -> type[Comparer]:
+    if method in _PLAIN:
+        return _PLAIN[method]
+    # Only these need scipy, which is slow to import.
     from federate.learn.comparers.prose import Numerals, Trigrams, Words
 
-    if measure.method == "numerals":
-        return Numerals(measure, values, counts)
-    tokens, documents = (known.tokens, known.documents) if known else (None, len(values.dictionary))
-    return (Words if measure.method == "words" else Trigrams)(measure, values, counts, tokens, documents)
+    return {"numerals": Numerals, "trigrams": Trigrams, "words": Words}[method]

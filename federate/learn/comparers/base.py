@@ -1,5 +1,6 @@
 """What all comparers share: missing values, and equal ones graded by how common they are."""
 
+from collections.abc import Callable
 from functools import cached_property
 from typing import ClassVar, NamedTuple
 
@@ -8,11 +9,12 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from federate.arrays import Floats, Hashes
-from federate.learn.counts import Counts
+from federate.learn.counts import Counts, Frequencies
 from federate.learn.hashing import hashes_of
 from federate.learn.measures import Measure
 from federate.records import Ids
 
+Codes = NDArray[np.int32]
 Levels = NDArray[np.uint8]
 MISSING = 0
 # Equal values fall in bands, each four times as common as the last.
@@ -35,15 +37,18 @@ class Comparer:
     # The share of unrelated pairs that are equal, before any data is seen.
     equal_by_chance: ClassVar[float] = 1e-3
 
-    def __init__(self, measure: Measure, values: pa.DictionaryArray, counts: Counts | None) -> None:
+    feature_names: ClassVar = ["present", "similarity"]
+
+    def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
         self.measure, self.texts = measure, values.dictionary
         self.codes: NDArray[np.int32] = np.asarray(values.indices.fill_null(-1))
         self.hashes = hashes_of(self.texts)
         keys = (self.hashes >> np.uint64(33)).astype(np.int64)
-        if counts is None:
-            counts = Counts.of(keys, self.occurrences)
-        self.counts = counts
-        self.bands = np.minimum(counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
+        self.counts = known.values if known else Counts.of(keys, self.occurrences)
+        self.bands = np.minimum(self.counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
+
+    def frequencies(self, with_features: bool) -> Frequencies:
+        return Frequencies(self.counts)
 
     @cached_property
     def occurrences(self) -> Ids:
@@ -53,9 +58,10 @@ class Comparer:
     def first_equal(self) -> int:
         return 1 + len(self.grades)
 
-    def level_names(self) -> list[str]:
-        equal = [f"equal, held by {max(4**band, 2):,} or more" for band in range(BANDS)]
-        return ["missing", *(grade.name for grade in self.grades), *equal]
+    @classmethod
+    def level_names(cls) -> list[str]:
+        equal = [f"equal, held by {4**band:,} or more" if band else "equal and rare" for band in range(BANDS)]
+        return ["missing", *(grade.name for grade in cls.grades), *equal]
 
     def closeness(self) -> Floats:
         """By level."""
@@ -67,14 +73,29 @@ class Comparer:
         return np.append(self._keys(), np.uint64(0))[self.codes]
 
     def levels(self, a: Ids, b: Ids) -> Levels:
+        return self._levels(a, b, lambda x, y, _: self._graded(x, y))
+
+    def _levels(self, a: Ids, b: Ids, graded: Callable[[Codes, Codes, Ids], NDArray[np.integer]]) -> Levels:
         x, y = self.codes.take(a), self.codes.take(b)
         levels = np.zeros(len(a), np.uint8)
         present, same = (x | y) >= 0, x == y
         equal, unequal = np.flatnonzero(present & same), np.flatnonzero(present & ~same)
         levels[equal] = self.bands.take(x[equal]) + self.first_equal
         if len(unequal):
-            levels[unequal] = self._graded(x[unequal], y[unequal]) + 1
+            levels[unequal] = graded(x[unequal], y[unequal], unequal) + 1
         return levels
+
+    def features(self, a: Ids, b: Ids) -> tuple[Levels, NDArray[np.float32]]:
+        """The levels, and [feature, pair] as in `feature_names`. All are 0 where a value is missing."""
+        levels, finer = self._finely(a, b)
+        present = levels != MISSING
+        return levels, np.array(
+            [present / 4, *(np.where(present, own - 0.5, 0) for own in finer)], np.float32
+        )
+
+    def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
+        levels = self.levels(a, b)
+        return levels, [self.closeness()[levels]]
 
     def similarities(self, a: Ids, b: Ids) -> Floats:
         """From 0 to 1, and NaN where a value is missing."""
@@ -88,9 +109,23 @@ class Comparer:
     def _keys(self) -> Hashes:
         return self.hashes
 
-    def _graded(self, x: NDArray[np.int32], y: NDArray[np.int32]) -> NDArray[np.integer]:
-        """Positions in `grades`. By default, of the last whose closeness the similarity reaches."""
-        return np.searchsorted([grade.closeness for grade in self.grades[1:]], self._similarities(x, y), "right")
-
-    def _similarities(self, x: NDArray[np.int32], y: NDArray[np.int32]) -> Floats:
+    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+        """Positions in `grades`, for unequal values."""
         raise NotImplementedError
+
+    def _similarities(self, x: Codes, y: Codes) -> Floats:
+        return self.closeness()[1 + self._graded(x, y)]
+
+
+class Continuous(Comparer):
+    """Its grade is the last whose closeness the similarity reaches."""
+
+    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+        return self._reached(self._similarities(x, y))
+
+    def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
+        found = self.similarities(a, b)
+        return self._levels(a, b, lambda _, __, at: self._reached(found[at])), [found]
+
+    def _reached(self, similarities: Floats) -> Ids:
+        return np.searchsorted([grade.closeness for grade in self.grades[1:]], similarities, "right")

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from federate.arrays import Floats, Pairs, pack, unpack
-from federate.learn.comparers.base import Comparer, Grade, Levels
-from federate.learn.comparers.short import Codes
-from federate.learn.counts import Counts
-from federate.learn.hashing import TOKEN_BITS, trigrams_of, words_of
+from federate.learn.comparers.base import Codes, Comparer, Continuous, Grade, Levels
+from federate.learn.counts import Counts, Frequencies
+from federate.learn.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.learn.measures import MOST_CHARACTERS, Measure
 from federate.records import Ids
 
@@ -56,40 +55,55 @@ class Tokens:
             found.append(self.vectors[left].multiply(self.vectors[right]).sum(1))
         return np.concatenate(found)[back]
 
-    def cosines(self, x: Codes, y: Codes) -> Floats:
-        return np.minimum(self.shared(x, y) / np.sqrt(np.maximum(self.squares[x] * self.squares[y], 1e-9)), 1)
+    def overlaps(self, x: Codes, y: Codes) -> tuple[Floats, Floats]:
+        """The cosine, and how much of the shorter text the longer holds."""
+        shared, (less, more) = self.shared(x, y), np.sort([self.squares[x], self.squares[y]], axis=0) + 1e-9
+        return np.minimum(shared / np.sqrt(less * more), 1), np.minimum(shared / less, 1)
 
 
-class Trigrams(Comparer):
+class Trigrams(Continuous):
     grades: ClassVar = [
         Grade("different", 0, 0.02, 1),
-        Grade("20% alike", 0.2, 0.03, 1e-2),
-        Grade("35% alike", 0.35, 0.06, 2e-3),
-        Grade("50% alike", 0.5, 0.1, 5e-4),
-        Grade("65% alike", 0.65, 0.15, 1e-4),
-        Grade("80% alike", 0.8, 0.15, 2e-5),
-        Grade("90% alike", 0.9, 0.15, 1e-5),
+        Grade("20% alike", 0.2, 0.02, 1e-2),
+        Grade("30% alike", 0.3, 0.03, 4e-3),
+        Grade("40% alike", 0.4, 0.04, 1.5e-3),
+        Grade("50% alike", 0.5, 0.06, 5e-4),
+        Grade("60% alike", 0.6, 0.09, 2e-4),
+        Grade("70% alike", 0.7, 0.12, 6e-5),
+        Grade("80% alike", 0.8, 0.14, 2e-5),
+        Grade("90% alike", 0.9, 0.14, 1e-5),
     ]
     equal_by_chance = 1e-5
+    feature_names: ClassVar = ["present", "cosine", "containment", "cosine of words"]
     split: ClassVar[Callable[[pa.Array], Pairs]] = staticmethod(trigrams_of)
 
-    def __init__(
-        self,
-        measure: Measure,
-        values: pa.DictionaryArray,
-        counts: Counts | None,
-        token_counts: Counts | None,
-        documents: int,
-    ) -> None:
-        super().__init__(measure, values, counts)
-        self.tokens = Tokens(self.texts, self.split, token_counts, documents)
+    def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
+        super().__init__(measure, values, known)
+        self._known = known
+        self.documents = known.documents if known else len(self.texts)
+        self.tokens = Tokens(self.texts, self.split, known.tokens[0] if known else None, self.documents)
+
+    @cached_property
+    def _words(self) -> Tokens:
+        return Tokens(self.texts, words_of, self._known.tokens[1] if self._known else None, self.documents)
+
+    def frequencies(self, with_features: bool) -> Frequencies:
+        used = [self.tokens, self._words] if with_features else [self.tokens]
+        return Frequencies(self.counts, [own.counts for own in used], self.documents)
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
-        return self.tokens.cosines(x, y)
+        cosine, containment = self.tokens.overlaps(x, y)
+        return (cosine + containment) / 2
+
+    def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
+        x, y = self.codes.take(a), self.codes.take(b)
+        at, found = np.flatnonzero(((x | y) >= 0) & (x != y)), np.ones((3, len(a)))
+        found[:, at] = *self.tokens.overlaps(x[at], y[at]), self._words.overlaps(x[at], y[at])[0]
+        return self._levels(a, b, lambda _, __, at: self._reached(found[:2, at].mean(0))), list(found)
 
 
 class Words(Trigrams):
-    split = staticmethod(words_of)
+    split = staticmethod(phrases_of)
 
 
 class Numerals(Comparer):

@@ -8,12 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Floats, Hashes, mix
-from federate.learn.comparers.base import Comparer, Grade
-from federate.learn.comparers.short import Codes
+from federate.learn.comparers.base import Codes, Continuous, Grade
 from federate.match.comparisons.measures import EARTH_RADIUS_KM
 
 
-class Number(Comparer):
+class Number(Continuous):
     grades: ClassVar = [
         Grade("different", 0, 0.15, 1),
         Grade("not far apart", 0.25, 0.05, 0.15),
@@ -35,7 +34,7 @@ class Number(Comparer):
         return np.interp(gap, [0, 0.03, 0.15, 0.4, 1], [0.99, 0.75, 0.5, 0.25, 0])
 
 
-class Point(Comparer):
+class Point(Continuous):
     grades: ClassVar = [
         Grade("far apart", 0, 0.03, 1),
         Grade("within 100 km", 0.2, 0.03, 0.01),

@@ -12,12 +12,11 @@ from rapidfuzz.distance import OSA, Indel
 from rapidfuzz.process import cpdist
 
 from federate.arrays import Floats, Hashes, Mask
-from federate.learn.comparers.base import Comparer, Grade, Levels
+from federate.learn.comparers.base import Codes, Comparer, Grade, Levels
 from federate.learn.hashing import hashes_of, signatures_of
 from federate.learn.measures import MOST_CHARACTERS
 from federate.records import Ids
 
-Codes = NDArray[np.int32]
 DIFFERENT, SIMILAR, PART, SWAPPED, TYPO, INITIAL = range(6)
 
 
@@ -110,8 +109,8 @@ class Code(Spelling):
         Grade("different", 0, 0.2, 1),
         Grade("similar", 0.3, 0.02, 1e-3),
         Grade("one is part of the other", 0.6, 0.01, 1e-4),
-        Grade("swapped", 0.9, 1e-4, 1e-4),
-        Grade("a typo apart", 0.7, 0.05, 1e-4),
+        Grade("swapped", 0.7, 1e-4, 1e-5),
+        Grade("a typo apart", 0.8, 0.05, 1e-4),
     ]
     least_similar = 0.7
     equal_by_chance = 1e-5
@@ -151,9 +150,6 @@ class Date(Comparer):
         unknown = (same | (left == 0) | (right == 0)).all(0)
         chosen = [(slips == 1) | turned, vague | unknown, same.sum(0) == 2, same[0]]
         return np.select(chosen, [4, 3, 2, 1], 0)
-
-    def _similarities(self, x: Codes, y: Codes) -> Floats:
-        return self.closeness()[1 + self._graded(x, y)]
 
 
 def _scored(scorer: Callable[..., Any], left: NDArray[np.object_], right: NDArray[np.object_]) -> Floats:

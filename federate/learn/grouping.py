@@ -1,0 +1,125 @@
+"""From scored pairs to groups, the links inside them and the pairs left for review."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from federate.arrays import Floats, Mask, Pairs, is_among, mix, pack, spans, unpack
+from federate.components import components
+from federate.learn.candidates import Blocks
+from federate.learn.clustering import Scored, cluster, summed
+from federate.learn.comparers.base import Comparer
+from federate.learn.model import Model
+from federate.learn.records import Records
+from federate.learn.rivals import Rivals
+from federate.learn.scoring import in_batches, probability
+from federate.records import Ids
+
+P = lambda k, d: float(os.environ.get(k, d))
+
+# Less likely pairs, in log2 odds, count for nothing. That keeps the effect of one changed row local.
+FLOOR = -5
+LEAST_REVIEWED = 0.1
+# Inside a chain of up to so many records, every pair is compared, candidate or not.
+LONGEST_COMPLETED = 200
+# A pair with this many bits against it has half a vote, and one with none has almost none.
+HALF_VOTE, LEAST_VOTE = P("HV", 4), P("LV", 0.2)
+
+Veto = Callable[[Ids, Ids], Mask]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Ids  # for each row, the smallest row of its group
+    links: Scored
+    uncertain: Scored
+    plausible: Scored
+    compared: int
+
+
+def by_probability(
+    model: Model,
+    records: Records,
+    comparers: Sequence[Comparer],
+    weighed: Scored,
+    allowed: Veto,
+    compared: int,
+) -> Grouping:
+    """`weighed` holds the plausible pairs of records, with their log2 odds."""
+    a, b, bits = weighed
+    chances, is_tied = probability(bits), np.zeros(len(a), np.bool_)
+    if records.is_unique.any():
+        rivals = Rivals(a, b, records.source, records.is_unique)
+        chances = rivals.probabilities(bits)
+        twins = np.where(records.is_unique[records.source], records.size, 1)
+        is_tied = rivals.tied(bits, chances) | (twins[a] * twins[b] > 1)
+        chances /= twins[a] * twins[b]
+    found = Scored(a, b, chances)
+    # The bits order the pairs whose probabilities all round to 1.
+    votes = Scored(a, b, chances + bits * 1e-9).take((a != b) & ~is_tied)
+    a, b = _doubted_in_chains(records, votes.take(votes.score > model.threshold))
+    a, b = a[kept := allowed(a, b)], b[kept]
+    is_new = ~is_among(pack(a, b), pack(found.a, found.b))
+    odds, against = np.concatenate(in_batches(partial(_weighed, model, records, comparers), a, b), axis=1)
+    abstentions = (1 - probability(odds)) * (1 - LEAST_VOTE) * np.exp2(against / HALF_VOTE)
+    votes, abstentions = _joined(votes, Scored(a, b, probability(odds) * is_new), abstentions)
+    groups = cluster(records, votes, abstentions, model.threshold * P("LK", 1))
+    is_link = (chances > model.threshold) & ~is_tied
+    return _of_rows(records, found, groups, is_link, compared + int(is_new.sum()))
+
+
+def by_similarity(records: Records, similar: Scored, least: float, compared: int) -> Grouping:
+    """`similar` holds the pairs of records that are at least so similar."""
+    pairs = similar.take(similar.a != similar.b)
+    groups = cluster(records, pairs, np.zeros(len(pairs.a)), least / 2 - 1e-9)
+    return _of_rows(records, similar, groups, np.ones(len(similar.a), np.bool_), compared)
+
+
+def _doubted_in_chains(records: Records, links: Scored) -> Pairs:
+    """The pairs that links connect only through others."""
+    members, roots = components(links.a, links.b)
+    a, b = Blocks.of(members, mix(roots, 0)).up_to(LONGEST_COMPLETED).pairs()
+    kept = records.allows(a, b) & ~is_among(pack(a, b), pack(links.a, links.b))
+    return unpack(np.sort(pack(a[kept], b[kept])))
+
+
+def _weighed(model: Model, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
+    """The pairs' bits, and the part of those that speaks against them."""
+    terms, prior = model.scoring.terms(comparers, a, b), model.scoring.prior[records.source_pairs(a, b)]
+    return np.array([sum(terms, prior), sum(np.minimum(terms, 0), np.zeros(len(a)))])
+
+
+def _joined(votes: Scored, others: Scored, abstentions: Floats) -> tuple[Scored, Floats]:
+    a, b, score = map(np.concatenate, zip(votes, others, strict=True))
+    a, b, sums = summed(a, b, np.array([score, np.concatenate([np.zeros(len(votes.a)), abstentions])]))
+    return Scored(a, b, sums[0]), sums[1]
+
+
+def _of_rows(records: Records, found: Scored, groups: Ids, is_link: Mask, compared: int) -> Grouping:
+    """Clusters that links do not connect are parted, so that the links alone give the groups."""
+    is_link = is_link & (groups[found.a] == groups[found.b])
+    members, roots = components(found.a[is_link], found.b[is_link])
+    group = np.full(len(records), -1)
+    group[members] = roots
+    smallest = np.full(len(records), len(records.of_row))
+    np.minimum.at(smallest, roots, records.first_row[members])
+    by_row = np.where(group < 0, -1, smallest[group])[records.of_row]
+    by_row = np.where(by_row < 0, np.arange(len(by_row)), by_row)
+    is_open = ((group[found.a] != group[found.b]) | (group[found.a] < 0)) & (found.score >= LEAST_REVIEWED)
+    links, uncertain = (row_pairs(records, found.take(kept)) for kept in (is_link, is_open))
+    return Grouping(by_row, links, uncertain, row_pairs(records, found), compared)
+
+
+def row_pairs(records: Records, pairs: Scored) -> Scored:
+    """Pairs each row of one record with the first row of the other, which connects them all."""
+    parts = []
+    for near, far, skipped in ((pairs.a, pairs.b, 0), (pairs.b, pairs.a, 1)):
+        # A record that pairs with itself needs only one of the two turns.
+        count = np.where(near == far, skipped * (records.size[near] - 1), records.size[near] - skipped)
+        rows = records.rows[spans(records.start[near] + skipped, count)]
+        first = np.repeat(records.first_row[far], count)
+        parts.append(Scored(np.minimum(rows, first), np.maximum(rows, first), np.repeat(pairs.score, count)))
+    return Scored(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,0 +1,144 @@
+"""Sharper weights where sources are matched against each other, learned from the rivals that lose.
+
+A record's runners-up show what a near miss looks like, which random pairs never do. Each round lets the
+pairs compete, and fits a logistic model to the outcome.
+"""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from federate.arrays import Floats, Pairs, best_of_each
+from federate.learn.comparers.base import Comparer
+from federate.learn.records import Records
+from federate.learn.rivals import Rivals
+from federate.learn.sampling import Labels
+from federate.learn.scoring import Features, Scoring, in_batches, probability
+from federate.records import Ids
+
+P = lambda k, d: float(os.environ.get(k, d))
+
+ROUNDS = int(P("IT", 8))
+MOST_PAIRS = 150_000
+# With fewer records there are too few rivals to learn from.
+LEAST_RECORDS = 200
+# A source may hold a thing twice after all, so a loser keeps this much of its odds.
+SECOND_MATCH = P("EPS", 0.35)
+# However many records have found a match, so many are taken to be still free.
+LEAST_FREE = 0.1
+LEAST_THRESHOLD = P("LT", 0.22)
+RIDGE = P("L2", 0.1)
+# Brings a measure's bits to the scale of its similarities.
+BITS_PER_UNIT = 20
+LABEL_WEIGHT = 5
+
+
+def refine(
+    records: Records, comparers: Sequence[Comparer], scoring: Scoring, candidates: Pairs, labels: Labels
+) -> tuple[Scoring, float]:
+    """Also gives the probability above which a pair is best taken."""
+    (a, b), sizes = _neighbourhoods(records, comparers, scoring, candidates)
+    count = len(a)
+    a, b = np.concatenate([a, labels.a]), np.concatenate([b, labels.b])
+    parts = in_batches(lambda a, b: _features(comparers, scoring, a, b), a, b)
+    by_measure = [np.concatenate(own, axis=1) for own in zip(*parts, strict=True)]
+    groups = records.source_pairs(a, b)
+    # Centred, so that it only tells pairs of sources apart.
+    priors = (scoring.prior - np.median(scoring.prior[groups])) / BITS_PER_UNIT
+    features = np.vstack([np.ones(len(a), np.float32), priors[groups].astype(np.float32), *by_measure])
+    is_signed = np.array([True, False, *(at == 1 for own in by_measure for at in range(len(own)))])
+    bits = scoring.prior[groups] + BITS_PER_UNIT * sum(own[0] for own in by_measure)
+    for comparer, own in zip(comparers, by_measure, strict=True):
+        if comparer.measure.role == "whole":
+            bits = _generous(bits, own[2] + 0.5)
+
+    everywhere = np.ones(records.source_count, np.bool_)
+    rivals = Rivals(a[:count], b[:count], records.source, everywhere)
+    chances, slopes = rivals.probabilities(bits[:count]), np.zeros(len(features))
+    taught, weights = chances, np.concatenate([np.ones(count), np.full(len(labels.a), LABEL_WEIGHT)])
+    for _ in range(ROUNDS):
+        slopes = _fit(features, np.concatenate([taught, labels.same]), weights, is_signed, slopes)
+        bits = (slopes.astype(np.float32) @ features[:, :count]) / np.log(2)
+        bonus = _bonus(records, groups[:count], chances, sizes)
+        chances = rivals.probabilities(bits + bonus[groups[:count]])
+        taught = np.maximum(chances, probability(bits + np.log2(SECOND_MATCH)))
+
+    intercept, by_prior, *rest = slopes / np.log(2)
+    own_slopes = np.split(np.array(rest), np.cumsum(list(map(len, by_measure)))[:-1])
+    refined = Scoring(
+        intercept + by_prior * priors + bonus,
+        [
+            replace(weights, bits=weights.bits * own[0] / BITS_PER_UNIT, slopes=own[1:])
+            for weights, own in zip(scoring.weights, own_slopes, strict=True)
+        ],
+    )
+    return refined, _threshold(chances, sizes)
+
+
+def _generous(bits: Floats, cosine: Features) -> Floats:
+    """A start that takes too many pairs, since rivals can show a pair to be wrong but never to be right."""
+    return np.asarray(P("B0", 0.2) * bits + 30 * (cosine - P("C0", 0.25)))
+
+
+def _neighbourhoods(
+    records: Records, comparers: Sequence[Comparer], scoring: Scoring, candidates: Pairs
+) -> tuple[Pairs, Floats]:
+    """All the candidates of some records and of their best partners, and how many those are by source."""
+    a, b = (end[candidates[0] != candidates[1]] for end in candidates)
+    is_chosen = np.ones(len(records), np.bool_)
+    if len(a) > MOST_PAIRS:
+        is_chosen = np.random.default_rng(0).random(len(records)) < MOST_PAIRS / len(a) / 4
+        near = is_chosen[a] | is_chosen[b]
+        own, other = np.where(is_chosen[a[near]], [a[near], b[near]], [b[near], a[near]])
+        seats = own * records.source_count + records.source[other]
+        bits = scoring.bits(records, comparers, own, other)
+        best = best_of_each(seats, -bits)
+        is_chosen[other[best[bits[best] > -10]]] = True
+    near = is_chosen[a] | is_chosen[b]
+    return (a[near], b[near]), np.bincount(records.source, is_chosen, records.source_count) + 1
+
+
+def _features(comparers: Sequence[Comparer], scoring: Scoring, a: Ids, b: Ids) -> list[Features]:
+    """By measure: its bits so far, then its comparer's features."""
+    levels, features = zip(*(comparer.features(a, b) for comparer in comparers), strict=True)
+    terms = (scoring.of_levels(comparers, np.array(levels)) / BITS_PER_UNIT).astype(np.float32)
+    return [np.vstack(own) for own in zip(terms, features, strict=True)]
+
+
+def _bonus(records: Records, groups: Ids, chances: Floats, sizes: Floats) -> Floats:
+    """By pair of sources, in bits. The fewer records stay single, the less a pair needs to be believed."""
+    count = records.source_count
+    matches = np.bincount(groups, chances, count**2).reshape(count, count)
+    free = np.maximum(1 - (matches + matches.T) / sizes[:, None], LEAST_FREE)
+    scarce = np.where(records.is_unique, -np.log2(free), 0) * (1 - np.eye(count))
+    return np.asarray(scarce + scarce.T).ravel()
+
+
+def _threshold(chances: Floats, sizes: Floats) -> float:
+    """Half the best expected F1 is the cut that reaches it. It holds only as far as the sources overlap."""
+    ranked = np.sort(chances)[::-1]
+    expected = 2 * ranked.cumsum() / (np.arange(1, len(ranked) + 1) + ranked.sum())
+    overlap = (chances > 0.5).sum() / (sizes.sum() - sizes.max())
+    return round(float(max(expected.max(initial=0) / P("FD", 2), 0.5 - overlap, LEAST_THRESHOLD)), 2)
+
+
+def _fit(features: Features, taught: Floats, weights: Floats, is_signed: np.ndarray, start: Floats) -> Floats:
+    """Ridge logistic regression by Newton's method. Being more alike never counts against a pair."""
+    slopes, ridge = start.copy(), np.where(np.arange(len(start)), RIDGE, 1e-3)
+    for _ in range(30):
+        chances = probability(slopes.astype(np.float32) @ features / np.log(2))
+        gradient = features @ (weights * (chances - taught)).astype(np.float32) + ridge * slopes
+        spread = weights * chances * (1 - chances)
+        # Pairs that are far from doubt add next to nothing to the curvature.
+        near = np.flatnonzero(spread > 1e-4)
+        scaled = features[:, near] * np.sqrt(spread[near]).astype(np.float32)
+        curvature = (scaled @ scaled.T).astype(np.float64) + np.diag(ridge + 1e-3)
+        free = is_signed | (slopes > 0) | (gradient < 0)
+        step = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
+        slopes[free] -= step / max(1, np.abs(step).max() / 3)
+        slopes = np.where(is_signed, slopes, np.maximum(slopes, 0))
+        if np.abs(step).max() < 0.05:
+            break
+    return slopes

@@ -1,0 +1,113 @@
+"""From two records to the log2 odds that they are one thing."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from federate.arrays import Floats
+from federate.learn.comparers.base import Comparer, Levels
+from federate.learn.records import Records
+from federate.records import Ids
+
+T = TypeVar("T")
+Features = NDArray[np.float32]
+# A level at least this close counts as agreement.
+AGREEMENT = 0.75
+BATCH = 50_000
+
+
+@dataclass(frozen=True)
+class Weights:
+    """One measure's evidence."""
+
+    # Measures whose agreement makes this one's likely even between different things.
+    parents: list[int]
+    # [context, level]. Context 0 is where no parent agrees, and 1 + i where parent i is the first that does.
+    bits: Floats
+    # The bits added for each unit of the comparer's `features`, if they were learned.
+    slopes: Floats | None = None
+
+
+@dataclass(frozen=True)
+class Scoring:
+    prior: Floats  # bits, by Records.source_pairs
+    weights: list[Weights]
+
+    def rounded(self) -> "Scoring":
+        """For a model file that people can read, and that gives the very same scores."""
+        weights = [
+            Weights(w.parents, w.bits.round(3) + 0.0, None if w.slopes is None else w.slopes.round(3) + 0.0)
+            for w in self.weights
+        ]
+        return Scoring(self.prior.round(3), weights)
+
+    def terms(self, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
+        """[measure, pair], in bits."""
+        levels = np.zeros((len(comparers), len(a)), np.uint8)
+        terms = np.zeros(levels.shape)
+        for at, (comparer, weights) in enumerate(zip(comparers, self.weights, strict=True)):
+            if weights.slopes is not None:
+                levels[at], features = comparer.features(a, b)
+                # No matrix product, whose rounding would depend on the other pairs.
+                for slope, feature in zip(weights.slopes, features, strict=True):
+                    terms[at] += slope * feature
+            elif comparer.measure.role != "whole":
+                levels[at] = comparer.levels(a, b)
+        return terms + self.of_levels(comparers, levels)
+
+    def of_levels(self, comparers: Sequence[Comparer], levels: Levels) -> Floats:
+        agrees, terms = agreements(comparers, levels), np.zeros(levels.shape)
+        for at, weights in enumerate(self.weights):
+            terms[at] = weights.bits.take(cells(weights.parents, agrees, levels[at], weights.bits.shape[1]))
+        return terms
+
+    def bits(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
+        def of_batch(a: Ids, b: Ids) -> Floats:
+            return sum(self.terms(comparers, a, b), self.prior[records.source_pairs(a, b)])
+
+        return np.concatenate(in_batches(of_batch, a, b))
+
+
+def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids) -> list[T]:
+    """On all cores, since numpy, Arrow and rapidfuzz let go of the interpreter's lock."""
+    parts = len(a) // BATCH + 1
+    if parts == 1:
+        return [function(a, b)]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        return list(pool.map(function, np.array_split(a, parts), np.array_split(b, parts)))
+
+
+def levels_of(comparers: Sequence[Comparer], a: Ids, b: Ids) -> Levels:
+    """[measure, pair]. The whole record has no level, as its parts are counted already."""
+
+    def of_batch(a: Ids, b: Ids) -> Levels:
+        levels = np.zeros((len(comparers), len(a)), np.uint8)
+        for at, comparer in enumerate(comparers):
+            if comparer.measure.role != "whole":
+                levels[at] = comparer.levels(a, b)
+        return levels
+
+    return np.concatenate(in_batches(of_batch, a, b), axis=1)
+
+
+def agreements(comparers: Sequence[Comparer], levels: Levels) -> NDArray[np.bool_]:
+    """[measure, pair]"""
+    by_measure = [(c.closeness() >= AGREEMENT).take(own) for c, own in zip(comparers, levels, strict=True)]
+    return np.array(by_measure, np.bool_).reshape(levels.shape)
+
+
+def cells(parents: Sequence[int], agrees: NDArray[np.bool_], levels: Levels, width: int) -> Ids:
+    """Each pair's position in a flattened table of bits."""
+    context = np.zeros(len(levels), np.uint8)
+    for position, parent in reversed(list(enumerate(parents, 1))):
+        np.putmask(context, agrees[parent], position)
+    return (context * np.uint8(width) + levels).astype(np.int64)
+
+
+def probability(bits: Floats) -> Floats:
+    return 1 / (1 + np.exp2(-np.clip(bits, -500, 500)))
