@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,9 +13,10 @@ import pyarrow as pa
 from federate.config.project import Project
 from federate.disk import sync
 from federate.errors import ConfigError, DataError
-from federate.fingerprint import fingerprint
+from federate.fingerprint import inputs_fingerprint, with_models
 from federate.ledger import history
 from federate.ledger.ledger import Transaction
+from federate.ledger.models import installing, read_models
 from federate.ledger.renaming import rename
 from federate.lift.corpus import Corpus
 from federate.lift.keyed_hash import KeyedHash
@@ -23,7 +24,7 @@ from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import Push
 from federate.linksets import read_linksets
-from federate.match.index import index_file
+from federate.match.index import index_file, model_file
 from federate.match.ontology import read_hierarchy
 from federate.match.values import matched_in, sides_of
 from federate.records import record_ids
@@ -42,17 +43,20 @@ from federate.snapshot.writing import (
     held_columns,
     keyed_columns,
     live_columns,
+    plausible_columns,
     resolved_columns,
     write_database,
 )
+from federate.steward.draft import NeedsBuildError
 from federate.steward.inheritance import Inheritance, RenamedError
 from federate.steward.publishing import Built, publish
-from federate.steward.rematching import NeedsBuildError
 
 Progress = Callable[[str], None]
 
 
-def build(project: Project, progress: Progress, pushing: Mapping[str, Sequence[Push]] = {}) -> Account:
+def build(
+    project: Project, progress: Progress, pushing: Mapping[str, Sequence[Push]] = {}, retrain: bool = False
+) -> Account:
     """`pushing` are rows that are stored only if the build succeeds."""
     if "?" in str(project.folder):
         raise ConfigError(f"DuckDB cannot write under a path with a question mark. Rename {project.folder}.")
@@ -60,15 +64,16 @@ def build(project: Project, progress: Progress, pushing: Mapping[str, Sequence[P
     with project.secrets.hidden_in_errors(), builds.locked(lambda: progress("Waiting for another build")):
         try:
             with builds.draft() as folder:
-                built = _write(project, builds, folder, progress, pushing)
-                with builds.ledger.writing() as transaction:
+                built = _write(project, builds, folder, progress, pushing, retrain)
+                with installing(project.folder, built.models), builds.ledger.writing() as transaction:
                     publish(transaction, built)
         except (NeedsBuildError, RenamedError) as error:
             # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
             renames = error.sources if isinstance(error, RenamedError) else {}
-            with builds.draft() as folder, builds.ledger.writing() as transaction:
+            with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
                 rename(transaction, project.config.base, renames)
-                built = _write(project, builds, folder, progress, pushing, transaction, renames)
+                built = _write(project, builds, folder, progress, pushing, retrain, transaction, renames)
+                after.enter_context(installing(project.folder, built.models))
                 publish(transaction, built)
         return built.manifest.account
 
@@ -79,11 +84,12 @@ def _write(
     folder: Path,
     progress: Progress,
     pushing: Mapping[str, Sequence[Push]],
+    retrain: bool,
     transaction: Transaction | None = None,
     renames: Mapping[str, str] = {},
 ) -> Built:
     started, config, last = time.monotonic(), project.config, builds.last_manifest()
-    inputs, keyed_hash = fingerprint(project), KeyedHash(project, last.key_check if last else None)
+    inputs, keyed_hash = inputs_fingerprint(project), KeyedHash(project, last.key_check if last else None)
     lifters = [Lifter(project, name, keyed_hash) for name in config.sources]
     hierarchy, golden = read_hierarchy(project.folder, config.base), golden_rules(config)
     sides = {name: sides_of(config, name, linkmap, hierarchy) for name, linkmap in config.linkmaps.items()}
@@ -120,10 +126,20 @@ def _write(
             raise ConfigError(problem)
         warnings.append(problem)
 
-    matches = []
+    matches, models, trained = [], read_models(project.folder, config.learned), dict[str, bytes]()
     for position, name in enumerate(config.linkmaps):
         progress(f"Matching {name}")
-        matches.append(run_linkmap(config, name, sides[name], corpus, index_file(folder, position)))
+        if name in config.learned:
+            from federate.steward.training import Learning, run_learned  # slow to import
+
+            learning = Learning(project, sides, corpus, given.same, given.different, progress)
+            found, model = run_learned(
+                learning, name, None if retrain else models.get(name), folder, position
+            )
+            trained |= {name: model} if model else {}
+        else:
+            found = run_linkmap(config, name, sides[name], corpus, index_file(folder, position))
+        matches.append(found)
     progress("Resolving entities")
     matched = Links.of(policy.origins, [found.pairs for found in matches])
     evidence = Evidence(
@@ -139,6 +155,7 @@ def _write(
     )
     tables["claims"] = [claim_columns(given.same, True), claim_columns(given.different, False)]
     tables["holds"], tables["pins"] = [held_columns(policy.origins, held)], given.pins
+    tables["plausible"] = plausible_columns(policy.origins, matches)
     if not inherited.build:
         with builds.ledger.writing():
             pass  # so that history is never there without its ledger
@@ -163,7 +180,7 @@ def _write(
         manifest = Manifest(
             policy,
             config.all_prefixes,
-            inputs,
+            with_models(inputs, models | trained),
             keyed_hash.check if any(lifter.uses_key for lifter in lifters) else None,
             predicates,
             hierarchy,
@@ -173,13 +190,14 @@ def _write(
             {policy.sources[at]: KeyedSource(k.digested, bool(k.provenance)) for at, k in keyed.items()},
             golden,
             {policy.sources[at]: known.predicates for at, known in live.items()},
+            [name for at, name in enumerate(config.linkmaps) if model_file(folder, at).exists()],
         )
         manifest.save(folder / MANIFEST)
         for path in (*folder.iterdir(), folder, folder.parent):
             sync(path)
     standing = {policy.sources[at]: table.standing for at, table in keyed.items()}
     return Built(
-        folder, manifest, inherited.version, given.past, list(events(given.past, entities)), standing
+        folder, manifest, inherited.version, given.past, list(events(given.past, entities)), standing, trained
     )
 
 

@@ -59,12 +59,12 @@ class Federation:
         self._lock = threading.RLock()
         self._snapshot: Snapshot | None = None
 
-    def build(self, progress: Callable[[str], None] = lambda _: None) -> Account:
-        """Lifts, matches, merges and publishes. If it fails, the last build stays."""
+    def build(self, progress: Callable[[str], None] = lambda _: None, *, retrain: bool = False) -> Account:
+        """Lifts, matches, merges and publishes. If it fails, the last build and its models stay."""
         from federate.build import build
         from federate.config.project import Project
 
-        return build(Project.load(self.folder), progress)
+        return build(Project.load(self.folder), progress, retrain=retrain)
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None

@@ -1,10 +1,12 @@
 """Tells whether any file that a build reads has changed."""
 
 import hashlib
+from collections.abc import Mapping
 from importlib.metadata import version
 from pathlib import Path
 
 from federate.config.project import FILE_NAME, Project
+from federate.ledger.models import read_models
 from federate.sources.files import find_files, list_folder
 
 # Even a hash of a password would let it be guessed.
@@ -23,6 +25,15 @@ def input_files(project: Project) -> list[Path]:
 
 
 def fingerprint(project: Project) -> str:
+    return with_models(inputs_fingerprint(project), read_models(project.folder, project.config.learned))
+
+
+def with_models(inputs: str, models: Mapping[str, bytes]) -> str:
+    """Models count by their content, since the build that trains one has yet to store it."""
+    return " ".join([inputs, *(hashlib.sha256(models[name]).hexdigest() for name in sorted(models))])
+
+
+def inputs_fingerprint(project: Project) -> str:
     listed = [*list_folder(project.folder, "linksets"), *list_folder(project.folder, "ontologies")]
     paths = [*input_files(project), *(file.path for file in listed)]
     stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]

@@ -8,17 +8,19 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli import evaluating, stewarding
+from federate.cli import dedupe, evaluating, stewarding
 from federate.cli.messages import complain, say, warn
 from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
 from federate.errors import ConfigError, FederateError
 from federate.federation import Federation
+from federate.sizes import parse_size
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.add_typer(stewarding.app)
+app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)
 
 Output = Annotated[
@@ -31,10 +33,10 @@ Format = Annotated[str | None, typer.Option(help="The format, named by its usual
 
 
 def _size(text: str) -> int:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([MG])I?B?", text.upper())
-    if not found:
-        raise typer.BadParameter("write a size such as 500MB or 4GB.")
-    return int(float(found[1]) * 2 ** {"M": 20, "G": 30}[found[2]])
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
 
 
 Memory = Annotated[
@@ -62,9 +64,12 @@ def _start(
 
 
 @app.command()
-def build(context: typer.Context) -> None:
+def build(
+    context: typer.Context,
+    retrain: Annotated[bool, typer.Option("--retrain", help="Train the learned LinkMaps anew.")] = False,
+) -> None:
     """Lift, match and merge the sources, and publish the result."""
-    build_now(Federation(context.obj))
+    build_now(Federation(context.obj), retrain)
 
 
 @app.command()

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
     from federate.query.entities import Entity, Object, Value
-    from federate.query.evidence import Condition, Link
+    from federate.query.evidence import Condition, Link, Share
     from federate.query.records import Record
     from federate.query.search import Page
     from federate.snapshot.snapshot import Snapshot
@@ -51,7 +51,12 @@ class Reports:
             for one in entity.incoming
         ]
         yield from _section("Referred to by", incoming, entity.incoming_total)
-        yield from _section("Links", list(map(self._link, entity.links)), entity.links_total)
+        links: list[Row] = []
+        for link in entity.links:
+            weighty = sorted((one for one in link.shares[1:] if abs(one.bits) >= 0.05), key=lambda s: -s.bits)
+            bits = ", ".join(f"{one.property} {one.bits:+.1f}" for one in weighty)
+            links.append([*self._link(link), f"bits: {bits}" * bool(bits)])
+        yield from _section("Links", links, entity.links_total)
 
     def hits(self, page: Page) -> Iterator[str]:
         yield from aligned([[f"{hit.score:.2f}", hit.iri, hit.label or ""] for hit in page.items])
@@ -116,13 +121,19 @@ class Reports:
     def explanation(self, explanation: Explanation) -> Iterator[str]:
         yield f"Same: both are {explanation.a}" if explanation.same else "Not the same."
         for link in explanation.chain:
-            yield from ("", *aligned([self._link(link)]), *_conditions(link.conditions))
+            yield from (
+                "",
+                *aligned([self._link(link)]),
+                *_conditions(link.conditions),
+                *_shares(link.shares),
+            )
         for obstacle in explanation.obstacles:
             yield from ("", f"{obstacle.stage.replace('_', ' ').capitalize()}: {obstacle.reason}")
-            if obstacle.a and obstacle.b and obstacle.conditions:
+            if obstacle.a and obstacle.b and (obstacle.conditions or obstacle.shares):
                 yield from (
                     f"  {self._record(obstacle.a)} and {self._record(obstacle.b)}",
                     *_conditions(obstacle.conditions),
+                    *_shares(obstacle.shares),
                 )
 
     def queue(self, queue: Queue) -> Iterator[str]:
@@ -134,14 +145,14 @@ class Reports:
             for record, label in ((item.a, labels[0]), (item.b, labels[-1])):
                 shown = record.record if item.a.iri == item.b.iri else self._short(record.iri)
                 yield f"  {record.source}  {shown}" + f" ({label})" * bool(label)
-            yield from (*_conditions(item.conditions), "")
+            yield from (*_conditions(item.conditions), *_shares(item.shares), "")
         yield f"{len(queue.items):,} of {queue.total:,}." if queue.total else "Nothing to review."
 
     def candidates(self, candidates: Candidates) -> Iterator[str]:
         for one in candidates.items:
             entity, origin = self._labelled(one.iri, one.label), f"{one.strategy} {one.rule}".strip()
             yield f"{one.score:.2f}  {'match' if one.match else 'close'}  {entity}, by {origin}"
-            yield from _conditions(one.conditions)
+            yield from (*_conditions(one.conditions), *_shares(one.shares))
         if not candidates.items:
             yield "No entity is like it."
 
@@ -209,6 +220,19 @@ def _conditions(conditions: Sequence[Condition]) -> list[str]:
                 test,
             ]
         )
+    return [f"    {line}" for line in aligned(rows)]
+
+
+def _shares(shares: Sequence[Share]) -> list[str]:
+    rows = [
+        [
+            f"{one.bits:+6.1f} bits",
+            one.property,
+            *("" if at == 0 else "-" if text is None else f"'{text}'" for text in (one.a, one.b)),
+            one.level,
+        ]
+        for at, one in enumerate(shares)
+    ]
     return [f"    {line}" for line in aligned(rows)]
 
 

@@ -131,7 +131,7 @@ def explain(context: typer.Context, a: Name, b: Name, style: Style = "text") -> 
 @app.command()
 def review(
     context: typer.Context,
-    kind: Literal["held", "refused", "bridge", "near_miss"] | None = None,
+    kind: Literal["held", "refused", "bridge", "near_miss", "uncertain"] | None = None,
     limit: Limit = 20,
     offset: Offset = 0,
     style: Style = "text",

@@ -50,6 +50,10 @@ class Config(Strict):
     def all_prefixes(self) -> dict[str, str]:
         return STANDARD_PREFIXES | self.prefixes
 
+    @property
+    def learned(self) -> list[str]:
+        return [name for name, linkmap in self.linkmaps.items() if linkmap.learn]
+
     def graph_of(self, source: str) -> str:
         return self.sources[source].graph or f"{self.base}graph/{source}"
 
@@ -70,14 +74,20 @@ class Config(Strict):
                 )
         for name, linkmap in self.linkmaps.items():
             written = [linkmap.matched_class, *(condition.property for condition in linkmap.match)]
-            tables = [choice for choice in written if isinstance(choice, dict)]
-            for names in (linkmap.sources or [], *tables):
+            tables = [choice for choice in (*written, linkmap.properties) if isinstance(choice, dict)]
+            partial = [item for item in linkmap.properties or () if isinstance(item, dict)]
+            for names in (linkmap.sources or [], *tables, *partial):
                 self._check_sources(f"linkmaps.{name}", names)
             for source in self.sources_of(linkmap):
                 if any(source not in table for table in tables):
                     raise ValueError(
                         f"linkmaps.{name}: a table of classes or properties lacks '{source}'. "
                         "Add it there, or leave that source out of `sources`."
+                    )
+                if linkmap.learn and self.sources[source].live and not linkmap.properties:
+                    raise ValueError(
+                        f"linkmaps.{name}: a build keeps what it reads of the live source '{source}'. "
+                        "List those `properties`."
                     )
         for name, survivorship in self.golden.items():
             self._check_sources(f"golden.{name}", survivorship.prefer)

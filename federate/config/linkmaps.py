@@ -1,6 +1,6 @@
 """The [linkmaps.NAME] tables."""
 
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, NamedTuple, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
@@ -75,7 +75,40 @@ class LinkMap(Strict):
     window: int | None = Field(default=None, ge=2)
     adaptive: bool = False
     sort_by: list[Annotated[Strings, Field(min_length=1)]] | None = Field(default=None, min_length=1)
-    match: list[Condition] = Field(min_length=1)
+    match: list[Condition] = Field(default_factory=list, min_length=1)
+    learn: bool = False
+    properties: list[str | dict[str, str]] | dict[str, list[str]] | None = None
+    kinds: dict[str, str] = Field(default_factory=dict)
+    budget: int | None = Field(default=None, ge=1, le=10**12)
+
+    @field_validator("properties", mode="before")
+    @classmethod
+    def _check_properties(cls, given: Any) -> Any:
+        """One message, where pydantic would give one for each form."""
+        by_source = isinstance(given, dict)
+        lists = list(given.values()) if by_source else [given]
+        items = [item for one in lists for item in (one if isinstance(one, list) and one else [None])]
+        names = [
+            n for i in items for n in (i.values() if isinstance(i, dict) and i and not by_source else [i])
+        ]
+        if not (names and all(isinstance(name, str) for name in names)):
+            raise ValueError('write a list such as ["schema:name"], or a table of such lists by source.')
+        return given
+
+    @field_validator("kinds")
+    @classmethod
+    def _check_kinds(cls, kinds: dict[str, str]) -> dict[str, str]:
+        from federate.learn.fields import Kind
+
+        return {name: one_of(kind, "kind", get_args(Kind)) for name, kind in kinds.items()}
+
+    @model_validator(mode="after")
+    def _check_way(self) -> Self:
+        if self.learn == bool(self.match):
+            raise ValueError("give either the conditions to `match`, or `learn = true`.")
+        if not self.learn and (misfits := self.model_fields_set & {"properties", "kinds", "budget"}):
+            raise ValueError(f"`{min(misfits)}` goes with `learn = true`. Remove it.")
+        return self
 
     @model_validator(mode="after")
     def _check_window(self) -> Self:
@@ -84,8 +117,18 @@ class LinkMap(Strict):
         self.rule_window()
         return self
 
+    def listed(self, sources: list[str]) -> dict[str, dict[str, str]]:
+        """By the name that it goes by, each of the `properties` as each source that has it writes it."""
+        found: dict[str, dict[str, str]] = {}
+        for source in sources:
+            own = self.properties[source] if isinstance(self.properties, dict) else self.properties or []
+            for item in own:
+                if written := item if isinstance(item, str) else item.get(source):
+                    found.setdefault(spellings(item)[0], {})[source] = written
+        return found
+
     def rule_window(self) -> Window | None:
-        if self.window is None:
+        if self.window is None or self.learn:
             return None
         positions: dict[str, int] = {}
         for at, condition in enumerate(self.match):

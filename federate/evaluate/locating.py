@@ -12,7 +12,6 @@ from federate.errors import ConfigError
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifting import Lifter
 from federate.match.cleaners import one_array
-from federate.match.values import matched_in
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
 from federate.records import NODE_MASK, SOURCE_SHIFT, Ids, record_ids
@@ -70,7 +69,7 @@ def _lifted_again(snapshot: Snapshot, name: str, keys: pa.Array) -> Pairs:
     project = replace(project, config=project.config.model_copy(update={"sources": {name: keyed}}))
     with project.secrets.hidden_in_errors():
         lifter = Lifter(project, name, KeyedHash(project, snapshot.manifest.key_check))
-        lifted = lifter.lift(matched=matched_in(rules.config, rules.sides))
+        lifted = lifter.lift(matched=rules.matched)
     if not (known := lifted.keyed and lifted.keyed.provenance):
         raise ConfigError(
             f"The mapping of '{name}' reads rows together, so an id names no record. "

@@ -24,6 +24,8 @@ class Matched:
     properties: Collection[str]
     max_group: int
     reach: Reach
+    # A LinkMap that reads every property counts only for names. Rows of one customer differ in the rest.
+    names: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,9 @@ def find_fused(
     for fragment in (f.take(np.flatnonzero(is_suspect[f.subjects])) for f in by_row):
         is_resource, count = fragment.type == RESOURCE, len(fragment)
         texts = nodes.take(fragment.objects) if is_resource else fragment.objects
-        is_matched = np.full(count, fragment.predicate in matched.properties)
+        is_matched = np.full(
+            count, fragment.predicate in matched.properties or (matched.names and _is_name(fragment))
+        )
         if is_resource:  # each row has blank nodes of its own, whatever it says
             is_matched &= ~np.asarray(pc.starts_with(texts, BLANK_PREFIX))
         columns = {

@@ -14,7 +14,11 @@ from federate.rdf.terms import SAME_AS, STANDARD_PREFIXES
 from federate.records import record_namespace
 from federate.table_formats import write_table_file
 
-JUSTIFICATIONS = {"decision": "semapv:ManualMappingCuration", "LinkMap": "semapv:CompositeMatching"}
+JUSTIFICATIONS = {
+    "decision": "semapv:ManualMappingCuration",
+    "LinkMap": "semapv:CompositeMatching",
+    "learned LinkMap": "semapv:CompositeMatching",
+}
 OTHER_JUSTIFICATION = "semapv:UnspecifiedMatching"
 _escape_list_item = Escaper({"\\": "\\\\", "|": "\\|"})
 

@@ -1,4 +1,4 @@
-"""The values that a build keeps for a rule LinkMap, to match single records against."""
+"""The values that a build keeps for a LinkMap, to match single records against."""
 
 from functools import cached_property
 from pathlib import Path
@@ -15,12 +15,16 @@ from federate.match.lookup import Lookup
 from federate.match.ranking import resembling
 from federate.records import Ids
 
-__all__ = ["RuleIndex", "Values", "cleaned_values", "index_file", "write_index"]
+__all__ = ["RuleIndex", "Values", "cleaned_values", "index_file", "model_file", "write_index"]
 
 
 def index_file(build: Path, position: int) -> Path:
     """Named by the LinkMap's position in the configuration, as its name need not suit a file."""
     return build / f"linkmap-{position}.arrow"
+
+
+def model_file(build: Path, position: int) -> Path:
+    return build / f"linkmap-{position}.json"
 
 
 def write_index(path: Path, columns: list[Column]) -> None:
@@ -40,7 +44,7 @@ class RuleIndex:
     def __init__(self, linkmap: LinkMap, built: list[Lookup], replaced: Ids, added: Values) -> None:
         self.linkmap = linkmap
         self._built = built
-        self._replaced = replaced
+        self.replaced = replaced
         self._added_values = added
 
     @classmethod
@@ -59,7 +63,7 @@ class RuleIndex:
     @cached_property
     def _parts(self) -> list[tuple[list[Lookup], Ids]]:
         """Sets of columns, each with the records to pass over. No record counts in two."""
-        parts = [(self._built, self._replaced)]
+        parts = [(self._built, self.replaced)]
         if any(map(len, self._added_values)):
             parts.append((list(map(Lookup, columns_of(self.linkmap.match, self._added_values))), NO_IDS))
         return parts

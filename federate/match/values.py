@@ -19,6 +19,7 @@ from federate.errors import ConfigError, DataError, LimitError, QueryError
 from federate.lift.corpus import Corpus
 from federate.lift.placeholders import Matched
 from federate.lift.statements import Fragment, as_table
+from federate.match.literals import instances, literals_at
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RDF_TYPE, RESOURCE, Term, is_iri
 from federate.records import Nodes, record_ids
@@ -28,6 +29,7 @@ from federate.sparql.parser import parse_path
 from federate.sparql.paths import reach_of
 
 VALUES = pa.schema({"record": pa.int64(), "text": pa.large_string()})
+NOWHERE = a.Path("|", ())
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Side:
     position: int
     classes: list[str]
     paths: list[a.Path | Term]
+    # For paths that were found in the data. Those lead only to literals, through no node of these classes.
+    avoided: list[str] | None = None
 
     def properties(self, condition: int) -> set[str]:
         """Those that hold the compared value itself, and are not steps on the way to one."""
@@ -71,7 +75,9 @@ def sides_of(config: Config, name: str, linkmap: LinkMap, hierarchy: Hierarchy) 
         matched = parsed(for_source(linkmap.matched_class, source))
         if not isinstance(matched, Term):
             raise ConfigError(f"{FILE_NAME}, linkmaps.{name}: `class` takes one class, not a path.")
-        paths = [hierarchy.widened(parsed(for_source(c.property, source))) for c in linkmap.match]
+        written: list[str | None] = [for_source(condition.property, source) for condition in linkmap.match]
+        written += [own.get(source) for own in linkmap.listed(config.sources_of(linkmap)).values()]
+        paths = [NOWHERE if path is None else hierarchy.widened(parsed(path)) for path in written]
         sides.append(Side(source, list(config.sources).index(source), hierarchy.classes(matched.text), paths))
     return sides
 
@@ -84,6 +90,7 @@ def matched_in(config: Config, by_linkmap: Mapping[str, list[Side]]) -> Matched:
         properties,
         config.max_group,
         reach_of([path for side in sides for path in side.paths]),
+        any(linkmap.learn and not linkmap.properties for linkmap in config.linkmaps.values()),
     )
 
 
@@ -91,9 +98,7 @@ def members(corpus: Corpus, side: Side) -> np.ndarray:
     """By node, whether it is one of the source's records of the matched class."""
     classes = corpus.dictionary.find_all(pa.array(side.classes))
     is_member = np.zeros(len(corpus.dictionary), bool)
-    for fragment in corpus.sources[side.position]:
-        if (fragment.predicate, fragment.type) == (RDF_TYPE, RESOURCE):
-            is_member[fragment.subjects[np.isin(fragment.object_nodes, classes)]] = True
+    is_member[instances(corpus.sources[side.position], classes.tolist())] = True
     if corpus.dictionary.are_blank(np.flatnonzero(is_member)).any():
         raise DataError(
             f"source '{side.name}' has blank nodes of the class <{side.classes[0]}>, and a blank node is no "
@@ -105,7 +110,13 @@ def members(corpus: Corpus, side: Side) -> np.ndarray:
 def condition_values(corpus: Corpus, sides: list[Side], is_member: list[np.ndarray], index: int) -> pa.Table:
     batches = []
     for side, is_kept in zip(sides, is_member, strict=True):
-        for subjects, texts in _follow(corpus.sources[side.position], side.paths[index], corpus.dictionary):
+        fragments, path = corpus.sources[side.position], side.paths[index]
+        if side.avoided is None:
+            found = _follow(fragments, path, corpus.dictionary)
+        else:
+            steps = tuple(term.text for term in a.walk(path, Term))
+            found = literals_at(fragments, steps, corpus.dictionary.find_all(side.avoided).tolist())
+        for subjects, texts in found:
             batch = pa.record_batch([record_ids(side.position, subjects), texts], schema=VALUES)
             kept = is_kept[subjects]
             batches.append(batch if kept.all() else batch.filter(kept))
@@ -115,6 +126,8 @@ def condition_values(corpus: Corpus, sides: list[Side], is_member: list[np.ndarr
 def _follow(
     fragments: list[Fragment], path: a.Path | Term, dictionary: Dictionary
 ) -> Iterator[tuple[Nodes, pa.Array]]:
+    if path == NOWHERE:
+        return
     if not any(part.operator == "!" for part in a.walk(path, a.Path)):
         steps = {term.text for term in a.walk(path, Term)} | (
             {RDF_TYPE} if isinstance(path, a.Path) else set()

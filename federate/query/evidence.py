@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,10 +13,14 @@ from federate.match.evidence import compare_records
 from federate.match.index import Values
 from federate.query.records import Record, record_of
 from federate.query.rules import Rules
+from federate.records import Ids
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import Rank
 from federate.snapshot import tables
 from federate.snapshot.snapshot import Snapshot
+
+if TYPE_CHECKING:
+    from federate.learn.matcher import Matcher
 
 
 @dataclass(frozen=True)
@@ -34,6 +39,18 @@ class Condition:
 
 
 @dataclass(frozen=True)
+class Share:
+    """What some values add to the log2 odds of a learned LinkMap's pair. The first is the prior."""
+
+    property: str
+    a: str | None
+    b: str | None
+    level: str
+    similarity: float | None
+    bits: float
+
+
+@dataclass(frozen=True)
 class Link:
     a: Record
     b: Record
@@ -43,15 +60,19 @@ class Link:
     refused: str | None
     conditions: list[Condition]
     decision: Decision | None
+    shares: list[Share]
 
 
 def described(snapshot: Snapshot, links: Sequence[tables.Link]) -> list[Link]:
     origins, found = snapshot.policy.origins, dict[tables.Link, list[Condition]]()
-    for origin in {link.origin for link in links if origins[link.origin].rank == Rank.LINKMAP}:
+    shares = dict[tables.Link, list[Share]]()
+    for origin in {link.origin for link in links if origins[link.origin].rank >= Rank.LINKMAP}:
         own = [link for link in links if link.origin == origin]
-        found |= zip(
-            own, compared(snapshot, origins[origin].rule, [(link.a, link.b) for link in own]), strict=True
-        )
+        name, pairs = origins[origin].rule, [(link.a, link.b) for link in own]
+        if origins[origin].rank == Rank.LEARNED:
+            shares |= zip(own, weighed(snapshot, name, pairs), strict=True)
+        else:
+            found |= zip(own, compared(snapshot, name, pairs), strict=True)
     decided = [link for link in links if origins[link.origin].rank == Rank.DECISION]
     behind = dict(zip(decided, decisions_on(snapshot, [(link.a, link.b) for link in decided]), strict=True))
     return [
@@ -63,6 +84,7 @@ def described(snapshot: Snapshot, links: Sequence[tables.Link]) -> list[Link]:
             REASONS.get(Refusal(link.refusal)),
             found.get(link, []),
             behind.get(link),
+            shares.get(link, []),
         )
         for link in links
     ]
@@ -88,6 +110,20 @@ def compared(
             for c, one in zip(index.linkmap.match, found, strict=True)
         ]
         for (_, other), found in zip(pairs, evidence, strict=True)
+    ]
+
+
+def weighed(snapshot: Snapshot, name: str, pairs: Sequence[tuple[int, int]]) -> list[list[Share]]:
+    """For each pair of records, the evidence that a learned LinkMap's model finds."""
+    rules, records = snapshot.lineage.kept(Rules), np.unique(pairs)
+    matcher = rules.learned[name].matcher(rules.index(name, snapshot.tables).values_of(records), records)
+    return shares_of(matcher, *records.searchsorted(np.array(pairs).T))
+
+
+def shares_of(matcher: "Matcher", a: Ids, b: Ids) -> list[list[Share]]:
+    return [
+        [Share(one.field, one.a, one.b, one.level, one.similarity, one.bits) for one in shares]
+        for shares in matcher.shares(a, b)
     ]
 
 

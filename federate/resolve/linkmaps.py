@@ -2,17 +2,29 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
+from federate.arrays import Floats, Mask
 from federate.config.federation import Config
 from federate.errors import DataError
 from federate.lift.corpus import Corpus
-from federate.match.columns import read_columns
+from federate.match.columns import Column, read_columns
 from federate.match.index import write_index
 from federate.match.rules import Pairing, RuleLinks, find_links
 from federate.match.values import Side, condition_values, members
+from federate.records import Ids
 from federate.resolve.links import Held, Origin, Pairs, matched_by
+
+
+class Plausible(NamedTuple):
+    """The pairs that bear on a learned LinkMap's groups, linked or not."""
+
+    a: Ids  # less than b
+    b: Ids
+    score: Floats
+    is_uncertain: Mask
 
 
 @dataclass(frozen=True)
@@ -21,13 +33,26 @@ class Matches:
     held: list[Held]
     pairs_compared: int
     warnings: list[str]
+    plausible: Plausible | None = None
 
 
 def pairing_of(config: Config, name: str) -> Pairing:
     linkmap, positions = config.linkmaps[name], list(config.sources)
     sources = config.sources_of(linkmap)
     unique = frozenset(positions.index(source) for source in sources if config.sources[source].unique)
-    return Pairing(len(sources) == 1 if linkmap.within is None else linkmap.within, unique)
+    return Pairing(linkmap.learn or len(sources) == 1 if linkmap.within is None else linkmap.within, unique)
+
+
+def absent_sources(sides: list[Side], is_member: list[Mask]) -> str:
+    absent = [f"'{side.name}'" for side, mask in zip(sides, is_member, strict=True) if not mask.any()]
+    return f"{' and '.join(absent)} gave no record of its class" * bool(absent)
+
+
+def store_index(file: Path, columns: list[Column]) -> None:
+    try:
+        write_index(file, columns)
+    except OSError as error:
+        raise DataError(f"cannot write its index. Is the disk full? {error}") from None
 
 
 def held_of(origin: Origin, found: RuleLinks) -> list[Held]:
@@ -38,8 +63,8 @@ def held_of(origin: Origin, found: RuleLinks) -> list[Held]:
 
 
 def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, index_file: Path) -> Matches:
-    linkmap, origin = config.linkmaps[name], matched_by(name)
-    pairing = pairing_of(config, name)
+    linkmap, pairing = config.linkmaps[name], pairing_of(config, name)
+    origin = matched_by(name, linkmap)
     try:
         is_member = [members(corpus, side) for side in sides]
         columns = read_columns(
@@ -49,12 +74,9 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, in
         # Arrow would otherwise sit on the memory that cleaning used, while numpy asks for more.
         pa.default_memory_pool().release_unused()
         found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.rule_window())
+        store_index(index_file, columns)
     except DataError as error:
         raise DataError(f"LinkMap '{name}': {error}") from None
-    try:
-        write_index(index_file, columns)
-    except OSError as error:
-        raise DataError(f"Cannot write the index of LinkMap '{name}'. Is the disk full? {error}") from None
 
     def condition(index: int) -> str:
         return f"condition {index + 1} ({linkmap.match[index].property})"
@@ -63,19 +85,18 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, in
         f"LinkMap '{name}': {condition(index)} cannot read {count:,} value(s), such as '{example}'."
         for index, (count, example) in found.unreadable.items()
     ]
-    absent = [f"'{side.name}'" for side, mask in zip(sides, is_member, strict=True) if not mask.any()]
-    no_records = f"{' and '.join(absent)} gave no record of its class"
+    absent = absent_sources(sides, is_member)
     if not (len(found.a) or found.held):
         causes = [f"{condition(index)} has no values" for index in found.empty_conditions]
-        if len(absent) == len(sides) or (absent and not causes):
-            causes = [no_records]
+        if not any(mask.any() for mask in is_member) or (absent and not causes):
+            causes = [absent]
         elif len(sides) == len(pairing.unique_sources) == 1:
             causes = ["its only source is unique"]
         warnings.append(
             f"LinkMap '{name}' links nothing: {'; '.join(causes) or 'no pair meets all its conditions'}."
         )
     elif absent and linkmap.sources:
-        warnings.append(f"LinkMap '{name}': {no_records}.")
+        warnings.append(f"LinkMap '{name}': {absent}.")
     return Matches(
         Pairs(origin, found.a, found.b, found.score), held_of(origin, found), found.pairs_compared, warnings
     )

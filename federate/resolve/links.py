@@ -3,13 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from federate.arrays import NO_IDS, Mask
 from federate.records import Ids
+
+if TYPE_CHECKING:
+    from federate.config.linkmaps import LinkMap
 
 
 class Rank(IntEnum):
@@ -19,6 +22,7 @@ class Rank(IntEnum):
     LINKSET = 1
     CANONICAL = 2
     LINKMAP = 3
+    LEARNED = 4
 
 
 class Origin(NamedTuple):
@@ -43,8 +47,10 @@ def shared_key_in(source: str) -> Origin:
     return Origin(Rank.CANONICAL, "shared key", source)
 
 
-def matched_by(linkmap: str) -> Origin:
-    return Origin(Rank.LINKMAP, "LinkMap", linkmap)
+def matched_by(name: str, linkmap: "LinkMap") -> Origin:
+    if linkmap.learn:
+        return Origin(Rank.LEARNED, "learned LinkMap", name)
+    return Origin(Rank.LINKMAP, "LinkMap", name)
 
 
 class Pairs(NamedTuple):

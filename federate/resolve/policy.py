@@ -30,7 +30,7 @@ class Policy:
             *map(links.listed_in, sorted(linkset_files)),
             links.CANONICAL,
             *map(links.stated_by, [*names, ""]),
-            *map(links.matched_by, config.linkmaps),
+            *(links.matched_by(name, linkmap) for name, linkmap in config.linkmaps.items()),
             *map(links.shared_key_in, names),
         ]
         unique = [position for position, source in enumerate(config.sources.values()) if source.unique]

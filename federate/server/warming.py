@@ -21,7 +21,11 @@ def keep_warm(federation: Federation, stop: threading.Event) -> None:
             snapshot.view  # noqa: B018
             if warmed != snapshot.build.folder:
                 warmed = snapshot.build.folder
-                for index in snapshot.lineage.kept(Rules).built.values():
-                    index.similar([["0"]] * len(index.linkmap.match), 1)
+                rules = snapshot.lineage.kept(Rules)
+                for name, index in rules.built.items():
+                    if name in rules.learned:
+                        rules.learned[name].keys(index)
+                    else:
+                        index.similar([["0"]] * len(index.linkmap.match), 1)
                 federation.entities("short lengthy", limit=1)
             del snapshot

@@ -11,7 +11,7 @@ from federate.resolve.policy import Policy
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 3
+FORMAT = 4
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,7 @@ class Manifest:
     keyed: dict[str, KeyedSource]
     golden: dict[str, GoldenRule]  # by property
     live: dict[str, list[str]]  # by live source, its predicates
+    models: list[str]  # the learned LinkMaps that have one
 
     @property
     def base(self) -> str:

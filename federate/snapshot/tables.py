@@ -38,6 +38,16 @@ class Link(NamedTuple):
     refusal: int
 
 
+class Plausible(NamedTuple):
+    """See `linkmaps.Plausible`."""
+
+    origin: int
+    a: int
+    b: int
+    score: float
+    is_uncertain: bool
+
+
 class Claim(NamedTuple):
     origin: int
     a: int
@@ -130,6 +140,7 @@ LAYOUTS: dict[str, tuple[Any, list[str], list[pa.DataType]]] = {
     "members": (Member, ["record", "entity"], [_RECORD, _NODE]),
     "names": (Name, ["node", "leads", "namer"], [_NODE, _NODE, _NODE, pa.int64(), _RECORD]),
     "links": (Link, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.float64(), pa.int8()]),
+    "plausible": (Plausible, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.float64(), pa.bool_()]),
     "claims": (Claim, ["a", "b"], [_SMALL, _RECORD, _RECORD, pa.bool_()]),
     "holds": (Hold, ["record", "first"], [_RECORD, _RECORD, _SMALL, _RECURRING]),
     "pins": (Pinned, ["record", "fallback"], [_RECORD, _RECORD, _NODE, _NODE, _TEXT, _TEXT, pa.int64()]),
@@ -205,6 +216,7 @@ class Tables:
     members: Table[Member]
     names: Table[Name]
     links: Table[Link]
+    plausible: Table[Plausible]
     claims: Table[Claim]
     holds: Table[Hold]
     pins: Table[Pinned]

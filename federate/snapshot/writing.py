@@ -18,6 +18,7 @@ from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import Ids, record_ids
 from federate.resolve.history import NONE
+from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held, Links, Origin
 from federate.resolve.naming import Entities
 from federate.resolve.resolving import Resolution
@@ -58,6 +59,14 @@ def resolved_columns(resolution: Resolution) -> dict[str, list[Columns]]:
 
 def claim_columns(claims: Links, same: bool) -> Columns:
     return [claims.origin, claims.a, claims.b, np.full(len(claims.a), same)]
+
+
+def plausible_columns(origins: Sequence[Origin], matches: Sequence[Matches]) -> list[Columns]:
+    return [
+        [np.full(len(found.plausible.a), origins.index(found.pairs.origin)), *found.plausible]
+        for found in matches
+        if found.plausible
+    ]
 
 
 def held_columns(origins: Sequence[Origin], held: Sequence[Held]) -> Columns:

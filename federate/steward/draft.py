@@ -13,6 +13,10 @@ from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.tables import LAYOUTS, Patch, batch_of
 
 
+class NeedsBuildError(Exception):
+    """The write bears on rows all over a source, so only a build gives its exact result."""
+
+
 class Draft:
     def __init__(self, before: Snapshot, version: int) -> None:
         self.before, self.version = before, version

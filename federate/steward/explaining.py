@@ -10,22 +10,32 @@ import networkx
 import numpy as np
 
 from federate.errors import GoneError, NotFoundError
+from federate.match.pairing import Pairing
 from federate.match.values import Side
-from federate.query.evidence import Condition, Link, compared, described, in_order
+from federate.query.evidence import Condition, Link, Share, compared, described, in_order
 from federate.query.records import Record, find_entity, find_records, record_of
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
 from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import Refusal
 from federate.resolve.linkmaps import pairing_of
-from federate.resolve.links import matched_by
 from federate.snapshot import tables
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import rows_in
 from federate.snapshot.tables import Said
 
 # The most decisive first.
-Stage = Literal["not_lifted", "exception", "unique", "held", "condition", "not_candidate"]
+Stage = Literal[
+    "not_lifted",
+    "exception",
+    "unique",
+    "held",
+    "uncertain",
+    "outmatched",
+    "condition",
+    "improbable",
+    "not_candidate",
+]
 _STAGES: dict[int, Stage] = {Refusal.EXCEPTION: "exception", Refusal.UNIQUE: "unique", Refusal.TIE: "held"}
 MOST_RECORDS = 20  # of each entity, that are compared
 MOST_LINKS = 20
@@ -40,6 +50,7 @@ class Obstacle:
     b: Record | None = None
     conditions: list[Condition] = field(default_factory=list)
     link: Link | None = None  # the exception, or the link that was refused
+    shares: list[Share] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -133,9 +144,8 @@ class _Apart:
         refused = in_order(snapshot, between)[:MOST_LINKS]
         for stored, link in zip(refused, described(snapshot, refused), strict=True):
             reason = f"The link by {_origin(link)} was refused: {link.refused}."
-            yield Obstacle(
-                _STAGES[stored.refusal], reason, link.rule or None, link.a, link.b, link.conditions, link
-            )
+            stage, rule = _STAGES[stored.refusal], link.rule or None
+            yield Obstacle(stage, reason, rule, link.a, link.b, link.conditions, link, link.shares)
         groups = set.intersection(
             *(
                 {row[1:] for row in snapshot.tables.holds.exactly("record", side)}
@@ -156,7 +166,7 @@ class _Apart:
         }
         rules = snapshot.lineage.kept(Rules)
         for name in rules.sides:
-            if matched_by(name) not in answered:
+            if rules.origin(name) not in answered:
                 yield self._under(rules, name)
         if not rules.sides:
             yield Obstacle(
@@ -210,21 +220,18 @@ class _Apart:
         allowed = pairing.allows(*(np.array(every) >> SOURCE_SHIFT).T)
         pairs = list(compress(every, allowed)) or every
         named = [(a, b) for a, b in pairs if a in self._named[0] and b in self._named[1]]
+        if rules.config.linkmaps[name].learn:
+            return self._under_model(name, pairing, named or pairs)
         pair, conditions = max(
             zip(named or pairs, compared(snapshot, name, named or pairs), strict=True),
             key=lambda found: (sum(c.holds for c in found[1]), sum(c.similarity or 0 for c in found[1])),
         )
-        failed, source = (
-            [at for at, condition in enumerate(conditions) if not condition.holds],
-            snapshot.policy.source_of(pair[0]),
-        )
+        failed = [at for at, condition in enumerate(conditions) if not condition.holds]
         stage: Stage = "not_candidate"
         if not allowed.any():
             is_unique = pair[0] >> SOURCE_SHIFT in pairing.unique_sources
             stage = "unique" if is_unique and not failed else stage
-            reason = f"both are from '{source}', " + (
-                "which is unique" if is_unique else "and `within` is not set"
-            )
+            reason = self._one_source(pair[0], pairing)
         elif failed:
             stage = "condition"
             reason = "; ".join(self._failure(at, conditions[at], pair, sides) for at in failed)
@@ -232,6 +239,22 @@ class _Apart:
             reason = "every condition holds, but they are further apart than its `window`"
         a, b = (record_of(snapshot.policy, snapshot.tables, end) for end in pair)
         return Obstacle(stage, f"LinkMap '{name}': {reason}.", name, a, b, conditions)
+
+    def _under_model(self, name: str, pairing: Pairing, pairs: list[tuple[int, int]]) -> Obstacle:
+        from federate.steward.weighing import why_apart  # slow to import
+
+        if not pairing.allows(*(np.array(pairs) >> SOURCE_SHIFT).T).any():
+            return Obstacle(
+                "not_candidate", f"LinkMap '{name}': {self._one_source(pairs[0][0], pairing)}.", name
+            )
+        stage, reason, pair, shares = why_apart(self._snapshot, name, pairs)
+        a, b = (record_of(self._snapshot.policy, self._snapshot.tables, end) for end in pair)
+        return Obstacle(stage, f"LinkMap '{name}': {reason}.", name, a, b, shares=shares)
+
+    def _one_source(self, record: int, pairing: Pairing) -> str:
+        is_unique = record >> SOURCE_SHIFT in pairing.unique_sources
+        cause = "which is unique" if is_unique else "and `within` is not set"
+        return f"both are from '{self._snapshot.policy.source_of(record)}', {cause}"
 
     def _failure(self, at: int, condition: Condition, pair: tuple[int, int], sides: dict[int, Side]) -> str:
         label = f"condition {at + 1} ({condition.property})"

@@ -12,14 +12,14 @@ from federate.errors import ConfigError, LimitError
 from federate.lift.pushed import Push
 from federate.match.index import Values, cleaned_values
 from federate.match.values import VALUES
-from federate.query.evidence import Condition, compared
+from federate.query.evidence import Condition, Share, compared
 from federate.query.labels import Summary, summaries
 from federate.query.records import Record, record_of
 from federate.query.rules import Rules
 from federate.rdf.names import role_of
 from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import REASONS, Refusal
-from federate.resolve.links import CANONICAL, Origin, matched_by
+from federate.resolve.links import CANONICAL, Origin
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.table import as_batch
 from federate.snapshot.tables import Said
@@ -36,11 +36,12 @@ _PROBE = NO_SOURCE << SOURCE_SHIFT
 @dataclass(frozen=True)
 class Candidate(Summary):
     score: float
-    match: bool  # whether a rule would link them
+    match: bool  # whether a LinkMap would link them
     record: Record  # the entity's closest
     strategy: str
     rule: str
     conditions: list[Condition]  # `a` is the given value
+    shares: list[Share]
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class _Hit(NamedTuple):
     record: int
     origin: Origin
     conditions: list[Condition]
+    shares: Sequence[Share] = ()
 
 
 def match_row(snapshot: Snapshot, source: str, row: Mapping[str, object], limit: int) -> Candidates:
@@ -70,7 +72,7 @@ def match_row(snapshot: Snapshot, source: str, row: Mapping[str, object], limit:
     graph, nodes = SourceGraph(draft, position, said), {row.record & NODE_MASK for row in said}
     hits, matched = list[_Hit](), set[int]()
     for name, sides in rules.sides.items():
-        for side in (side for side in sides if side.position == position):
+        for side in (side for side in sides if side.position == position and rules.reads(name, side)):
             values = graph.values(name, side, nodes)
             for record in {record for table in values for record in table["record"].to_pylist()}:
                 matched.add(record & NODE_MASK)
@@ -79,6 +81,7 @@ def match_row(snapshot: Snapshot, source: str, row: Mapping[str, object], limit:
                     name,
                     [table.filter(np.asarray(table["record"]) == record) for table in values],
                     limit,
+                    position,
                 )
     holders = snapshot.tables.entities_of(matched or nodes)
     return _ranked(
@@ -103,18 +106,22 @@ def match_properties(
         raise LimitError(f"A record to match has at most {MOST_VALUES} values.", 413)
     classes = set(snapshot.manifest.hierarchy.classes(snapshot.expand(class_name))) if class_name else None
     for name, sides in rules.sides.items():
-        if classes and not any(classes.intersection(side.classes) for side in sides):
+        if name not in rules.built or (classes and not any(classes & set(side.classes) for side in sides)):
             continue
-        linkmap, raw = rules.config.linkmaps[name], []
+        linkmap, raw = rules.built[name].linkmap, []
+        own = {role_of(iri) for side in sides for at in range(len(side.paths)) for iri in side.properties(at)}
         for at, condition in enumerate(linkmap.match):
             written = {for_source(condition.property, side.name) for side in sides}
             direct = {iri for side in sides for iri in side.properties(at)}
+            roles = set(map(role_of, direct))
+            if linkmap.learn:  # nobody wrote these paths, so one also goes by its end, if that is free
+                roles |= {role_of(path.removesuffix(">")) for path in written} - own
             fitting = [
                 key
                 for key in given
                 if key in written
                 or snapshot.expand(key) in direct
-                or (":" not in key and role_of(key) in map(role_of, direct))
+                or (":" not in key and role_of(key) in roles)
             ]
             known, used = known | written, used.union(fitting)
             raw.append(pa.table(as_batch([(_PROBE, text) for key in fitting for text in given[key]], VALUES)))
@@ -131,11 +138,20 @@ def match_properties(
     return _ranked(snapshot, hits, limit)
 
 
-def _hits(snapshot: Snapshot, name: str, values: Values, limit: int) -> Iterator[_Hit]:
+def _hits(
+    snapshot: Snapshot, name: str, values: Values, limit: int, source: int | None = None
+) -> Iterator[_Hit]:
     if not any(map(len, values)):
         return
-    index, origin = snapshot.lineage.kept(Rules).index(name, snapshot.tables), matched_by(name)
-    # Several records may be one entity's.
+    rules = snapshot.lineage.kept(Rules)
+    index, origin = rules.index(name, snapshot.tables), rules.origin(name)
+    # Several records may be one entity's, so each search finds more than the limit.
+    if name in rules.learned:
+        from federate.steward.weighing import most_alike  # slow to import
+
+        for record, probability, shares in most_alike(snapshot, name, values, source, 3 * limit):
+            yield _Hit(probability > 0.5, probability, record, origin, [], shares)
+        return
     records = index.similar([table["text"].to_pylist() for table in values], 3 * limit)
     probe = [table.set_column(0, "record", pa.repeat(_PROBE, len(table))) for table in values]
     both = [pa.concat_tables(parts) for parts in zip(probe, index.values_of(records), strict=True)]
@@ -169,6 +185,7 @@ def _ranked(snapshot: Snapshot, hits: Sequence[_Hit], limit: int) -> Candidates:
                 strategy=hit.origin.strategy,
                 rule=hit.origin.rule,
                 conditions=hit.conditions,
+                shares=list(hit.shares),
             )
             for entity, hit in shown
         ]

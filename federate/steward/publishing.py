@@ -28,6 +28,7 @@ class Built:
     past: History  # that it named its entities from
     events: list[Event]
     standing: Mapping[str, list[Push]]  # by source with a key
+    models: Mapping[str, bytes]  # those that it trained, by LinkMap
 
 
 def publish(transaction: Transaction, built: Built) -> None:

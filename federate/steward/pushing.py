@@ -9,7 +9,6 @@ from federate.lift.lifted import Lifted
 from federate.lift.placeholders import find_fused
 from federate.lift.pushed import Digest, Push
 from federate.lift.statements import Fragment
-from federate.match.values import matched_in
 from federate.query.rules import Rules
 from federate.rdf.terms import SAME_AS
 from federate.records import NODE_MASK, SOURCE_SHIFT, record_name
@@ -21,8 +20,8 @@ from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import fragments_of, rows_in
 from federate.snapshot.tables import Member, Said, Stated, Voided
 from federate.snapshot.writing import claim_columns, stated_columns
-from federate.steward.draft import Draft, rows_of
-from federate.steward.rematching import NeedsBuildError, SourceGraph, rematch
+from federate.steward.draft import Draft, NeedsBuildError, rows_of
+from federate.steward.rematching import SourceGraph, rematch
 
 
 def as_seen_by(snapshot: Snapshot, name: str, pushes: Sequence[Push]) -> list[Push]:
@@ -135,7 +134,7 @@ def _refuse_shared_keys(draft: Draft, rules: Rules, source: int, subjects: set[i
     if find_fused(
         tables.dictionary.take(nodes),
         [fragment.renumbered(lambda ids: nodes.searchsorted(ids).astype(np.int32)) for fragment in fragments],
-        matched_in(rules.config, rules.sides),
+        rules.matched,
         pa.chunked_array([[str(key) for key, _ in rows]]),
         source in policy.unique,
     ):

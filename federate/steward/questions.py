@@ -20,7 +20,7 @@ from federate.snapshot.table import as_arrays, as_batch
 from federate.snapshot.tables import Claim, Hold, Link, schema_of
 from federate.steward.bridges import BIG, weak_bridges
 
-Kind = Literal["held", "refused", "bridge", "near_miss"]
+Kind = Literal["held", "refused", "bridge", "near_miss", "uncertain"]
 # The chance, for ranking only, that the records of a held group are the same, or a perfect link wrong.
 _HELD, _PERFECT = 0.5, 0.1
 
@@ -117,7 +117,7 @@ class Asker:
         by_entity: dict[int, list[Link]] = {}
         for entity, link in zip(entities[is_big].tolist(), _rows(applied.take(is_big)), strict=True):
             by_entity.setdefault(entity, []).append(link)
-        by_rule = {at for at, origin in enumerate(applied.origins) if origin.rank == Rank.LINKMAP}
+        by_rule = {at for at, origin in enumerate(applied.origins) if origin.rank >= Rank.LINKMAP}
         for link, left, right in (bridge for links in by_entity.values() for bridge in weak_bridges(links)):
             if link.origin in by_rule and (link.a, link.b) not in self._decided:
                 reason = f"it is the only link between groups of {left:,} and {right:,} records"
@@ -134,7 +134,11 @@ class Asker:
         between = self._between(near.a, near.b)
         is_open = np.not_equal(*unpack(between)) & ~np.isin(between, np.concatenate(answered))
         for _, link, priority in self._best(near.take(is_open)):
-            yield Question(priority, "near_miss", link, "one condition only just fails")
+            if near.origins[link.origin].rank == Rank.LEARNED:
+                reason = f"the probability is {link.score:.2g}, and the model does not link them"
+                yield Question(priority, "uncertain", link, reason)
+            else:
+                yield Question(priority, "near_miss", link, "one condition only just fails")
 
     def _best(self, links: Links) -> Iterator[tuple[int, Link, float]]:
         """The best between each two entities, with its position and its priority."""

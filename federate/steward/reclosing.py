@@ -102,7 +102,7 @@ class _Part:
             np.zeros(len(self.ids), bool),
             claimed.take(same),
             claimed.take(~same),
-            links.take(links.rank == Rank.LINKMAP),
+            links.take(links.rank >= Rank.LINKMAP),
         )
 
     def past(self, published: Published) -> History:

@@ -16,16 +16,11 @@ from federate.rdf.terms import RDF_TYPE
 from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.linkmaps import held_of, pairing_of
-from federate.resolve.links import matched_by
 from federate.snapshot.stored import fragments_of, rows_in
 from federate.snapshot.tables import Hold, Link, Reading, Said
 from federate.snapshot.writing import held_columns
 from federate.sparql.paths import Reach, reach_of
-from federate.steward.draft import Draft, rows_of
-
-
-class NeedsBuildError(Exception):
-    """The write bears on rows all over a source, so only a build gives its exact result."""
+from federate.steward.draft import Draft, NeedsBuildError, rows_of
 
 
 class SourceGraph:
@@ -71,7 +66,7 @@ class SourceGraph:
         is_member = np.zeros(len(dictionary), bool)
         is_member[list(nodes)] = members(corpus, side)[list(nodes)]
         raw = [condition_values(corpus, [side], [is_member], index) for index in range(len(side.paths))]
-        return cleaned_values(self._draft.build.project.config.linkmaps[name], raw)
+        return cleaned_values(self._draft.before.lineage.kept(Rules).built[name].linkmap, raw)
 
     def _own(self, said: pa.Table) -> list[Said]:
         return [row for row in rows_in(said) if row.record >> SOURCE_SHIFT == self._source]
@@ -82,6 +77,15 @@ def rematch(draft: Draft, graph: SourceGraph, source: int, changed: Collection[S
     rules, iri = draft.before.lineage.kept(Rules), cache(draft.tables.iri)
     for name, sides in rules.sides.items():
         for side in (side for side in sides if side.position == source):
+            if not rules.reads(name, side):
+                # Its first records give the model something to learn from.
+                said = graph.about({row.record & NODE_MASK for row in changed})
+                types = {
+                    iri(row.object) for row in said if row.object >= 0 and iri(row.predicate) == RDF_TYPE
+                }
+                if types.intersection(side.classes):
+                    raise NeedsBuildError
+                continue
             reach = reach_of(side.paths)
             start = {
                 row.record & NODE_MASK
@@ -109,22 +113,30 @@ def _relink(draft: Draft, rules: Rules, name: str, records: list[int], values: V
     marks = [Reading(record, name, -1, "") for record in changed]
     draft.replace("readings", stored, [*marks, *(row for row in new if row.record in changed)])
 
-    origin = draft.policy.origins.index(matched_by(name))
-    group, links, holds = _matched_together(draft, origin, changed.union(index.candidates(values).tolist()))
-    unchanged = index.values_of(np.array([*group.difference(records)], np.int64))
-    both = [
-        pa.concat_tables([kept, own.filter(np.isin(own["record"], list(group)))])
-        for kept, own in zip(unchanged, values, strict=True)
-    ]
-    found = links_among(linkmap, both, pairing_of(config, name), linkmap.max_group or config.max_group)
+    origin = draft.policy.origins.index(rules.origin(name))
+    if linkmap.learn:
+        from federate.steward.regrouping import regroup  # slow to import
+
+        group, grouped = regroup(draft, rules, name, index, changed)
+        _, links, holds = _matched_together(draft, origin, group)
+        columns, crowds = grouped.pairs[1:], grouped.held
+    else:
+        start = changed.union(index.candidates(values).tolist())
+        group, links, holds = _matched_together(draft, origin, start)
+        unchanged = index.values_of(np.array([*group.difference(records)], np.int64))
+        both = [
+            pa.concat_tables([kept, own.filter(np.isin(own["record"], list(group)))])
+            for kept, own in zip(unchanged, values, strict=True)
+        ]
+        found = links_among(linkmap, both, pairing_of(config, name), linkmap.max_group or config.max_group)
+        columns, crowds = (found.a, found.b, found.score), held_of(rules.origin(name), found)
 
     refusals = {link[:4]: link.refusal for link in links}
-    scored = (
-        (origin, *link) for link in zip(found.a.tolist(), found.b.tolist(), found.score.tolist(), strict=True)
-    )
+    a, b, score = (np.asarray(column).tolist() for column in columns)
+    scored = ((origin, *link) for link in zip(a, b, score, strict=True))
     relinked = draft.replace("links", links, [Link(*link, refusals.get(link, 0)) for link in scored])
     draft.unsettle(end for link in relinked for end in (link.a, link.b))
-    held = held_columns(draft.policy.origins, held_of(matched_by(name), found))
+    held = held_columns(draft.policy.origins, crowds)
     draft.replace("holds", holds, rows_of("holds", [held]))
 
 

@@ -6,17 +6,18 @@ from functools import partial
 from typing import get_args
 
 import numpy as np
+import pyarrow.compute as pc
 
 from federate.errors import ConfigError, choices
 from federate.ledger import decisions
 from federate.match.near import near_misses
-from federate.query.evidence import Condition, described
+from federate.query.evidence import Condition, Share, described
 from federate.query.labels import Summary, summaries
 from federate.query.records import Record, record_of
 from federate.query.rules import Rules
 from federate.resolve.history import NONE
 from federate.resolve.linkmaps import pairing_of
-from federate.resolve.links import Links, Pairs, matched_by
+from federate.resolve.links import Links, Pairs
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import StoredBuild
 from federate.steward.questions import Asker, Kind, Question, record_pairs
@@ -41,6 +42,7 @@ class Item:
     conditions: list[Condition]
     group: list[Record]  # the first records of a held group
     group_size: int
+    shares: list[Share]
 
 
 @dataclass(frozen=True)
@@ -70,7 +72,9 @@ class Review:
         return Queue(_items(snapshot, found[offset : offset + limit]), len(found), limit, offset)
 
     def _update(self, snapshot: Snapshot) -> None:
-        near = self._near_misses(snapshot)
+        misses = self._near_misses(snapshot)
+        doubts = snapshot.tables.plausible.whole().filter(pc.field("is_uncertain"))
+        near = misses.plus(Links(misses.origins, *map(np.asarray, doubts.columns[:4])))
         if self._version == NONE:
             questions = Asker(snapshot, None).questions(near)
         else:
@@ -79,7 +83,7 @@ class Review:
             nearby = near.take(np.isin(near.a, list(records)) | np.isin(near.b, list(records)))
             questions = [*kept, *Asker(snapshot, records).questions(nearby)]
         self._questions = sorted(questions, key=lambda question: (-question.priority, question.link))
-        self._version, self._tables, self._near = snapshot.version, snapshot.tables, near
+        self._version, self._tables, self._near = snapshot.version, snapshot.tables, misses
 
     def _touched(self, snapshot: Snapshot) -> set[int]:
         """The records of each entity about which something has changed."""
@@ -88,6 +92,7 @@ class Review:
             decided = decisions.pairs_changed(transaction, min(self._version, snapshot.version))
         ends = {end for pair in record_pairs(snapshot, decided) for end in pair}
         ends |= {end for link in now.links.changes(then.links) for end in (link.a, link.b)}
+        ends |= {end for pair in now.plausible.changes(then.plausible) for end in (pair.a, pair.b)}
         ends |= {end for claim in now.claims.changes(then.claims) for end in (claim.a, claim.b)}
         ends |= {
             row.record
@@ -104,7 +109,9 @@ class Review:
         rules, near = snapshot.lineage.kept(Rules), self._near
         readings = snapshot.tables.readings.changes(self._tables.readings)
         for position, (name, linkmap) in enumerate(rules.config.linkmaps.items()):
-            origin = matched_by(name)
+            if linkmap.learn:
+                continue
+            origin = rules.origin(name)
             settings = pairing_of(rules.config, name), linkmap.max_group or rules.config.max_group
             if self._version == NONE:
                 built = snapshot.build.derived(
@@ -139,6 +146,7 @@ def _items(snapshot: Snapshot, questions: list[Question]) -> list[Item]:
             shown.conditions,
             list(map(record, group[:MOST_LISTED])),
             len(group),
+            shown.shares,
         )
         for (priority, kind, link, reason, group), shown in zip(
             questions, described(snapshot, links), strict=True

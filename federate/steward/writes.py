@@ -13,11 +13,10 @@ from federate.query.rules import Rules
 from federate.records import record_ids
 from federate.snapshot.snapshot import Snapshot
 from federate.steward.deciding import Desk
-from federate.steward.draft import Draft
+from federate.steward.draft import Draft, NeedsBuildError
 from federate.steward.effects import Effect, effect_of
 from federate.steward.pushing import apply_pushes, as_seen_by
 from federate.steward.reclosing import Reclosed, reclose
-from federate.steward.rematching import NeedsBuildError
 
 Latest = Callable[[], Snapshot]
 

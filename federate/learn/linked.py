@@ -1,0 +1,42 @@
+"""A federation's records as the matcher's rows."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.arrays import NO_IDS, distinct, positions_in, run_starts
+from federate.learn.fields import Table
+from federate.match.cleaners import one_array
+from federate.match.columns import Values, records_in
+from federate.match.literals import first_values
+from federate.records import SOURCE_SHIFT, Ids
+
+SEPARATOR = " ; "
+
+
+def described(values: Values) -> Ids:
+    """The sorted records that have any value."""
+    return distinct(np.concatenate([NO_IDS, *map(records_in, values)]))
+
+
+def as_tables(names: Sequence[str], values: Values, records: Ids, sources: Mapping[int, str]) -> list[Table]:
+    """A row for each of the records, which are in order of source. A source without any has no table."""
+    rows = pa.table(list(_columns(values, records)), names)
+    starts = np.flatnonzero(run_starts(records >> SOURCE_SHIFT))
+    return [
+        Table(sources[int(records[start]) >> SOURCE_SHIFT], rows.slice(start, size))
+        for start, size in zip(starts, np.diff(starts, append=len(records)), strict=True)
+    ]
+
+
+def _columns(values: Values, records: Ids) -> Iterator[pa.Array]:
+    for table in values:
+        owners, texts = first_values(records_in(table), one_array(table["text"]))
+        starts = np.flatnonzero(run_starts(owners))
+        if len(starts) < len(owners):
+            lists = pa.LargeListArray.from_arrays(np.append(starts, len(owners)), texts)
+            texts = pc.binary_join(lists, pa.scalar(SEPARATOR, texts.type))
+        at = positions_in(owners[starts], records)
+        yield texts.take(pa.array(at, mask=at < 0))
