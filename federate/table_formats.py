@@ -8,9 +8,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 import pyarrow as pa
 import pyarrow.compute as pc
+from pyarrow import csv
 
 from federate.rdf.columns import BATCH_ROWS, as_bytes, joined, large
-from federate.rdf.result_formats import csv_cells
+from federate.rdf.result_formats import CSV_SPECIALS, csv_cells
 
 DELIMITERS = {"csv": ",", "tsv": "\t"}
 TABLE_FORMATS = (*DELIMITERS, "parquet", "xlsx")
@@ -59,7 +60,13 @@ def _batches_as_lines(table: pa.Table, delimiter: str) -> Iterator[bytes]:
 
 
 def _lines(columns: Sequence[pa.Array], delimiter: str) -> bytes:
-    cells = [piece for column in columns for piece in (delimiter, csv_cells(_texts(column)))]
+    texts = list(map(_texts, columns))
+    if not any(map(CSV_SPECIALS.found_in, texts)):
+        # Three times as fast, but it can quote only every text or none.
+        options = csv.WriteOptions(include_header=False, delimiter=delimiter, quoting_style="none")
+        csv.write_csv(pa.table(texts, names=[""] * len(texts)), file := io.BytesIO(), options)
+        return file.getvalue()
+    cells = [piece for column in texts for piece in (delimiter, csv_cells(column))]
     return as_bytes(joined(*cells[1:], "\n"))
 
 

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +19,8 @@ from federate.sources.reading import READERS, read_file
 from federate.sources.remote import read_remote
 
 _BASE = "https://example.org/"  # for relative IRIs
+_VALUE = r"[-+]?[\d\s./:,()-]{5,}|\S+@\S+\.\w+"
+_SAMPLE = 100
 
 
 def read_input(location: Location, class_name: str | None, on_batch: Callable[[], None]) -> Input:
@@ -80,11 +81,10 @@ def _whole(name: str, table: Table, batches: list[pa.RecordBatch], notes: list[s
     # Trailing separators make columns with neither a name nor a value.
     while columns and not table.headers[len(columns) - 1] and columns[-1].null_count == len(columns[-1]):
         columns.pop()
-    found = input_of(name, table.headers[: len(columns)], columns, notes)
-    if table.is_sparse or not _header_is_data(table.headers, columns):
-        return found
-    doubt = f"{table.label}: the first row was taken for the header. If it is data, turn off `header`."
-    return replace(found, notes=[*found.notes, doubt])
+    headers = table.headers[: len(columns)]
+    if any(headers) and not table.is_sparse and (doubt := _doubt_of_header(headers, columns)):
+        notes = [*notes, f"{table.label}: the first row was taken for the header. {doubt}"]
+    return input_of(name, headers, columns, notes)
 
 
 def _folded(cells: pa.ChunkedArray, starts: np.ndarray) -> pa.ChunkedArray:
@@ -103,10 +103,11 @@ def _folded(cells: pa.ChunkedArray, starts: np.ndarray) -> pa.ChunkedArray:
     return pa.chunked_array([pc.if_else(is_one, firsts, pc.binary_join(items, SEPARATOR))])
 
 
-def _header_is_data(headers: list[str], columns: list[pa.ChunkedArray]) -> bool:
-    """Names of columns are seldom numbers, dates or addresses, and do not recur among the values."""
-    return any(
-        re.fullmatch(r"[-+]?[\d\s./:,()-]{5,}|\S+@\S+\.\w+", header)
-        or (header and header in column[:100].to_pylist())
-        for header, column in zip(headers, columns, strict=False)
-    )
+def _doubt_of_header(headers: list[str], columns: list[pa.ChunkedArray]) -> str | None:
+    if headers.count("") > 1 and all(len(column) and column[0].is_valid for column in columns):
+        return "If it is a title, remove it."
+    # Names of columns are seldom numbers, dates or addresses, and do not recur among the values.
+    for header, column in zip(headers, columns, strict=True):
+        if re.fullmatch(_VALUE, header) or header in column[:_SAMPLE].to_pylist():
+            return "If it is data, turn off `header`."
+    return None

@@ -1,18 +1,19 @@
 """Each group's representative, the row closest to the rest, and every row's similarity to it."""
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from federate.arrays import Floats, Mask, PairRanges, Pairs, best_of_each, run_starts
-from federate.components import components
 from federate.deduping.twins import Twins
 from federate.records import Ids
 
 # A group with more different rows than this compares each with so many, spread evenly over the group.
 PROBES = 32
-_BATCH = 1 << 18
+_BATCH = 1 << 16
 # Sums of whole numbers are the same in any order.
 _STEPS = 1_000_000
 
@@ -33,19 +34,22 @@ def represent(
     by, score = np.arange(len(groups)), np.ones(len(groups))
     weights = np.bincount(twins.leader, minlength=len(groups))
     rows = twins.ranked[weights[twins.ranked] > 0]
-    labels, (a, b) = groups[rows], (twins.leader[end] for end in links)
+    labels, (a, b) = groups[rows], links
     while len(rows):
         by[rows], score[rows] = _closest(rows, labels, weights[rows], similarity), 1
         others = rows[by[rows] != rows]
         score[others] = _in_batches(similarity, others, by[others])
         if stays is None:
             break
+        from federate.components import components  # slow to import
+
         leaving = others[~stays(others, by[others], score[others])]
         # The rest of such a group may now have a better representative.
         rows = rows[np.isin(by[rows], by[leaving])]
         side = np.full(len(groups), -1)
         side[rows] = 2 * by[rows]
         side[leaving] += 1
+        a, b = twins.leader[a], twins.leader[b]
         is_inside = (side[a] == side[b]) & (side[a] >= 0)
         a, b = a[is_inside], b[is_inside]
         linked, smallest = components(np.append(a, rows), np.append(b, rows))
@@ -65,8 +69,8 @@ def _closest(rows: Ids, labels: Ids, weights: Ids, similarity: Similarity) -> Id
 
     at = np.flatnonzero((size[group] > 2) & (size[group] <= PROBES))
     later = (start + size)[group[at]] - at - 1
-    for x, y in PairRanges(at, at + 1, later, np.arange(len(rows))).batches(_BATCH):
-        found = np.rint(similarity(rows[x], rows[y]).astype(np.float64) * _STEPS)
+    for x, y in PairRanges(at, at + 1, later, np.arange(len(rows))).batches(8 * _BATCH):
+        found = np.rint(_in_batches(similarity, rows[x], rows[y]) * _STEPS)
         np.add.at(closeness, x, found * weights[y])
         np.add.at(closeness, y, found * weights[x])
 
@@ -87,5 +91,7 @@ def _sampled_closeness(rows: Ids, weights: Ids, similarity: Similarity) -> Float
 
 
 def _in_batches(similarity: Similarity, a: Ids, b: Ids) -> Floats:
-    parts = (similarity(a[at : at + _BATCH], b[at : at + _BATCH]) for at in range(0, len(a), _BATCH))
-    return np.concatenate([np.zeros(0), *parts])
+    batches = [slice(at, at + _BATCH) for at in range(0, len(a), _BATCH)]
+    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+        parts = (pool.map if batches[1:] else map)(lambda batch: similarity(a[batch], b[batch]), batches)
+        return np.concatenate([np.zeros(0), *parts])

@@ -39,7 +39,7 @@ _XML = Syntax(
     escapes_iris=True,
 )
 _XML_START = '<?xml version="1.0"?>\n<sparql xmlns="http://www.w3.org/2005/sparql-results#">'
-_CSV_SPECIALS = Escaper(dict.fromkeys('",\t\r\n', ""))
+CSV_SPECIALS = Escaper(dict.fromkeys('",\t\r\n', ""))
 
 Writer = Callable[[Sequence[str], Iterable[Batch]], Iterator[bytes]]
 
@@ -97,7 +97,7 @@ def _csv(variables: Sequence[str], batches: Iterable[Batch]) -> Iterator[bytes]:
 
 
 def csv_cells(texts: pa.Array) -> pa.Array:
-    if _CSV_SPECIALS.found_in(texts):
+    if CSV_SPECIALS.found_in(texts):
         quoted = joined('"', pc.replace_substring(texts, '"', '""'), '"')
         texts = pc.if_else(pc.match_substring_regex(texts, '[",\t\r\n]'), quoted, texts)
     return texts.fill_null("")
