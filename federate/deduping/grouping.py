@@ -27,6 +27,7 @@ class Grouped(NamedTuple):
     twins: Twins
     uncertain: Scored
     comparisons: int
+    is_cramped: bool = False  # whether the memory limit cut the pair budget
 
 
 def group_rows(
@@ -58,7 +59,7 @@ def group_rows(
     if is_strict and options.across:
         found, twins = _without_inner_groups(stack, found, twins)
     uncertain = grouping.uncertain.take(found.by[grouping.uncertain.a] != found.by[grouping.uncertain.b])
-    return Grouped(matcher, found, twins, uncertain, grouping.compared)
+    return Grouped(matcher, found, twins, uncertain, grouping.compared, bool(tight and not options.window))
 
 
 def _window_pairs(stack: Stack, matcher: Matcher, options: Options, budget: int | None) -> Pairs | None:

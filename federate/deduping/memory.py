@@ -10,12 +10,12 @@ from pathlib import Path
 from federate.errors import LimitError
 from federate.learn.fields import Table
 
-# Measured, and rounded up: what matching takes at its peak, beyond the tables that it is given.
-_FIXED = 80 << 20
-_PER_ROW = 200
-_PER_CELL = 40
-_PER_TEXT_BYTE = 4
-_PER_PAIR = 80
+# Measured: about what matching takes at its peak, beyond the tables that it is given.
+_FIXED = 150 << 20
+_PER_ROW = 150
+_PER_CELL = 25
+_PER_TEXT_BYTE = 2
+_PER_PAIR = 140
 # With fewer pairs than this for each row, matches would be lost in silence.
 _LEAST_PAIRS = 2
 _WATCH_SECONDS = 0.005

@@ -102,6 +102,8 @@ def _report(stack: Stack, grouped: "Grouped", options: Options, seconds: float) 
     warnings = [note for one in stack.inputs.values() for note in one.notes]
     warnings += [f"{name} has no rows." for name, size in sizes.items() if not size]
     warnings += ["No column has values to compare."] * (len(stack) > 1 and not fields)
+    if grouped.is_cramped:
+        warnings.append("The memory limit left room for fewer pairs than usual. More `memory` may find more.")
     return Report(
         rows=len(stack),
         groups=len(stack) - duplicates,

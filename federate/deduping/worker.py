@@ -16,7 +16,7 @@ from federate.deduping.options import Options
 from federate.deduping.running import run
 from federate.deduping.writing import plain
 from federate.disk import write_out
-from federate.errors import FederateError
+from federate.errors import FederateError, LimitError
 from federate.imports import skip_pandas
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ def main(folder: Path) -> None:
         set_status(folder, "done", steps=steps, report=asdict(outcome.report))
     except FederateError as error:
         end(error)
+    except OSError as error:
+        end(LimitError(f"The result cannot be stored: {error.strerror}."))
 
 
 def _in_groups(outcome: "Outcome") -> pa.Table:
@@ -74,4 +76,8 @@ def _save(path: Path, table: pa.Table) -> None:
 
 if __name__ == "__main__":
     skip_pandas()
-    main(Path(sys.argv[1]))
+    try:
+        main(Path(sys.argv[1]))
+    except (OSError, FederateError):
+        if Path(sys.argv[1], ORDER).exists():  # else the job was deleted
+            raise

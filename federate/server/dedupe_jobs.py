@@ -147,7 +147,7 @@ class Jobs:
             shutil.rmtree(folder / UPLOAD, ignore_errors=True)
             if not (folder / ORDER).exists():
                 _remove(folder)  # with whatever it wrote after it was deleted
-            elif time.monotonic() > deadline:
+            elif process.returncode and time.monotonic() > deadline:
                 set_status(folder, "failed", error=f"It passed the limit of {LONGEST_RUN // 60} minutes.")
         finally:
             draft.lock.release()
@@ -166,7 +166,7 @@ def _described(folder: Path) -> Job | None:
             with _lock(folder).acquire(blocking=False):
                 if (status := json.loads((folder / STATUS).read_bytes()))["state"] not in _ENDED:
                     shutil.rmtree(folder / UPLOAD, ignore_errors=True)
-                    set_status(folder, "failed", error="It was interrupted. Upload the file again.")
+                    set_status(folder, "failed", error="The server stopped or failed. Upload it again.")
                     return _described(folder)
         except Timeout:
             return Job(folder.name, filename, **status)

@@ -3,8 +3,10 @@ import json
 import pytest
 from pyarrow import parquet
 
+from federate.deduping.options import Options
 from tests.dedupe.people import KEYS, PEOPLE, keys, partition, records
-from tests.support import run, write
+from tests.support import ROOT, run, write
+from tests.test_docs import blocks
 
 
 def deduped(folder, *arguments):
@@ -84,3 +86,11 @@ def test_a_refusal_writes_nothing(tmp_path, arguments, status, message):
     assert (done.returncode, done.stdout) == (status, "")
     assert message in done.stderr
     assert {path.read_text() for path in tmp_path.iterdir()} == {PEOPLE}
+
+
+def test_the_docs(demo):
+    for command in blocks("dedupe.md", "sh")[0].splitlines():
+        assert run(demo, *command.split()[1:], cwd=demo).returncode == 0
+    exec(blocks("dedupe.md", "python")[0], {})
+    page = (ROOT / "docs/dedupe.md").read_text(encoding="utf-8")
+    assert [name for name in Options.model_fields if f"`--{name.replace('_', '-')}" not in page] == []

@@ -73,6 +73,12 @@ def test_a_database_and_an_api(read, tmp_path):
             assert (own(rows), keys(rows), rows[0]["_source"]) == (records(), KEYS, "people")
 
 
+def test_an_endpoint(read, oxigraph):
+    oxigraph.load('@prefix : <https://e.example/> . :a a :Cook ; :name "Al" . :b a :Cook ; :name "Bo" .')
+    rows, _ = read({}, f"sparql+{oxigraph.url}", type="Cook")
+    assert sorted(row["name"] for row in rows) == ["Al", "Bo"]
+
+
 def test_a_nested_record_is_one_row(read):
     nested = [
         {"id": 1, "tags": ["a", "b"], "orders": [{"no": 7}, {"no": 7}], "home": {"city": "Oslo"}},
@@ -136,7 +142,8 @@ def test_an_earlier_result_is_no_evidence():
     assert again.report.fields == first.report.fields
 
 
-def test_a_missing_header(read):
+def test_a_doubtful_header(read):
+    assert "If it is a title" in read({"b.csv": "Exported,today,,,\n" + PEOPLE})[1]
     text = PEOPLE.partition("\n")[2]
     assert "taken for the header" in read({"a.csv": text})[1]
     assert keys(read({}, "a.csv", header=False, id="column_1")[0]) == KEYS

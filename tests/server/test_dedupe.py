@@ -66,6 +66,14 @@ def test_a_failed_job_says_why_and_expires(service):
     assert not (service.jobs / job["id"]).exists()
 
 
+def test_a_job_keeps_to_its_memory_and_can_be_stopped(service):
+    _, job = ended(service, PEOPLE, filename="a.csv", memory="20MB")
+    assert "memory limit of 20 MiB" in job["error"]
+    running = service.post("/api/dedupe?filename=a.csv", content=PEOPLE)
+    assert service.delete(running.headers["location"]).status_code == 204
+    wait_for(lambda: not (service.jobs / running.json()["id"]).exists())
+
+
 def test_uploads_count_as_running_until_they_are_dropped(service):
     def begun(size):
         connection = socket.create_connection((service.base_url.host, service.base_url.port))
