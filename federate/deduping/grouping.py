@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, Mask, Pairs, distinct, pack
+from federate.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
 from federate.deduping.columns import compared_slots, fields_of, holding
 from federate.deduping.conditions import TOLERANCE, Conditions
 from federate.deduping.options import Options
@@ -58,7 +58,7 @@ def group_rows(
     )
     if is_strict and options.across:
         found, twins = _without_inner_groups(stack, found, twins)
-    uncertain = grouping.uncertain.take(found.by[grouping.uncertain.a] != found.by[grouping.uncertain.b])
+    uncertain = _one_for_two_groups(grouping.uncertain, found.by)
     return Grouped(matcher, found, twins, uncertain, grouping.compared, bool(tight and not options.window))
 
 
@@ -93,3 +93,12 @@ def _without_inner_groups(stack: Stack, found: Represented, twins: Twins) -> tup
         Represented(np.where(is_inner, rows, found.by), np.where(is_inner, 1, found.score)),
         Twins(twins.ranked, np.where(is_inner, rows, twins.leader)),
     )
+
+
+def _one_for_two_groups(pairs: Scored, by: Ids) -> Scored:
+    """The likeliest, since one verdict settles the others."""
+    a, b = by[pairs.a], by[pairs.b]
+    keys = pack(np.minimum(a, b), np.maximum(a, b))
+    # Equal rows repeat a pair many times over, which need not be sorted.
+    at = np.flatnonzero(run_starts(keys, pairs.score) & (a != b))
+    return pairs.take(at[best_of_each(keys[at], -pairs.score[at])])

@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+import threading
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -74,7 +75,14 @@ def _save(path: Path, table: pa.Table) -> None:
         stream.write_table(table)
 
 
+def _end_with_server() -> None:
+    """However the server ends, its end of the pipe closes."""
+    os.read(sys.stdin.fileno(), 1)
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_server, daemon=True).start()
     skip_pandas()
     try:
         main(Path(sys.argv[1]))

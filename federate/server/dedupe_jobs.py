@@ -64,7 +64,6 @@ class Jobs:
     def __init__(self, federation: Path, memory: int) -> None:
         """`memory` is for each job."""
         self._folder, self._memory = federation / ".federate" / "dedupe", memory
-        self._stop = threading.Event()
 
     def draft(self, filename: str, options: Options) -> Draft:
         try:
@@ -86,7 +85,7 @@ class Jobs:
     def start(self, draft: Draft) -> Job:
         self.job(draft.folder.name)  # it may have been deleted meanwhile
         set_status(draft.folder, "running")
-        threading.Thread(target=self._supervise, args=[draft]).start()
+        threading.Thread(target=self._supervise, args=[draft], daemon=True).start()
         return self.job(draft.folder.name)
 
     def job(self, id: str) -> Job:
@@ -115,7 +114,7 @@ class Jobs:
         _remove(self._folder / self.job(id).id)
 
     def keep_tidy(self, stop: threading.Event) -> None:
-        """Until the server stops, which also ends the jobs that it runs."""
+        """Removes expired jobs, even while no one asks for them."""
         while True:
             with suppress(OSError):
                 self.listed()
@@ -123,7 +122,6 @@ class Jobs:
                     if not (folder / ORDER).exists() and time.time() - folder.stat().st_mtime > _SWEEP:
                         _remove(folder)
             if stop.wait(_SWEEP):
-                self._stop.set()
                 return
 
     def _admit(self) -> None:
@@ -139,10 +137,9 @@ class Jobs:
         folder, deadline = draft.folder, time.monotonic() + LONGEST_RUN
         command = [sys.executable, "-P", "-m", "federate.deduping.worker", str(folder)]
         try:
-            with subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True) as process:
+            with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
                 while process.poll() is None and (folder / ORDER).exists() and time.monotonic() < deadline:
-                    if self._stop.wait(_POLL):
-                        break
+                    time.sleep(_POLL)
                 process.kill()
             shutil.rmtree(folder / UPLOAD, ignore_errors=True)
             if not (folder / ORDER).exists():
