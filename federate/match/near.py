@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from federate.arrays import NO_IDS, Floats, Pairs, distinct, is_among, order_by, unpack
-from federate.config.linkmaps import EDIT_DISTANCES, SIMILARITIES, Condition
+from federate.config.linkmaps import EDIT_DISTANCES, SIMILARITIES, Condition, Window
 from federate.errors import DataError
 from federate.match.columns import Column, columns_of
 from federate.match.evidence import best_values
@@ -87,12 +87,12 @@ def _others_equal(rule: list[Condition], missed: int) -> list[Condition]:
     return [own if index == missed else own.model_copy(update=exact) for index, own in enumerate(rule)]
 
 
-def _attempts(rule: list[Condition], missed: int) -> Iterator[tuple[list[Condition], int | None]]:
+def _attempts(rule: list[Condition], missed: int) -> Iterator[tuple[list[Condition], Window | None]]:
     """Rules and windows, from the most thorough to the cheapest."""
     yield rule, None
     if (stricter := _others_equal(rule, missed)) != rule:
         yield stricter, None
-    yield rule, LAST_RESORT_WINDOW
+    yield rule, Window(LAST_RESORT_WINDOW, False, [list(range(len(rule)))])
 
 
 def _links(

@@ -65,7 +65,7 @@ def _windows(found: Ids, items: int, step: int) -> tuple[Ids, Ids, Ids]:
     after = np.maximum(gap + step, count * step + 1)
     is_beyond = gap > np.where(count == 1, step, np.roll(after, 1))
     missed = np.cumsum(is_beyond)
-    kept = missed == (missed - is_beyond)[first]
+    kept: Mask = missed == (missed - is_beyond)[first]
     reach = np.full(items, step)
     np.maximum.at(reach, head[kept], after[kept])
     return head[kept], gap[kept], reach
