@@ -228,10 +228,11 @@ def _shares(shares: Sequence[Share]) -> list[str]:
         [
             f"{one.bits:+6.1f} bits",
             one.property,
-            *("" if at == 0 else "-" if text is None else f"'{text}'" for text in (one.a, one.b)),
+            *("-" * bool(one.a or one.b) if text is None else f"'{text}'" for text in (one.a, one.b)),
             one.level,
         ]
-        for at, one in enumerate(shares)
+        for one in shares
+        if one.bits or one.a or one.b
     ]
     return [f"    {line}" for line in aligned(rows)]
 

@@ -41,9 +41,9 @@ class KeyTable(NamedTuple):
             return cls(hashes, numbers, numbers, NO_IDS, hashes)
         rows, keys, *_ = matcher.keys()
         order = np.lexsort([matcher.profiles[rows], keys])
-        rows, keys = rows[order].astype(np.int32), keys[order]
+        rows, keys = rows[order], keys[order]
         ranks = np.cumsum(run_starts(keys, matcher.profiles[rows]), dtype=np.int32)
-        return cls(keys, rows, ranks, records, matcher.profiles)
+        return cls(keys, rows.astype(np.int32), ranks, records, matcher.profiles)
 
     def runs(self, keys: Hashes) -> tuple[Ids, Ids]:
         start = np.searchsorted(self.keys, keys)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, pack, run_starts, unpack
+from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, pack, unpack
 from federate.errors import ConfigError, DataError, choices
 from federate.learn.fields import Field
 from federate.learn.matcher import Matcher
@@ -23,17 +23,15 @@ def window_pairs(matcher: Matcher, by: list[list[str]] | None, window: int, adap
     """The pairs of rows to compare, each once and with a < b.
 
     Each list of field or column names in `by` is the sort order of one pass. Rows that read the same take
-    one place in it, and those without its first value are left out.
+    one place in it, and those without its first value are left out. `Matcher.group` adds the pairs of rows
+    that read the same, and drops those that their sources forbid.
     """
     if window < 2:
         raise ConfigError("A window holds 2 records or more.")
     fields, importance = matcher.model.fields, matcher.model.importance()
     ranked = sorted(range(len(fields)), key=lambda at: -importance[at])
     passes = [[_position(fields, name) for name in names] for names in by or []]
-    rows = np.argsort(matcher.profiles, kind="stable")
-    is_first = run_starts(matcher.profiles[rows])
-    firsts = rows[is_first]
-    found = [pack(firsts[np.cumsum(is_first) - 1], rows)[~is_first]]
+    firsts, found = np.unique(matcher.profiles, return_index=True)[1], [NO_IDS]
 
     def note(a: Ids, b: Ids) -> None:
         found.append(pack(np.minimum(a, b), np.maximum(a, b)))
@@ -45,7 +43,7 @@ def window_pairs(matcher: Matcher, by: list[list[str]] | None, window: int, adap
     def alike(a: Ids, b: Ids) -> Mask:
         _check(sum(map(len, found)) + len(a))
         note(a, b)
-        return matcher.probabilities(a, b) > 0.5
+        return matcher.probabilities(a, b) > matcher.model.threshold
 
     ranks = [_ranks(matcher, at, firsts) for at in range(len(fields))]
     for leading in passes or [[at] for at in ranked[:DEFAULT_PASSES]]:
@@ -56,10 +54,7 @@ def window_pairs(matcher: Matcher, by: list[list[str]] | None, window: int, adap
             note_all(fellows(*duplicates(order, window, alike), max(window, _FELLOWS)))
         else:
             note_all(neighbours(order, window))
-    a, b = unpack(distinct(np.concatenate([NO_IDS, *found])))
-    records = matcher._records
-    allowed = records.allows(records.of_row[a], records.of_row[b])
-    return a[allowed], b[allowed]
+    return unpack(distinct(np.concatenate(found)))
 
 
 def _position(fields: Sequence[Field], name: str) -> int:
@@ -74,7 +69,7 @@ def _ranks(matcher: Matcher, field: int, rows: Ids) -> Ids:
     """The rows' places among a field's distinct values, or -1."""
     values = matcher.values[field]
     places = np.asarray(pc.rank(values.dictionary, tiebreaker="dense"), np.int64)
-    return np.append(places, -1)[np.asarray(values.indices.fill_null(-1))[rows]]
+    return np.append(places, -1).take(np.asarray(values.indices.fill_null(-1), np.int64)[rows])
 
 
 def _check(pairs: int) -> None:

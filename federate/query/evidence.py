@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import log, log2, tanh
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -70,7 +71,8 @@ def described(snapshot: Snapshot, links: Sequence[tables.Link]) -> list[Link]:
         own = [link for link in links if link.origin == origin]
         name, pairs = origins[origin].rule, [(link.a, link.b) for link in own]
         if origins[origin].rank == Rank.LEARNED:
-            shares |= zip(own, weighed(snapshot, name, pairs), strict=True)
+            for link, alone in zip(own, weighed(snapshot, name, pairs), strict=True):
+                shares[link] = [*alone, *_of_rivals(link.score, alone)]
         else:
             found |= zip(own, compared(snapshot, name, pairs), strict=True)
     decided = [link for link in links if origins[link.origin].rank == Rank.DECISION]
@@ -124,6 +126,18 @@ def shares_of(matcher: "Matcher", a: Ids, b: Ids) -> list[list[Share]]:
     return [
         [Share(one.field, one.a, one.b, one.level, one.similarity, one.bits) for one in shares]
         for shares in matcher.shares(a, b)
+    ]
+
+
+def _of_rivals(score: float, alone: list[Share]) -> list[Share]:
+    """What other matches in a unique source change, so that the bits add up to the score."""
+    bits = sum(share.bits for share in alone)
+    if not 0 < score < 1 or abs(score - (1 + tanh(bits * log(2) / 2)) / 2) < 1e-6:
+        return []
+    return [
+        Share(
+            "rivals", None, None, "other matches in a unique source", None, log2(score / (1 - score)) - bits
+        )
     ]
 
 

@@ -149,8 +149,9 @@ def _hits(
     if name in rules.learned:
         from federate.steward.weighing import most_alike  # slow to import
 
+        threshold = rules.learned[name].trained.model.threshold
         for record, probability, shares in most_alike(snapshot, name, values, source, 3 * limit):
-            yield _Hit(probability > 0.5, probability, record, origin, [], shares)
+            yield _Hit(probability > threshold, probability, record, origin, [], shares)
         return
     records = index.similar([table["text"].to_pylist() for table in values], 3 * limit)
     probe = [table.set_column(0, "record", pa.repeat(_PROBE, len(table))) for table in values]

@@ -65,11 +65,12 @@ def why_apart(snapshot: Snapshot, name: str, pairs: Sequence[tuple[int, int]]) -
             pair,
             shares,
         )
+    if any(row.is_uncertain for row in listed):
+        reason = f"{chance} for the pair alone, but it is left for review"
+        return Verdict("uncertain", reason, pair, shares)
     if len(alone.links.a):
         reason = f"{chance}, but one has a better match, or the rest of their groups are too unlike"
         return Verdict("outmatched", reason, pair, shares)
-    if any(row.is_uncertain for row in listed):
-        return Verdict("uncertain", f"{chance}, which leaves the pair to a steward", pair, shares)
     return Verdict("improbable", f"{chance}, which is too low", pair, shares)
 
 
@@ -98,6 +99,10 @@ def most_alike(
     wanted = np.cumsum(sizes[rarest]) - sizes[rarest] < MOST_COMPARED
     rarer, last = (keys.holders(asked[part]) for part in np.split(rarest[wanted], [-1]))
     stored = np.union1d(rarer, last[:MOST_COMPARED])
+    if not len(stored):  # too few values to make a key
+        stored = np.sort(index.similar([table["text"].to_pylist() for table in values], limit))
+    if not len(stored):
+        return
 
     rows = np.union1d(probes, stored)
     both = [pa.concat_tables(parts) for parts in zip(own, index.values_of(stored), strict=True)]

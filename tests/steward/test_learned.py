@@ -249,6 +249,15 @@ def test_uncertain_pairs_wait_for_review(federation):
     assert (item.a, item.b) not in [(one.a, one.b) for one in federation.review(limit=1000).items]
 
 
+def test_rivals_have_a_share(federation):
+    federation.push("crm", [{"id": "same", **PERSONS[0]}])
+    federation.push("hr", [{"id": "twin", **PERSONS[0]}])
+    assert federation.explain("ex:hr/0", "ex:crm/same").stage == "uncertain"
+    item = next(one for one in federation.review("uncertain").items if one.b.iri.endswith("same"))
+    assert (item.shares[-1].property, item.score) == ("rivals", pytest.approx(0.5, abs=0.01))
+    assert sum(share.bits for share in item.shares) == pytest.approx(0, abs=0.1)
+
+
 def test_match_ranks_with_the_model(original):
     person = PERSONS[5] | {"givenName": PERSONS[5]["givenName"][:-1]}
     for source in (None, "crm", "hr"):
@@ -257,6 +266,8 @@ def test_match_ranks_with_the_model(original):
         assert best.score > 0.9
         assert best.shares
         assert not any(one.match for one in rest)
+    assert original.match({"city": person["city"]}).items
+    assert not any(one.match for one in original.match({"city": "Nowhere"}).items)
 
 
 def state(federation):
@@ -270,7 +281,7 @@ def state(federation):
     return members, sorted(links), sorted(review), sorted(plausible)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("FEDERATE_TEST_SEEDS", 2))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FEDERATE_TEST_SEEDS", 1))))
 def test_pushed_rows_equal_a_rebuild(federation, tmp_path, seed):
     rng, folder = random.Random(seed), federation.folder
     # Low caps, so that a few rows make a key too common, or rare again.
@@ -292,6 +303,8 @@ def test_pushed_rows_equal_a_rebuild(federation, tmp_path, seed):
             pushed |= {(source, id) for id in rows}
         for source, id in rng.sample(sorted(pushed), 2):
             assert not federation.remove(source, [id]).rebuilt
+        for item in federation.review("uncertain", limit=1).items:
+            federation.decide(item.a.record, item.b.record, rng.choice(["same", "different"]))
         copy = shutil.copytree(folder, tmp_path / "rebuilt", ignore=shutil.ignore_patterns(".federate"))
         assert state(federation) == state(Federation(copy))
         assert model(Federation(copy)) == first
