@@ -12,13 +12,19 @@ from benchmarks.processes import Command, run
 from benchmarks.report import progress
 
 REPOSITORY = Path(__file__).resolve().parent.parent
+FEDERATE = Path(sysconfig.get_path("scripts")) / "federate"
+
+
+def shared(name: str, file: str) -> Path:
+    """The folder of that name, which must hold the file."""
+    folder = Path(os.environ.get("FEDERATE_SHARED", REPOSITORY.parent / "shared")).resolve() / name
+    if not (folder / file).is_file():
+        sys.exit(f"There is no {file} in {folder}. Set FEDERATE_SHARED to the folder that holds {name}/.")
+    return folder
 
 
 def shared_workload() -> Path:
-    folder = Path(os.environ.get("FEDERATE_SHARED", REPOSITORY.parent / "shared")).resolve() / "workload"
-    if not (folder / "make.py").is_file():
-        sys.exit(f"There is no workload in {folder}. Set FEDERATE_SHARED to the folder that holds workload/.")
-    return folder
+    return shared("workload", "make.py")
 
 
 class Workload:
@@ -47,7 +53,7 @@ class Workload:
         return other
 
     def federate(self, *arguments: str | Path) -> Command:
-        return [Path(sysconfig.get_path("scripts")) / "federate", "-C", self.federation, *arguments]
+        return [FEDERATE, "-C", self.federation, *arguments]
 
     def forget_builds(self) -> None:
         for name in (".federate", "ledger"):
