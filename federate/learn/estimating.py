@@ -7,11 +7,10 @@ import numpy as np
 
 from federate.arrays import Floats
 from federate.learn import priors
-from federate.learn.comparers.base import Comparer
+from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.records import Records
 from federate.learn.sampling import Labels, Sample
 from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
-from federate.learn.seeding import seeds
 from federate.records import Ids
 
 P = lambda k, d: float(os.environ.get(k, d))
@@ -28,20 +27,25 @@ FEWEST_OTHERS = 100
 
 class Estimate:
     def __init__(
-        self, records: Records, comparers: Sequence[Comparer], sample: Sample, labels: Labels
+        self, records: Records, comparers: Sequence[Comparer], sample: Sample, levels: Levels, labels: Labels
     ) -> None:
         self._comparers, self._sample, self._labels = comparers, sample, labels
         a, b = np.concatenate([sample.a, labels.a]), np.concatenate([sample.b, labels.b])
         self._weights = np.concatenate([sample.weights, np.full(len(labels.a), LABEL_PAIRS)])
-        self._levels = levels_of(comparers, a, b)
+        self._levels = np.concatenate([levels, levels_of(comparers, labels.a, labels.b)], axis=1)
         self._agrees = agreements(comparers, self._levels)
         self._groups, self._group_count = records.source_pairs(a, b), records.source_count**2
         self._expected = [(priors.among_matches(c)[1:], priors.among_others(c)[1:]) for c in comparers]
         self._is_shared = np.array([comparer.measure.role == "shared" for comparer in comparers])
+        self._vouched = {
+            at: self._vouched_for(at) for at, c in enumerate(comparers) if c.measure.role == "own"
+        }
 
-    def run(self) -> Scoring:
-        sample, drawn = self._sample, len(self._sample.a)
-        matched = np.concatenate([seeds(self._comparers, self._levels[:, :drawn], sample), self._labels.same])
+    def run(self, seeds: Floats, ceiling: Floats | float) -> Scoring:
+        """Both give a probability for each candidate in the sample: its first, and its highest."""
+        at = np.flatnonzero(self._sample.is_candidate)
+        matched = np.concatenate([np.zeros(len(self._sample.a)), self._labels.same])
+        matched[at] = seeds
         parents = self._parents(matched)
         found = [
             cells(own, self._agrees, levels, len(m) + 1)
@@ -52,13 +56,27 @@ class Estimate:
             matches, others = (np.bincount(self._groups, own, self._group_count) for own in (same, other))
             scoring = Scoring(
                 np.log2((matches + 0.5) / (others + FEWEST_OTHERS)),
-                [Weights(own, self._bits(at, own, found[at], same, other)) for at, own in enumerate(parents)],
+                [Weights(own, self._bits(of, own, found[of], same, other)) for of, own in enumerate(parents)],
             )
             terms = (weights.bits.take(own) for weights, own in zip(scoring.weights, found, strict=True))
-            matched[:drawn] = (
-                probability(sum(terms, scoring.prior[self._groups]))[:drawn] * sample.is_candidate
-            )
+            matched[at] = np.minimum(probability(sum(terms, scoring.prior[self._groups])[at]), ceiling)
         return scoring
+
+    def _vouched_for(self, at: int) -> Floats:
+        """The pairs that show how matches fare in an own measure: those that something else of their own joins.
+
+        Relatives would otherwise pass for matches that often differ in it, and so become ever more like them.
+        """
+        if self._comparers[at].measure.is_title:
+            return np.ones(len(self._weights))
+        witnesses = [
+            other
+            for other, measure in enumerate(comparer.measure for comparer in self._comparers)
+            if other != at and (measure.role == "own" or (measure.method, measure.role) == ("code", "other"))
+        ]
+        vouched = self._agrees[witnesses].any(0)
+        vouched[len(self._sample.a) :] = True
+        return vouched * 1.0
 
     def _parents(self, matched: Floats) -> list[list[int]]:
         """For each measure, the more selective ones that make it agree between records that are not matches."""
@@ -70,8 +88,8 @@ class Estimate:
         household = np.outer(self._is_shared, self._is_shared)
         follows = (both + household * PRIOR_PAIRS / 2) / (seen + PRIOR_PAIRS)
         # Where nearly all who agree are matches, the rest are more likely missed matches than relatives.
-        is_telling = (others.sum(1) > 0.2 * agreeing)[:, None] | household
-        depends = is_telling & (follows > np.maximum(0.02, np.minimum(3 * rate, (1 + rate) / 2)))
+        is_telling = (others.sum(1) > 0.2 * agreeing)[:, None]
+        depends = is_telling & (follows > np.maximum(0.02, np.minimum(3 * rate, (1 + rate) / 2))) | household
         rank = np.argsort(np.argsort(rate, kind="stable"))
         depends &= (rank[:, None] < rank) & present.any(1)[:, None]
         return [
@@ -87,6 +105,8 @@ class Estimate:
         matches, others = (
             np.bincount(found, own, shape[0] * shape[1]).reshape(shape)[:, 1:] for own in (same, other)
         )
+        if at in self._vouched:
+            matches = np.bincount(self._levels[at], same * self._vouched[at], shape[1])[None, 1:]
         support = matches.sum(0) + PRIOR_PAIRS * m0
         m = support / support.sum()
         if comparer.measure.role == "own":

@@ -15,13 +15,11 @@ from federate.learn.comparers.base import Comparer
 from federate.learn.model import Model
 from federate.learn.records import Records
 from federate.learn.rivals import Rivals
-from federate.learn.scoring import in_batches, probability
+from federate.learn.scoring import in_batches, probability, total
 from federate.records import Ids
 
 P = lambda k, d: float(os.environ.get(k, d))
 
-# Less likely pairs, in log2 odds, count for nothing. That keeps the effect of one changed row local.
-FLOOR = -5
 LEAST_REVIEWED = 0.1
 # Inside a chain of up to so many records, every pair is compared, candidate or not.
 LONGEST_COMPLETED = 200
@@ -51,8 +49,8 @@ def by_probability(
     """`weighed` holds the plausible pairs of records, with their log2 odds."""
     a, b, bits = weighed
     chances, is_tied = probability(bits), np.zeros(len(a), np.bool_)
-    if records.is_unique.any():
-        rivals = Rivals(a, b, records.source, records.is_unique)
+    if min(model.second_match) < 1:
+        rivals = Rivals(a, b, records.source, np.array(model.second_match))
         chances = rivals.probabilities(bits)
         twins = np.where(records.is_unique[records.source], records.size, 1)
         is_tied = rivals.tied(bits, chances) | (twins[a] * twins[b] > 1)
@@ -88,8 +86,8 @@ def _doubted_in_chains(records: Records, links: Scored) -> Pairs:
 
 def _weighed(model: Model, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
     """The pairs' bits, and the part of those that speaks against them."""
-    terms, prior = model.scoring.terms(comparers, a, b), model.scoring.prior[records.source_pairs(a, b)]
-    return np.array([sum(terms, prior), sum(np.minimum(terms, 0), np.zeros(len(a)))])
+    terms = model.judge.terms(records, comparers, a, b)
+    return np.array([total(terms), total(np.minimum(terms[1:], 0))])
 
 
 def _joined(votes: Scored, others: Scored, abstentions: Floats) -> tuple[Scored, Floats]:

@@ -14,12 +14,12 @@ from federate.learn.clustering import Scored
 from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
 from federate.learn.fields import Field, Table
-from federate.learn.grouping import FLOOR, Grouping, by_probability, by_similarity, row_pairs
+from federate.learn.grouping import Grouping, by_probability, by_similarity, row_pairs
 from federate.learn.measures import all_measures
 from federate.learn.model import Model
 from federate.learn.records import Records
 from federate.learn.sampling import NO_LABELS, Labels
-from federate.learn.scoring import in_batches, probability
+from federate.learn.scoring import FLOOR, in_batches, probability
 from federate.learn.training import train
 from federate.match.pairing import Pairing
 from federate.records import Ids
@@ -103,10 +103,10 @@ class Matcher:
 
     def shares(self, a: Ids, b: Ids) -> list[list[Share]]:
         """For each pair, the prior and then each measure. Their bits add up to the pair's log2 odds."""
-        a, b, scoring = self._records.of_row[a], self._records.of_row[b], self.model.scoring
-        prior = scoring.prior[self._records.source_pairs(a, b)]
+        a, b = self._records.of_row[a], self._records.of_row[b]
+        prior, *terms = self.model.judge.terms(self._records, self._comparers, a, b)
         found = [[Share("prior", None, None, "", None, bits)] for bits in prior.tolist()]
-        for c, bits in zip(self._comparers, scoring.terms(self._comparers, a, b), strict=True):
+        for c, bits in zip(self._comparers, terms, strict=True):
             if c.measure.role == "whole" and not bits.any():
                 continue
             left, right = (
@@ -165,7 +165,7 @@ class Matcher:
         return self._candidates
 
     def _bits(self, a: Ids, b: Ids) -> Floats:
-        return self.model.scoring.bits(self._records, self._comparers, a, b)
+        return self.model.judge.bits(self._records, self._comparers, a, b)
 
     def _weighed(self, a: Ids, b: Ids) -> Scored:
         bits = self._bits(a, b)

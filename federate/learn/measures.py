@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 from federate.learn.fields import Field, Kind
 from federate.learn.hashing import row_hashes
 
-Method = Literal["given", "spelling", "code", "date", "number", "point", "trigrams", "words", "numerals"]
+Method = Literal[
+    "given", "spelling", "street", "code", "date", "number", "point", "trigrams", "words", "numerals"
+]
 # Relatives, colleagues and branches have a `shared` value in common, but not their `own`.
 Role = Literal["own", "shared", "other", "whole"]
 Part = Literal["first", "middle", "last"]
@@ -23,7 +25,7 @@ _BY_KIND: dict[Kind, tuple[Method, Role]] = {
     "date": ("date", "other"),
     "email": ("code", "other"),
     "phone": ("code", "shared"),
-    "street": ("spelling", "shared"),
+    "street": ("street", "shared"),
     "place": ("spelling", "shared"),
     "point": ("point", "shared"),
     "identifier": ("code", "other"),
@@ -149,18 +151,26 @@ def _without_copies(measures: list[Measure], by_field: Sequence[pa.DictionaryArr
 
 def _whole_record(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
     """All of a record's words together, which finds what was written in another column."""
-    worded = [
-        at
-        for at, field in enumerate(fields)
-        if field.kind not in ("number", "point", "category") and len(values[at].dictionary)
-    ]
-    if not worded:
-        return []
-    rows = len(values[0])
-    varied = [at for at in worded if len(values[at].dictionary) ** 2 >= rows]
+    rows = len(values[0]) if values else 0
+    filled = [at for at, own in enumerate(values) if len(own.dictionary)]
+    varied = [at for at in filled if fields[at].kind != "number" and len(values[at].dictionary) ** 2 >= rows]
     has_prose = any(
         fields[at].kind in ("title", "text") and len(values[at].dictionary) * 10 >= rows for at in varied
     )
+    # Beside prose, dates and codes that never occur again would only blur it.
+    worded = [
+        at
+        for at in filled
+        if fields[at].kind not in ("number", "point", "category")
+        and not (has_prose and (fields[at].kind == "date" or _is_serial(fields[at], values[at])))
+    ]
+    if not worded:
+        return []
     if rows > FEW_ROWS and len(varied) >= FEW_FIELDS and not has_prose:
         return []
     return [Measure("whole record", "trigrams" if rows <= MANY_ROWS else "words", "whole", worded)]
+
+
+def _is_serial(field: Field, values: pa.DictionaryArray) -> bool:
+    filled = len(values) - values.null_count
+    return field.kind in ("identifier", "word") and len(values.dictionary) >= max(0.99 * filled, 50)

@@ -4,6 +4,7 @@ import json
 import re
 import zlib
 from dataclasses import asdict, dataclass
+from functools import partial
 from itertools import combinations_with_replacement
 from typing import Any
 
@@ -16,7 +17,7 @@ from federate.learn.comparers import comparer_for
 from federate.learn.counts import Counts, Frequencies
 from federate.learn.fields import Field
 from federate.learn.measures import Measure
-from federate.learn.scoring import Scoring, Weights
+from federate.learn.scoring import Judge, Scoring, Weights
 from federate.match.pairing import Pairing
 
 FORMAT = 1
@@ -33,7 +34,8 @@ class Model:
     fields: list[Field]
     measures: list[Measure]
     passes: list[Pass]
-    scoring: Scoring
+    judge: Judge
+    second_match: list[float]  # by source, see Rivals
     threshold: float  # the probability above which records are linked
     shares: list[float]
     frequencies: list[Frequencies]
@@ -43,7 +45,6 @@ class Model:
         return self.shares
 
     def to_json(self) -> str:
-        count = len(self.sources)
         stored = {
             "format": FORMAT,
             "trained_on_records": self.records,
@@ -51,15 +52,14 @@ class Model:
             "unique": [self.sources[at] for at in sorted(self.pairing.unique_sources)],
             "within": self.pairing.within,
             "threshold": self.threshold,
-            "prior_bits": {
-                f"{self.sources[a]} / {self.sources[b]}": self.scoring.prior[a * count + b]
-                for a, b in combinations_with_replacement(range(count), 2)
-            },
+            "second_match": dict(zip(self.sources, self.second_match, strict=True)),
             "fields": [
                 asdict(field) | {"importance": share}
                 for field, share in zip(self.fields, self.shares, strict=True)
             ],
-            "measures": list(map(self._stored, self.measures, self.scoring.weights)),
+            "measures": list(map(asdict, self.measures)),
+            "scorings": list(map(self._scoring, self.judge.usual)),
+            "scoring_across_sources": self.judge.across and self._scoring(self.judge.across),
             "passes": list(map(asdict, self.passes)),
             "frequencies": [
                 {
@@ -73,10 +73,18 @@ class Model:
         text = json.dumps(stored, indent=2, ensure_ascii=False)
         return _LIST_OF_NUMBERS.sub(lambda found: json.dumps(json.loads(found[0])), text) + "\n"
 
-    def _stored(self, measure: Measure, weights: Weights) -> dict[str, Any]:
+    def _scoring(self, scoring: Scoring) -> dict[str, Any]:
+        prior = scoring.prior.reshape(len(self.sources), -1)
+        return {
+            "prior_bits": {name: prior[pair] for pair, name in _source_pairs(self.sources)},
+            "weights": list(map(self._weights, self.measures, scoring.weights)),
+        }
+
+    def _weights(self, measure: Measure, weights: Weights) -> dict[str, Any]:
         comparer = comparer_for(measure.method)
         contexts = [_ALONE, *(_GIVEN.format(self.measures[at].name) for at in weights.parents)]
-        stored = asdict(measure) | {
+        stored: dict[str, Any] = {
+            "measure": measure.name,
             "depends_on": weights.parents,
             "columns_of_bits": contexts,
             "bits": dict(zip(comparer.level_names(), weights.bits.T.tolist(), strict=True)),
@@ -99,17 +107,20 @@ class Model:
 
 def _read(stored: dict[str, Any]) -> Model:
     sources = TypeAdapter(list[str]).validate_python(stored["sources"])
-    prior = np.zeros((len(sources),) * 2)
-    for a, b in combinations_with_replacement(range(len(sources)), 2):
-        prior[a, b] = float(stored["prior_bits"][f"{sources[a]} / {sources[b]}"])
+    measures = TypeAdapter(list[Measure]).validate_python(stored["measures"])
+    scoring, across = partial(_read_scoring, sources, measures), stored["scoring_across_sources"]
     model = Model(
         sources=sources,
         pairing=Pairing(bool(stored["within"]), frozenset(map(sources.index, stored["unique"]))),
         records=int(stored["trained_on_records"]),
         fields=TypeAdapter(list[Field]).validate_python(stored["fields"]),
-        measures=(measures := TypeAdapter(list[Measure]).validate_python(stored["measures"])),
+        measures=measures,
         passes=TypeAdapter(list[Pass]).validate_python(stored["passes"]),
-        scoring=Scoring(prior.ravel(), list(map(_weights, measures, stored["measures"]))),
+        judge=Judge(
+            [scoring(stored["scorings"][0]), *map(scoring, stored["scorings"][1:])],
+            across and scoring(across),
+        ),
+        second_match=[float(stored["second_match"][name]) for name in sources],
         threshold=float(stored["threshold"]),
         shares=[float(field["importance"]) for field in stored["fields"]],
         frequencies=[
@@ -118,7 +129,7 @@ def _read(stored: dict[str, Any]) -> Model:
         ],
     )
     used = [at for one in model.passes for at in one.measures]
-    used += [at for weights in model.scoring.weights for at in weights.parents]
+    used += [at for own in model.judge.scorings() for weights in own.weights for at in weights.parents]
     used += [measure.swaps_with or 0 for measure in measures]
     read = [at for measure in measures for at in measure.fields]
     if not (set(used) <= set(range(len(measures))) and set(read) <= set(range(len(model.fields)))):
@@ -126,7 +137,21 @@ def _read(stored: dict[str, Any]) -> Model:
     return model
 
 
-def _weights(measure: Measure, stored: dict[str, Any]) -> Weights:
+def _source_pairs(sources: list[str]) -> list[tuple[tuple[int, int], str]]:
+    pairs = combinations_with_replacement(range(len(sources)), 2)
+    return [((a, b), f"{sources[a]} / {sources[b]}") for a, b in pairs]
+
+
+def _read_scoring(sources: list[str], measures: list[Measure], stored: dict[str, Any]) -> Scoring:
+    prior = np.zeros((len(sources),) * 2)
+    for pair, name in _source_pairs(sources):
+        prior[pair] = float(stored["prior_bits"][name])
+    return Scoring(
+        prior.ravel(), [_read_weights(*own) for own in zip(measures, stored["weights"], strict=True)]
+    )
+
+
+def _read_weights(measure: Measure, stored: dict[str, Any]) -> Weights:
     comparer, parents = comparer_for(measure.method), list(map(int, stored["depends_on"]))
     bits = np.array([stored["bits"][name] for name in comparer.level_names()], np.float64)
     slopes = [stored["slopes"][name] for name in comparer.feature_names] if "slopes" in stored else None

@@ -85,7 +85,7 @@ def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> 
         bundles = [b for b in bundles if spent + b[1] <= FREE_PAIRS or b[2] * PAIRS_PER_FIND >= b[1]]
         if not bundles:
             break
-        taken, cost, _ = max(bundles, key=lambda found: (found[2] + 0.1) / found[1])
+        taken, cost, _ = max(bundles, key=lambda found: (found[2] + 0.1) ** 2 / found[1])
         spent, caps[tuple(taken[-1].measures)] = spent + cost, taken[-1].cap
         steps = [step for step in steps if not any(step is one for one in taken)]
         _mark_covered(steps, comparers, taken[-1])

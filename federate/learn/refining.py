@@ -7,15 +7,16 @@ pairs compete, and fits a logistic model to the outcome.
 import os
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Pairs, best_of_each
+from federate.arrays import Floats, Mask, Pairs, best_of_each, pack
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 from federate.learn.rivals import Rivals
 from federate.learn.sampling import Labels
-from federate.learn.scoring import Features, Scoring, in_batches, probability
+from federate.learn.scoring import Features, Judge, Scoring, in_batches, probability
 from federate.records import Ids
 
 P = lambda k, d: float(os.environ.get(k, d))
@@ -26,6 +27,7 @@ MOST_PAIRS = 150_000
 LEAST_RECORDS = 200
 # A source may hold a thing twice after all, so a loser keeps this much of its odds.
 SECOND_MATCH = P("EPS", 0.35)
+SEEMS_UNIQUE, MOST_CROWDED, CLOSE_SECOND = 0.02, P("MC", 0.3), 6
 # However many records have found a match, so many are taken to be still free.
 LEAST_FREE = 0.1
 LEAST_THRESHOLD = P("LT", 0.22)
@@ -35,12 +37,18 @@ BITS_PER_UNIT = 20
 LABEL_WEIGHT = 5
 
 
+class Refined(NamedTuple):
+    scoring: Scoring
+    threshold: float
+    second_match: Floats  # see Rivals
+
+
 def refine(
     records: Records, comparers: Sequence[Comparer], scoring: Scoring, candidates: Pairs, labels: Labels
-) -> tuple[Scoring, float]:
-    """Also gives the probability above which a pair is best taken."""
-    (a, b), sizes = _neighbourhoods(records, comparers, scoring, candidates)
-    count = len(a)
+) -> Refined:
+    (a, b), is_chosen = _neighbourhoods(records, comparers, scoring, candidates)
+    count, counted = len(a), np.mean([is_chosen[a], is_chosen[b]], axis=0)
+    sizes = np.bincount(records.source, minlength=records.source_count) * is_chosen.mean() + 1
     a, b = np.concatenate([a, labels.a]), np.concatenate([b, labels.b])
     parts = in_batches(lambda a, b: _features(comparers, scoring, a, b), a, b)
     by_measure = [np.concatenate(own, axis=1) for own in zip(*parts, strict=True)]
@@ -50,18 +58,22 @@ def refine(
     features = np.vstack([np.ones(len(a), np.float32), priors[groups].astype(np.float32), *by_measure])
     is_signed = np.array([True, False, *(at == 1 for own in by_measure for at in range(len(own)))])
     bits = scoring.prior[groups] + BITS_PER_UNIT * sum(own[0] for own in by_measure)
-    for comparer, own in zip(comparers, by_measure, strict=True):
-        if comparer.measure.role == "whole":
-            bits = _generous(bits, own[2] + 0.5)
+    titles = [
+        own[2] + 0.5
+        for c, own in zip(comparers, by_measure, strict=True)
+        if c.measure.is_title or c.measure.role == "whole"
+    ]
+    if titles:
+        bits = _generous(bits, np.max([own * (own != 0.5) for own in titles], axis=0))
 
-    everywhere = np.ones(records.source_count, np.bool_)
-    rivals = Rivals(a[:count], b[:count], records.source, everywhere)
+    is_scarce = _scarce(records, a[:count], b[:count], bits[:count], is_chosen)
+    rivals = Rivals(a[:count], b[:count], records.source, 1.0 - is_scarce)
     chances, slopes = rivals.probabilities(bits[:count]), np.zeros(len(features))
-    taught, weights = chances, np.concatenate([np.ones(count), np.full(len(labels.a), LABEL_WEIGHT)])
+    taught, weights = chances, np.concatenate([counted, np.full(len(labels.a), LABEL_WEIGHT)])
     for _ in range(ROUNDS):
         slopes = _fit(features, np.concatenate([taught, labels.same]), weights, is_signed, slopes)
         bits = (slopes.astype(np.float32) @ features[:, :count]) / np.log(2)
-        bonus = _bonus(records, groups[:count], chances, sizes)
+        bonus = _bonus(is_scarce, groups[:count], chances * counted, sizes)
         chances = rivals.probabilities(bits + bonus[groups[:count]])
         taught = np.maximum(chances, probability(bits + np.log2(SECOND_MATCH)))
 
@@ -74,7 +86,23 @@ def refine(
             for weights, own in zip(scoring.weights, own_slopes, strict=True)
         ],
     )
-    return refined, _threshold(chances, sizes)
+    second_match = np.select([records.is_unique, is_scarce], [0, SEEMS_UNIQUE], 1.0)
+    return Refined(refined, _threshold(chances, counted, sizes), second_match)
+
+
+def _scarce(records: Records, a: Ids, b: Ids, bits: Floats, is_chosen: Mask) -> Mask:
+    """The sources that hold most things once: a record's best partner there seldom has a close second."""
+    best, is_crowded = Rivals(a, b, records.source, np.zeros(records.source_count)).close_seconds(
+        bits, CLOSE_SECOND
+    )
+    far, strength = records.source[np.concatenate([b, a])[best]], np.tile(bits, 2)[best]
+    strong = is_chosen[np.concatenate([a, b])[best]] & (strength >= np.quantile(strength, 0.6))
+    crowded, seats = (np.bincount(far, own, records.source_count) for own in (strong & is_crowded, strong))
+    shares = (crowded + 1) / (seats + 2)
+    if os.environ.get("SH"):
+        print(shares.round(2))
+    is_scarce = records.is_unique | (shares < MOST_CROWDED)
+    return np.asarray(is_scarce if is_scarce.any() else shares == shares.min())
 
 
 def _generous(bits: Floats, cosine: Features) -> Floats:
@@ -84,20 +112,23 @@ def _generous(bits: Floats, cosine: Features) -> Floats:
 
 def _neighbourhoods(
     records: Records, comparers: Sequence[Comparer], scoring: Scoring, candidates: Pairs
-) -> tuple[Pairs, Floats]:
-    """All the candidates of some records and of their best partners, and how many those are by source."""
-    a, b = (end[candidates[0] != candidates[1]] for end in candidates)
-    is_chosen = np.ones(len(records), np.bool_)
-    if len(a) > MOST_PAIRS:
-        is_chosen = np.random.default_rng(0).random(len(records)) < MOST_PAIRS / len(a) / 4
-        near = is_chosen[a] | is_chosen[b]
-        own, other = np.where(is_chosen[a[near]], [a[near], b[near]], [b[near], a[near]])
-        seats = own * records.source_count + records.source[other]
-        bits = scoring.bits(records, comparers, own, other)
-        best = best_of_each(seats, -bits)
-        is_chosen[other[best[bits[best] > -10]]] = True
-    near = is_chosen[a] | is_chosen[b]
-    return (a[near], b[near]), np.bincount(records.source, is_chosen, records.source_count) + 1
+) -> tuple[Pairs, Mask]:
+    """The records to learn from, with all their candidates and those of their best partners."""
+    a, b = (end[records.source[candidates[0]] != records.source[candidates[1]]] for end in candidates)
+    if len(a) <= MOST_PAIRS:
+        return (a, b), np.ones(len(records), np.bool_)
+    share = MOST_PAIRS / len(a) / (2 * records.source_count)
+    is_chosen = np.random.default_rng(0).random(len(records)) < share
+    own, other = np.concatenate(
+        [[a[is_chosen[a]], b[is_chosen[a]]], [b[is_chosen[b]], a[is_chosen[b]]]], axis=1
+    )
+    best = best_of_each(
+        pack(own, records.source[other]), -Judge([scoring]).bits(records, comparers, own, other)
+    )
+    is_heard = is_chosen.copy()
+    is_heard[other[best]] = True
+    near = is_heard[a] | is_heard[b]
+    return (a[near], b[near]), is_chosen
 
 
 def _features(comparers: Sequence[Comparer], scoring: Scoring, a: Ids, b: Ids) -> list[Features]:
@@ -107,20 +138,21 @@ def _features(comparers: Sequence[Comparer], scoring: Scoring, a: Ids, b: Ids) -
     return [np.vstack(own) for own in zip(terms, features, strict=True)]
 
 
-def _bonus(records: Records, groups: Ids, chances: Floats, sizes: Floats) -> Floats:
+def _bonus(is_scarce: Mask, groups: Ids, chances: Floats, sizes: Floats) -> Floats:
     """By pair of sources, in bits. The fewer records stay single, the less a pair needs to be believed."""
-    count = records.source_count
+    count = len(is_scarce)
     matches = np.bincount(groups, chances, count**2).reshape(count, count)
     free = np.maximum(1 - (matches + matches.T) / sizes[:, None], LEAST_FREE)
-    scarce = np.where(records.is_unique, -np.log2(free), 0) * (1 - np.eye(count))
+    scarce = np.where(is_scarce, -np.log2(free), 0) * (1 - np.eye(count))
     return np.asarray(scarce + scarce.T).ravel()
 
 
-def _threshold(chances: Floats, sizes: Floats) -> float:
+def _threshold(chances: Floats, counted: Floats, sizes: Floats) -> float:
     """Half the best expected F1 is the cut that reaches it. It holds only as far as the sources overlap."""
-    ranked = np.sort(chances)[::-1]
-    expected = 2 * ranked.cumsum() / (np.arange(1, len(ranked) + 1) + ranked.sum())
-    overlap = (chances > 0.5).sum() / (sizes.sum() - sizes.max())
+    order = np.argsort(-chances)
+    right, taken = (chances * counted)[order].cumsum(), counted[order].cumsum()
+    expected = 2 * right / (taken + chances @ counted + 1e-9)
+    overlap = (chances > 0.5) @ counted / (sizes.sum() - sizes.max())
     return round(float(max(expected.max(initial=0) / P("FD", 2), 0.5 - overlap, LEAST_THRESHOLD)), 2)
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, pack
+from federate.arrays import Floats, Mask, best_of_each, pack
 from federate.records import Ids
 
 ROUNDS = 8
@@ -13,9 +13,10 @@ MOST_BITS = 40
 class Rivals:
     """Each pair takes two seats: a's for b's source, and b's for a's. Only a unique source's are scarce."""
 
-    def __init__(self, a: Ids, b: Ids, source: Ids, is_unique: Mask) -> None:
+    def __init__(self, a: Ids, b: Ids, source: Ids, second_match: Floats) -> None:
+        """`second_match` is, by source, how much of its odds a pair keeps when the seat is taken."""
         near, far = np.concatenate([a, b]), np.concatenate([source[b], source[a]])
-        self._is_scarce = is_unique[far] & (source[near] != far)
+        self._least_free = np.where(source[near] == far, 1, second_match[far])
         self._seats = np.unique(pack(near, far), return_inverse=True)[1]
 
     def probabilities(self, bits: Floats) -> Floats:
@@ -28,9 +29,15 @@ class Rivals:
             for side in (0, 1):
                 claims = (odds * free[::-1]).ravel()
                 others = np.maximum(np.bincount(self._seats, claims)[self._seats] - claims, 0)
-                free[side] = (1 / (1 + others * self._is_scarce)).reshape(2, -1)[side]
+                free[side] = np.maximum(1 / (1 + others), self._least_free).reshape(2, -1)[side]
         odds = odds * free[0] * free[1]
         return np.asarray(odds / (1 + odds))
+
+    def close_seconds(self, scores: Floats, margin: float) -> tuple[Ids, Mask]:
+        """For each seat, its best pair as a position among all seats' claims, and whether another is that near."""
+        both = np.tile(scores, 2)
+        best = best_of_each(self._seats, -both)
+        return best, np.bincount(self._seats, both > both[best][self._seats] - margin) > 1
 
     def tied(self, bits: Floats, chances: Floats) -> Mask:
         """The pairs that only a rival with the very same evidence and chance stands against."""
@@ -40,4 +47,4 @@ class Rivals:
         same &= np.diff(likely[order]) < 0.25
         is_tied = np.zeros(len(both), np.bool_)
         is_tied[order[:-1][same]] = is_tied[order[1:][same]] = True
-        return np.asarray((is_tied & self._is_scarce).reshape(2, -1).any(0))
+        return np.asarray((is_tied & (self._least_free == 0)).reshape(2, -1).any(0))

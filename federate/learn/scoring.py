@@ -18,6 +18,8 @@ T = TypeVar("T")
 Features = NDArray[np.float32]
 # A level at least this close counts as agreement.
 AGREEMENT = 0.75
+# Less likely pairs, in log2 odds, count for nothing. That keeps the effect of one changed row local.
+FLOOR = -5
 BATCH = 50_000
 
 
@@ -49,14 +51,14 @@ class Scoring:
     def terms(self, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
         """[measure, pair], in bits."""
         levels = np.zeros((len(comparers), len(a)), np.uint8)
-        terms = np.zeros(levels.shape)
+        terms, parents = np.zeros(levels.shape), {at for weights in self.weights for at in weights.parents}
         for at, (comparer, weights) in enumerate(zip(comparers, self.weights, strict=True)):
             if weights.slopes is not None:
                 levels[at], features = comparer.features(a, b)
                 # No matrix product, whose rounding would depend on the other pairs.
                 for slope, feature in zip(weights.slopes, features, strict=True):
                     terms[at] += slope * feature
-            elif comparer.measure.role != "whole":
+            elif weights.bits.any() or at in parents:
                 levels[at] = comparer.levels(a, b)
         return terms + self.of_levels(comparers, levels)
 
@@ -66,11 +68,47 @@ class Scoring:
             terms[at] = weights.bits.take(cells(weights.parents, agrees, levels[at], weights.bits.shape[1]))
         return terms
 
-    def bits(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
-        def of_batch(a: Ids, b: Ids) -> Floats:
-            return sum(self.terms(comparers, a, b), self.prior[records.source_pairs(a, b)])
 
-        return np.concatenate(in_batches(of_batch, a, b))
+@dataclass(frozen=True)
+class Judge:
+    """Which scorings decide a pair."""
+
+    # The lowest counts. Later ones are asked only about pairs above the floor.
+    usual: list[Scoring]
+    # In their place for records of two sources, where that could be learned from rivals.
+    across: Scoring | None = None
+
+    def terms(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
+        """[1 + measure, pair], in bits: the prior, and then each measure's."""
+        groups = records.source_pairs(a, b)
+
+        def of(scoring: Scoring, at: Ids | slice) -> Floats:
+            return np.vstack([scoring.prior[groups[at]], scoring.terms(comparers, a[at], b[at])])
+
+        is_usual = (records.source[a] == records.source[b]) | (self.across is None)
+        if is_usual.all():
+            terms = of(self.usual[0], slice(None))
+        else:
+            terms = np.zeros((1 + len(comparers), len(a)))
+            for scoring, at in ((self.usual[0], is_usual), (self.across or self.usual[0], ~is_usual)):
+                terms[:, at] = of(scoring, np.flatnonzero(at))
+        for scoring in self.usual[1:]:
+            at = np.flatnonzero(is_usual & (total(terms) > FLOOR))
+            second = of(scoring, at)
+            is_lower = total(second) < total(terms[:, at])
+            terms[:, at[is_lower]] = second[:, is_lower]
+        return terms
+
+    def bits(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
+        return np.concatenate(in_batches(lambda a, b: total(self.terms(records, comparers, a, b)), a, b))
+
+    def scorings(self) -> list[Scoring]:
+        return [*self.usual, self.across] if self.across else self.usual
+
+
+def total(terms: Floats) -> Floats:
+    """Row by row, since numpy's own sum may round otherwise for another number of pairs."""
+    return sum(terms, np.zeros(terms.shape[1]))
 
 
 def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids) -> list[T]:

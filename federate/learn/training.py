@@ -1,5 +1,6 @@
 """The outline of learning a model."""
 
+import os
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -11,6 +12,7 @@ from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
 from federate.learn.estimating import Estimate
 from federate.learn.fields import Field
+from federate.learn.likeness import Likeness
 from federate.learn.measures import choose_measures
 from federate.learn.model import Model
 from federate.learn.planning import default_budget, plan_passes
@@ -18,7 +20,9 @@ from federate.learn.priors import among_matches, prior_bits
 from federate.learn.records import Records
 from federate.learn.refining import LEAST_RECORDS, refine
 from federate.learn.sampling import Labels, draw_sample
-from federate.learn.scoring import Scoring, probability
+from federate.learn.scoring import Judge, Scoring, levels_of, probability
+
+P = lambda k, d: float(os.environ.get(k, d))
 
 IMPORTANCE_PAIRS = 5000
 
@@ -43,12 +47,7 @@ def train(
     passes = plan_passes(records, comparers, budget or default_budget(len(records)))
     candidates = find_candidates(records, comparers, passes)
     progress("Learning the weights")
-    scoring, threshold = Scoring(np.full(records.source_count**2, -100.0), []), 0.5
-    if comparers:
-        scoring = Estimate(records, comparers, draw_sample(records, comparers, candidates), labels).run()
-    has_rivals = records.source_count > 1 and not records.allowed.all()
-    if has_rivals and min(len(records), len(candidates[0])) >= LEAST_RECORDS:
-        scoring, threshold = refine(records, comparers, scoring, candidates, labels)
+    judge, threshold, second_match = _learned(records, comparers, candidates, labels)
     model = Model(
         sources=sources,
         pairing=records.pairing,
@@ -56,26 +55,58 @@ def train(
         fields=list(fields),
         measures=measures,
         passes=passes,
-        scoring=scoring.rounded(),
+        judge=judge,
+        second_match=second_match,
         threshold=threshold,
-        shares=_importance(len(fields), records, comparers, scoring, candidates),
+        shares=_importance(len(fields), records, comparers, judge, candidates),
         frequencies=[
-            comparer.frequencies(weights.slopes is not None)
-            for comparer, weights in zip(comparers, scoring.weights, strict=True)
+            comparer.frequencies(any(own.weights[at].slopes is not None for own in judge.scorings()))
+            for at, comparer in enumerate(comparers)
         ],
     )
     return Trained(model, comparers, candidates)
 
 
+def _learned(
+    records: Records, comparers: Sequence[Comparer], candidates: Pairs, labels: Labels
+) -> tuple[Judge, float, list[float]]:
+    second_match = (1.0 - records.is_unique).tolist()
+    if not comparers:
+        return Judge([Scoring(np.full(records.source_count**2, -100.0), [])]), 0.5, second_match
+    sample = draw_sample(records, comparers, candidates)
+    levels = levels_of(comparers, sample.a, sample.b)
+    likeness, estimate = (
+        Likeness(records, comparers, sample, levels),
+        Estimate(records, comparers, sample, levels, labels),
+    )
+    crossing = int((records.source[candidates[0]] != records.source[candidates[1]]).sum())
+    has_rivals = min(len(records), crossing) >= LEAST_RECORDS and (
+        likeness.has_title or not records.allowed.all()
+    )
+    if likeness.has_title:
+        opinion = Judge([likeness.opinion(False)])
+        ends = sample.a[sample.is_candidate], sample.b[sample.is_candidate]
+        bits = opinion.bits(records, comparers, *ends)
+        evidence = estimate.run(probability(bits), probability(bits + P("CEIL", 3)))
+        second = likeness.opinion(True) if has_rivals else opinion.usual[0]
+        usual = [second] if likeness.stands_alone() else [evidence, second]
+    else:
+        usual = [evidence := estimate.run(likeness.seeds(), 1)]
+    usual = [scoring.rounded() for scoring in usual]
+    if not has_rivals:
+        return Judge(usual), 0.5, second_match
+    refined = refine(records, comparers, evidence, candidates, labels)
+    return Judge(usual, refined.scoring.rounded()), refined.threshold, refined.second_match.tolist()
+
+
 def _importance(
-    fields: int, records: Records, comparers: Sequence[Comparer], scoring: Scoring, candidates: Pairs
+    fields: int, records: Records, comparers: Sequence[Comparer], judge: Judge, candidates: Pairs
 ) -> list[float]:
     """By field, its share of the bits that a match gets beyond a pair of strangers."""
     rng = np.random.default_rng(0)
     a, b = (end[:: len(end) // IMPORTANCE_PAIRS + 1] for end in candidates)
-    terms = scoring.terms(comparers, a, b)
-    chances = probability(scoring.prior[records.source_pairs(a, b)] + terms.sum(0))
-    gains = (terms - scoring.terms(comparers, a, rng.permutation(b))) @ chances
+    terms = judge.terms(records, comparers, a, b)
+    gains = (terms - judge.terms(records, comparers, a, rng.permutation(b)))[1:] @ probability(terms.sum(0))
     shares = np.zeros(fields)
     for comparer, gain in zip(comparers, gains, strict=True):
         if comparer.measure.role != "whole":

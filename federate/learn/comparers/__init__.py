@@ -7,13 +7,14 @@ import pyarrow as pa
 
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.quantities import Number, Point
-from federate.learn.comparers.short import Code, Date, GivenName, Spelling
+from federate.learn.comparers.short import Code, Date, GivenName, Spelling, Street
 from federate.learn.counts import Frequencies
 from federate.learn.measures import Measure, Method
 
 _PLAIN: dict[str, type[Comparer]] = {
     "given": GivenName,
     "spelling": Spelling,
+    "street": Street,
     "code": Code,
     "date": Date,
     "number": Number,

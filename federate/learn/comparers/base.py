@@ -54,6 +54,11 @@ class Comparer:
     def occurrences(self) -> Ids:
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
 
+    def repeats(self) -> float:
+        """From 0 where no value occurs again, as with row numbers, to 1 where some do."""
+        counts = self.occurrences
+        return min(1.0, 50 * (counts[counts > 1].sum() + 0.5) / (counts.sum() + 1))
+
     @property
     def first_equal(self) -> int:
         return 1 + len(self.grades)
@@ -92,6 +97,10 @@ class Comparer:
         return levels, np.array(
             [present / 4, *(np.where(present, own - 0.5, 0) for own in finer)], np.float32
         )
+
+    def slopes_above(self, needed: float) -> Floats:
+        """Those that make of the features the similarity less `needed`."""
+        return np.array([4 * (0.5 - needed), 1])
 
     def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
         levels = self.levels(a, b)

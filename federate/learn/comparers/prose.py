@@ -91,6 +91,9 @@ class Trigrams(Continuous):
         used = [self.tokens, self._words] if with_features else [self.tokens]
         return Frequencies(self.counts, [own.counts for own in used], self.documents)
 
+    def slopes_above(self, needed: float) -> Floats:
+        return np.array([4 * (0.5 - needed), 0.5, 0.5, 0])
+
     def _similarities(self, x: Codes, y: Codes) -> Floats:
         cosine, containment = self.tokens.overlaps(x, y)
         return (cosine + containment) / 2

@@ -102,6 +102,17 @@ class GivenName(Spelling):
         return np.maximum(similarities, (self._graded(x, y) == INITIAL) * self.grades[INITIAL].closeness)
 
 
+class Street(Spelling):
+    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+        """Under one house number, a similar street is the same one."""
+        grades = super()._graded(x, y)
+        at = np.flatnonzero((grades == SIMILAR) | (grades == PART))
+        left, right = (pc.extract_regex(self.texts.take(own[at]), r"(?P<digits>\d+)") for own in (x, y))
+        same = pc.equal(pc.struct_field(left, 0), pc.struct_field(right, 0)).fill_null(False)
+        grades[at[np.asarray(same)]] = TYPO
+        return grades
+
+
 class Code(Spelling):
     """Emails, phones and identifiers, which are often much alike by design."""
 

@@ -1,0 +1,126 @@
+"""How alike two records are overall, from what is known of the kinds of fields.
+
+Evidence adds up even between sister products or the members of a family. Likeness does not, so it gives the
+first guess at the matches and, for things that have titles, a second opinion on every pair.
+"""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+
+from federate.arrays import Floats
+from federate.learn import priors
+from federate.learn.comparers.base import Comparer, Levels
+from federate.learn.records import Records
+from federate.learn.sampling import Sample
+from federate.learn.scoring import Judge, Scoring, Weights
+
+P = lambda k, d: float(os.environ.get(k, d))
+
+LEAST_ALIKE, SURELY_ALIKE = P("SEED", 0.65), 0.85
+# Evidence beyond what singles one record out.
+SPARE_BITS = 3
+# What a field's kind suggests of its relevance is worth so many pairs.
+PRIOR_PAIRS = 3
+# Beside the title, all other fields together weigh at most this.
+OTHERS_WEIGHT = 0.7
+# A title stands alone when all other fields together give a match fewer bits than this.
+WEAK_BITS = 6
+BITS_PER_LIKENESS = 24
+# What two titles lose where each has a number that the other lacks.
+NUMBERS_DIFFER = 0.25
+# The likeness that a match needs where each record has one duplicate, and at the least and most.
+EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = 0.66, 0.6, 0.42, 0.93
+
+
+class Likeness:
+    """Of the candidates in a sample."""
+
+    def __init__(
+        self, records: Records, comparers: Sequence[Comparer], sample: Sample, levels: Levels
+    ) -> None:
+        self._records, self._comparers = records, comparers
+        self._a, self._b = sample.a[sample.is_candidate], sample.b[sample.is_candidate]
+        size = records.size[self._a]
+        rows = np.where(self._a == self._b, size * (size - 1) / 2, size * records.size[self._b])
+        self._pairs = sample.weights[sample.is_candidate] * np.minimum(rows, 10)
+        self._levels = levels[:, sample.is_candidate]
+        self._is_own = np.array([comparer.measure.role == "own" for comparer in comparers])
+        self._bits = np.array(
+            [np.maximum(priors.prior_bits(c), 0)[own] for c, own in zip(comparers, self._levels, strict=True)]
+        )
+        self._close = np.array([c.closeness()[own] for c, own in zip(comparers, self._levels, strict=True)])
+        is_anchor = self._bits[self._is_own].sum(0) >= min(np.log2(len(records)), 20)
+        self._relevance = np.array(
+            [
+                self._relevance_of(comparer, close[is_anchor], sample, own)
+                for comparer, close, own in zip(comparers, self._close, levels, strict=True)
+            ]
+        )
+        self.has_title = any(comparer.measure.is_title for comparer in comparers) and not any(
+            comparer.measure.method == "given" for comparer in comparers
+        )
+
+    def _relevance_of(self, comparer: Comparer, anchored: Floats, sample: Sample, levels: Levels) -> float:
+        """How much closer than strangers those are in this measure who agree in what is their own."""
+        if not comparer.measure.is_field or comparer.measure.role == "own":
+            return 0
+        weights = sample.weights * (levels > 0)
+        chance = np.nan_to_num(comparer.closeness())[levels] @ weights / (weights.sum() + priors.FEW_RECORDS)
+        expected = (1 - chance) * 0.7 * comparer.repeats()
+        seen = anchored[~np.isnan(anchored)] - chance
+        return max(0.0, float((seen.sum() + PRIOR_PAIRS * expected) / (len(seen) + PRIOR_PAIRS)) - 0.05)
+
+    def seeds(self) -> Floats:
+        """Pairs that are alike in much, and above all in what is a record's own."""
+        close, present = np.nan_to_num(self._close), self._levels > 0
+        scale = 1 / np.maximum(self._relevance @ present, 1)
+        total, weight = (self._is_own @ own + scale * (self._relevance @ own) for own in (close, present))
+        is_singled_out = (self._is_own | (self._relevance > 0)) @ self._bits >= np.log2(
+            len(self._records)
+        ) + SPARE_BITS
+        return np.asarray((total >= LEAST_ALIKE * weight) & is_singled_out, np.float64)
+
+    def stands_alone(self) -> bool:
+        """Whether too little is known beside the title to vouch for a pair."""
+        others = sum(
+            relevance
+            * (priors.among_matches(c) @ np.maximum(priors.prior_bits(c), 0))
+            * (c.codes >= 0).mean()
+            for c, relevance in zip(self._comparers, self._relevance, strict=True)
+        )
+        return self.has_title and bool(others < WEAK_BITS)
+
+    def opinion(self, only_within: bool) -> Scoring:
+        """The more duplicates a source's records have, the less alike a pair needs to be."""
+        records = self._records
+        pairs = self._pairs * (records.source[self._a] == records.source[self._b] if only_within else 1)
+        at_none, at_one = (
+            Judge([self._scoring(needed)]).bits(records, self._comparers, self._a, self._b)
+            for needed in (0, 1)
+        )
+        alike = at_none / np.maximum(at_none - at_one, 1e-9)
+        # Alone, only the title can show how far duplicates stray, so less close pairs count too.
+        sure, step, least = (
+            (0.7, 0.1, LEAST_NEEDED_ALONE) if self.stands_alone() else (SURELY_ALIKE, 0.05, LEAST_NEEDED)
+        )
+        # The smallest input is taken to have a few.
+        duplicates = 2 * (pairs @ (alike >= sure) + 1) / records.size.sum()
+        return self._scoring(float(np.clip(EVEN - step * np.log2(duplicates), least, MOST_NEEDED)))
+
+    def _scoring(self, needed: float) -> Scoring:
+        """Each measure gives bits as far as it is more alike than needed."""
+        comparers = self._comparers
+        is_whole = np.array([comparer.measure.role == "whole" for comparer in comparers])
+        present = np.array([(comparer.codes >= 0).mean() for comparer in comparers])
+        others = self._relevance * OTHERS_WEIGHT / max(self._relevance @ present, 1)
+        shares = (self._is_own | is_whole) / (self._is_own | is_whole).sum() + others
+        shares *= BITS_PER_LIKENESS / (1 + others @ present)
+        weights = []
+        for comparer, share in zip(comparers, shares, strict=True):
+            bits = np.zeros((1, len(comparer.level_names())))
+            if comparer.measure.method == "numerals":
+                bits[0] = -BITS_PER_LIKENESS * NUMBERS_DIFFER * (comparer.closeness() < 0.5)
+            weights.append(Weights([], bits, share * comparer.slopes_above(needed) if share else None))
+        return Scoring(np.zeros(self._records.source_count**2), weights)
