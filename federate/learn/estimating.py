@@ -23,6 +23,9 @@ PRIOR_PAIRS, LABEL_PAIRS = 10, 5
 MOST_DIFFERENT = 0.25
 # The pairs of strangers that the smallest input is taken to have.
 FEWEST_OTHERS = 100
+# An address and a family name alone never suffice, whatever the data seems to show.
+HOUSEHOLD, LEAST_RELATED = 4, 0.25
+LEAST_SURE = 0.25
 
 
 class Estimate:
@@ -40,8 +43,9 @@ class Estimate:
         self._vouched = {
             at: self._vouched_for(at) for at, c in enumerate(comparers) if c.measure.role == "own"
         }
+        self._is_household = [bool(self._vouched) and _is_household(comparer) for comparer in comparers]
 
-    def run(self, seeds: Floats, ceiling: Floats | float) -> Scoring:
+    def run(self, seeds: Floats, ceiling: Floats) -> Scoring:
         """Both give a probability for each candidate in the sample: its first, and its highest."""
         at = np.flatnonzero(self._sample.is_candidate)
         matched = np.concatenate([np.zeros(len(self._sample.a)), self._labels.same])
@@ -55,7 +59,7 @@ class Estimate:
             same, other = matched * self._weights, (1 - matched) * self._weights
             matches, others = (np.bincount(self._groups, own, self._group_count) for own in (same, other))
             scoring = Scoring(
-                np.log2((matches + 0.5) / (others + FEWEST_OTHERS)),
+                np.log2((matches * self._credit(same) + 0.5) / (others + FEWEST_OTHERS)),
                 [Weights(own, self._bits(of, own, found[of], same, other)) for of, own in enumerate(parents)],
             )
             terms = (weights.bits.take(own) for weights, own in zip(scoring.weights, found, strict=True))
@@ -97,6 +101,16 @@ class Estimate:
             for own, strength in zip(depends.T, follows.T, strict=True)
         ]
 
+    def _credit(self, same: Floats) -> float:
+        """True matches often agree in two things of their own at once. Where too few do, most are not true."""
+        if len(self._vouched) < 2:
+            return 1
+        both = sorted(self._vouched, key=lambda at: -self._comparers[at].occurrences.sum())[:2]
+        comparable = (self._levels[both] > 0).all(0) @ self._weights / self._weights.sum()
+        return float(
+            min(1, (self._agrees[both].all(0) @ same + 1) / (LEAST_SURE * comparable * same.sum() + 1))
+        )
+
     def _bits(self, at: int, parents: list[int], found: Ids, same: Floats, other: Floats) -> Floats:
         comparer, (m0, u0) = self._comparers[at], self._expected[at]
         shape, grades = (len(parents) + 1, len(m0) + 1), len(comparer.grades)
@@ -106,7 +120,8 @@ class Estimate:
             np.bincount(found, own, shape[0] * shape[1]).reshape(shape)[:, 1:] for own in (same, other)
         )
         if at in self._vouched:
-            matches = np.bincount(self._levels[at], same * self._vouched[at], shape[1])[None, 1:]
+            vouched = np.bincount(self._levels[at], same * self._vouched[at], shape[1])[1:]
+            matches = (vouched + (matches.sum() - vouched.sum()) * m0)[None]
         support = matches.sum(0) + PRIOR_PAIRS * m0
         m = support / support.sum()
         if comparer.measure.role == "own":
@@ -122,9 +137,19 @@ class Estimate:
             # Of the others who agree on the parent, some share this value as matches do, and the rest by chance.
             expected = PRIOR_PAIRS / 2 * (self._is_shared[at] & self._is_shared[parent])
             follows = (own[agrees].sum() + expected) / (own.sum() + PRIOR_PAIRS)
-            related = np.clip((follows - u[agrees].sum()) / max((m - u)[agrees].sum(), 0.01), 0, 0.95)
+            related = np.clip(
+                (follows - u[agrees].sum()) / max((m - u)[agrees].sum(), 0.01),
+                LEAST_RELATED * (expected > 0 and self._is_household[parent]),
+                0.95,
+            )
             table.append(-np.log2(related + (1 - related) * np.exp2(-bits)))
         return np.pad(np.array(table), ((0, 0), (1, 0)))
+
+
+def _is_household(comparer: Comparer) -> bool:
+    """Whether hardly more records share a value than a family has."""
+    counts = comparer.occurrences
+    return bool(2 * counts[counts <= HOUSEHOLD].sum() >= counts.sum())
 
 
 def _ordered(bits: Floats, support: Floats, closeness: Floats) -> Floats:

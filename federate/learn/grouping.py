@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, Pairs, is_among, mix, pack, spans, unpack
+from federate.arrays import Floats, Mask, Pairs, best_of_each, is_among, mix, pack, spans, unpack
 from federate.components import components
 from federate.learn.candidates import Blocks
 from federate.learn.clustering import Scored, cluster, summed
@@ -21,6 +21,7 @@ from federate.records import Ids
 P = lambda k, d: float(os.environ.get(k, d))
 
 LEAST_REVIEWED = 0.1
+MOST_ROWS_REPEATED = 16
 # Inside a chain of up to so many records, every pair is compared, candidate or not.
 LONGEST_COMPLETED = 200
 # A pair with this many bits against it has half a vote, and one with none has almost none.
@@ -112,11 +113,19 @@ def _of_rows(records: Records, found: Scored, groups: Ids, is_link: Mask, compar
 
 
 def row_pairs(records: Records, pairs: Scored) -> Scored:
-    """Pairs each row of one record with the first row of the other, which connects them all."""
+    """Pairs each row of one record with the first row of the other, which connects them all.
+
+    A record of many rows has them all only in its best pair.
+    """
+    ends = np.array([pairs.a, pairs.b])
+    sizes = records.size[ends]
+    crowds = np.flatnonzero(sizes > MOST_ROWS_REPEATED)
+    best = crowds[best_of_each(ends.take(crowds), -np.tile(pairs.score, 2)[crowds], -crowds)]
+    sizes.put(np.setdiff1d(crowds, best), 1)
     parts = []
-    for near, far, skipped in ((pairs.a, pairs.b, 0), (pairs.b, pairs.a, 1)):
+    for near, far, size, skipped in ((pairs.a, pairs.b, sizes[0], 0), (pairs.b, pairs.a, sizes[1], 1)):
         # A record that pairs with itself needs only one of the two turns.
-        count = np.where(near == far, skipped * (records.size[near] - 1), records.size[near] - skipped)
+        count = np.where(near == far, skipped * (records.size[near] - 1), size - skipped)
         rows = records.rows[spans(records.start[near] + skipped, count)]
         first = np.repeat(records.first_row[far], count)
         parts.append(Scored(np.minimum(rows, first), np.maximum(rows, first), np.repeat(pairs.score, count)))

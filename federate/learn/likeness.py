@@ -18,11 +18,11 @@ from federate.learn.scoring import Judge, Scoring, Weights
 
 P = lambda k, d: float(os.environ.get(k, d))
 
-LEAST_ALIKE, SURELY_ALIKE = P("SEED", 0.65), 0.85
+LEAST_ALIKE, SURELY_ALIKE = 0.65, P("SURE", 0.8)
 # Evidence beyond what singles one record out.
 SPARE_BITS = 3
 # What a field's kind suggests of its relevance is worth so many pairs.
-PRIOR_PAIRS = 3
+PRIOR_PAIRS, LEAST_ANCHORS = 3, 30
 # Beside the title, all other fields together weigh at most this.
 OTHERS_WEIGHT = 0.7
 # A title stands alone when all other fields together give a match fewer bits than this.
@@ -31,7 +31,7 @@ BITS_PER_LIKENESS = 24
 # What two titles lose where each has a number that the other lacks.
 NUMBERS_DIFFER = 0.25
 # The likeness that a match needs where each record has one duplicate, and at the least and most.
-EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = 0.66, 0.6, 0.42, 0.93
+EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = P("EVEN", 0.62), P("LN", 0.55), P("LNA", 0.4), 0.93
 
 
 class Likeness:
@@ -58,9 +58,25 @@ class Likeness:
                 for comparer, close, own in zip(comparers, self._close, levels, strict=True)
             ]
         )
-        self.has_title = any(comparer.measure.is_title for comparer in comparers) and not any(
-            comparer.measure.method == "given" for comparer in comparers
+        self._is_tested = (self._levels[:, is_anchor] > 0).sum(1) >= LEAST_ANCHORS
+        self._is_code = np.array([(c.measure.method, c.measure.role) == ("code", "other") for c in comparers])
+        titled, named = (
+            max(((c.codes >= 0).mean() for c in comparers if wanted(c.measure)), default=0)
+            for wanted in (lambda m: m.is_title, lambda m: m.method == "given")
         )
+        self.has_title = bool(titled > named)
+
+    def useless(self) -> set[int]:
+        """The fields in which sure matches are no closer than strangers."""
+        return {
+            c.measure.fields[0]
+            for c, relevance, is_tested in zip(self._comparers, self._relevance, self._is_tested, strict=True)
+            if is_tested
+            and not relevance
+            and c.measure.is_field
+            and c.measure.role == "other"
+            and not c.measure.part
+        }
 
     def _relevance_of(self, comparer: Comparer, anchored: Floats, sample: Sample, levels: Levels) -> float:
         """How much closer than strangers those are in this measure who agree in what is their own."""
@@ -77,10 +93,17 @@ class Likeness:
         close, present = np.nan_to_num(self._close), self._levels > 0
         scale = 1 / np.maximum(self._relevance @ present, 1)
         total, weight = (self._is_own @ own + scale * (self._relevance @ own) for own in (close, present))
-        is_singled_out = (self._is_own | (self._relevance > 0)) @ self._bits >= np.log2(
-            len(self._records)
-        ) + SPARE_BITS
+        bits = (self._is_own | (self._relevance > 0)) @ self._bits
+        is_singled_out = bits >= np.log2(len(self._records)) + SPARE_BITS
+        # One rare email or identifier is enough, unless sure matches are seen to differ in it.
+        for at in np.flatnonzero(self._is_code & (self._relevance > 0.5)):
+            is_singled_out |= np.isin(self._levels[at] - self._comparers[at].first_equal, (0, 1))
         return np.asarray((total >= LEAST_ALIKE * weight) & is_singled_out, np.float64)
+
+    def ceiling(self) -> Floats:
+        """Records that differ in something of their own, and agree in nothing of it, may well be relatives."""
+        is_joined = (self._close[self._is_own | self._is_code] >= 0.6).any(0)
+        return np.asarray(is_joined | ~(self._levels[self._is_own] > 0).any(0), np.float64)
 
     def stands_alone(self) -> bool:
         """Whether too little is known beside the title to vouch for a pair."""
@@ -103,7 +126,9 @@ class Likeness:
         alike = at_none / np.maximum(at_none - at_one, 1e-9)
         # Alone, only the title can show how far duplicates stray, so less close pairs count too.
         sure, step, least = (
-            (0.7, 0.1, LEAST_NEEDED_ALONE) if self.stands_alone() else (SURELY_ALIKE, 0.05, LEAST_NEEDED)
+            (0.7, 0.1, LEAST_NEEDED_ALONE)
+            if self.stands_alone()
+            else (SURELY_ALIKE, P("STEP", 0.06), LEAST_NEEDED)
         )
         # The smallest input is taken to have a few.
         duplicates = 2 * (pairs @ (alike >= sure) + 1) / records.size.sum()
@@ -120,7 +145,8 @@ class Likeness:
         weights = []
         for comparer, share in zip(comparers, shares, strict=True):
             bits = np.zeros((1, len(comparer.level_names())))
-            if comparer.measure.method == "numerals":
-                bits[0] = -BITS_PER_LIKENESS * NUMBERS_DIFFER * (comparer.closeness() < 0.5)
+            if comparer.measure.method == "numerals" or comparer.measure.role == "edition":
+                least = 0.5 if comparer.measure.method == "numerals" else 1
+                bits[0] = -BITS_PER_LIKENESS * NUMBERS_DIFFER * (comparer.closeness() < least)
             weights.append(Weights([], bits, share * comparer.slopes_above(needed) if share else None))
         return Scoring(np.zeros(self._records.source_count**2), weights)

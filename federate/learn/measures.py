@@ -1,6 +1,7 @@
 """The comparisons that a model makes, chosen from its fields' kinds."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -14,8 +15,9 @@ from federate.learn.hashing import row_hashes
 Method = Literal[
     "given", "spelling", "street", "code", "date", "number", "point", "trigrams", "words", "numerals"
 ]
-# Relatives, colleagues and branches have a `shared` value in common, but not their `own`.
-Role = Literal["own", "shared", "other", "whole"]
+# Relatives, colleagues and branches have a `shared` value in common, but not their `own`. Things of one
+# title are different things where they differ in an `edition`.
+Role = Literal["own", "shared", "edition", "other", "whole"]
 Part = Literal["first", "middle", "last"]
 
 _BY_KIND: dict[Kind, tuple[Method, Role]] = {
@@ -40,6 +42,8 @@ _PARTS: dict[Part, str] = {
     "middle": r" (?P<part>.+) ",
     "last": r"(?P<part>\S+)$",
 }
+_EDITION = re.compile("year|jahr|ann[eé]e|edition|version|volume|season|episode", re.IGNORECASE)
+_OF_THE_ROW = re.compile("creat|updat|modif|added|import|load|start|end|row|record", re.IGNORECASE)
 # Longer texts are compared by words, and only this much of each goes into the whole record.
 LONG_TEXT = 100
 MOST_CHARACTERS = 1000
@@ -97,7 +101,13 @@ def all_measures(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) 
     ]
 
 
-def choose_measures(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
+def choose_measures(
+    fields: Sequence[Field], values: Sequence[pa.DictionaryArray], useless: Collection[int] = ()
+) -> list[Measure]:
+    values = [
+        own[:0].dictionary_decode().dictionary_encode() if at in useless else own
+        for at, own in enumerate(values)
+    ]
     measures = _without_copies(all_measures(fields, values), values)
     givens = [at for at, measure in enumerate(measures) if measure.method == "given"]
     families = [
@@ -125,7 +135,8 @@ def _measures_of(at: int, field: Field, values: pa.DictionaryArray) -> list[Meas
     measure = Measure(name, method, role, [at])
     if method == "number":
         low, high = np.quantile(np.asarray(values.dictionary.cast(pa.float64())), [0.25, 0.75])
-        return [replace(measure, scale=float(high - low) or 1.0)]
+        role = "edition" if _EDITION.search(name) and not _OF_THE_ROW.search(name) else role
+        return [replace(measure, role=role, scale=float(high - low) or 1.0)]
     if field.kind == "title":
         return [measure, Measure(f"{name} (numbers)", "numerals", "other", [at])]
     return [measure]
@@ -151,7 +162,7 @@ def _without_copies(measures: list[Measure], by_field: Sequence[pa.DictionaryArr
 
 def _whole_record(fields: Sequence[Field], values: Sequence[pa.DictionaryArray]) -> list[Measure]:
     """All of a record's words together, which finds what was written in another column."""
-    rows = len(values[0]) if values else 0
+    rows = max(map(len, values), default=0)
     filled = [at for at, own in enumerate(values) if len(own.dictionary)]
     varied = [at for at in filled if fields[at].kind != "number" and len(values[at].dictionary) ** 2 >= rows]
     has_prose = any(

@@ -33,9 +33,9 @@ class _Step:
     measures: list[int]
     cap: int
     pairs: float
+    cost: float
     a: Ids
     b: Ids
-    size: Ids
     is_new: Mask
 
     def finds(self) -> float:
@@ -78,7 +78,7 @@ def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> 
         # A new pass also costs a sort of all records, and a higher cap the steps below it.
         def bundle(step: _Step) -> tuple[list[_Step], float, float]:
             below = [s for s in steps if s.measures == step.measures and s.cap <= step.cap]
-            cost = sum(s.pairs for s in below) + len(records) / 10 * (tuple(step.measures) not in caps)
+            cost = sum(s.cost for s in below) + len(records) / 10 * (tuple(step.measures) not in caps)
             return below, cost, sum(s.finds() for s in below)
 
         bundles = [found for found in map(bundle, steps) if spent + found[1] <= budget]
@@ -112,7 +112,10 @@ def _steps(records: Records, comparers: Sequence[Comparer], measures: list[int])
         first = rng.integers(size)
         second = (first + 1 + rng.integers(size - 1)) % size
         a, b = (blocks.records[blocks.start[drawn] + end] for end in (first, second))
-        steps.append(_Step(measures, cap, float(pairs[-1] * share), a, b, size, records.allows(a, b)))
+        allowed = records.allows(a, b)
+        # A pair that may not match is made and dropped, which costs a fraction of comparing it.
+        cost = pairs[-1] * share * (0.1 + 0.9 * allowed.mean())
+        steps.append(_Step(measures, cap, float(pairs[-1] * share), float(cost), a, b, allowed))
     return steps
 
 

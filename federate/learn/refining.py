@@ -21,12 +21,13 @@ from federate.records import Ids
 
 P = lambda k, d: float(os.environ.get(k, d))
 
-ROUNDS = int(P("IT", 8))
+ROUNDS = int(P("IT", 10))
+SETTLED = 0.005
 MOST_PAIRS = 150_000
 # With fewer records there are too few rivals to learn from.
 LEAST_RECORDS = 200
 # A source may hold a thing twice after all, so a loser keeps this much of its odds.
-SECOND_MATCH = P("EPS", 0.35)
+SECOND_MATCH = 0.4
 SEEMS_UNIQUE, MOST_CROWDED, CLOSE_SECOND = 0.02, P("MC", 0.3), 6
 # However many records have found a match, so many are taken to be still free.
 LEAST_FREE = 0.1
@@ -74,8 +75,10 @@ def refine(
         slopes = _fit(features, np.concatenate([taught, labels.same]), weights, is_signed, slopes)
         bits = (slopes.astype(np.float32) @ features[:, :count]) / np.log(2)
         bonus = _bonus(is_scarce, groups[:count], chances * counted, sizes)
-        chances = rivals.probabilities(bits + bonus[groups[:count]])
-        taught = np.maximum(chances, probability(bits + np.log2(SECOND_MATCH)))
+        before, chances = chances, rivals.probabilities(bits + bonus[groups[:count]])
+        if np.abs(chances - before) @ counted < SETTLED * (chances @ counted):
+            break
+        taught = np.maximum(chances, probability(bits + np.log2(SECOND_MATCH)) * (bits > P("SB", -1)))
 
     intercept, by_prior, *rest = slopes / np.log(2)
     own_slopes = np.split(np.array(rest), np.cumsum(list(map(len, by_measure)))[:-1])
@@ -107,7 +110,7 @@ def _scarce(records: Records, a: Ids, b: Ids, bits: Floats, is_chosen: Mask) -> 
 
 def _generous(bits: Floats, cosine: Features) -> Floats:
     """A start that takes too many pairs, since rivals can show a pair to be wrong but never to be right."""
-    return np.asarray(P("B0", 0.2) * bits + 30 * (cosine - P("C0", 0.25)))
+    return np.asarray(P("B0", 0.2) * bits + 30 * (cosine - P("C0", 0.35)))
 
 
 def _neighbourhoods(

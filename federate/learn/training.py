@@ -1,10 +1,12 @@
 """The outline of learning a model."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow.compute as pc
 
 from federate.arrays import Pairs
 from federate.learn.candidates import find_candidates
@@ -13,7 +15,7 @@ from federate.learn.comparers.base import Comparer
 from federate.learn.estimating import Estimate
 from federate.learn.fields import Field
 from federate.learn.likeness import Likeness
-from federate.learn.measures import choose_measures
+from federate.learn.measures import LONG_TEXT, choose_measures
 from federate.learn.model import Model
 from federate.learn.planning import default_budget, plan_passes
 from federate.learn.priors import among_matches, prior_bits
@@ -24,13 +26,46 @@ from federate.learn.scoring import Judge, Scoring, levels_of, probability
 
 P = lambda k, d: float(os.environ.get(k, d))
 
-IMPORTANCE_PAIRS = 5000
+IMPORTANCE_PAIRS = 3000
+MOST_BLUR = 0.15
 
 
 class Trained(NamedTuple):
     model: Model
     comparers: list[Comparer]
     candidates: Pairs
+
+
+class Survey:
+    """The candidates under some measures, and a first look at a sample of pairs."""
+
+    def __init__(
+        self, fields: Sequence[Field], records: Records, budget: int | None, useless: Collection[int] = ()
+    ) -> None:
+        self._records = records
+        self.comparers = comparers_of(choose_measures(fields, records.values, useless), records.values, None)
+        self.passes = plan_passes(records, self.comparers, budget or default_budget(len(records)))
+        self.candidates = find_candidates(records, self.comparers, self.passes)
+        self.sample = draw_sample(records, self.comparers, self.candidates)
+        self.levels = levels_of(self.comparers, self.sample.a, self.sample.b)
+
+    @cached_property
+    def likeness(self) -> Likeness:
+        return Likeness(self._records, self.comparers, self.sample, self.levels)
+
+    def is_blurred(self) -> bool:
+        """Whether useless fields make up so much of the whole record that it is worth starting again."""
+        if not self.comparers or self.comparers[-1].measure.role != "whole":
+            return False
+        lengths = {
+            at: pc.sum(
+                pc.min_element_wise(pc.utf8_length(own.dictionary), LONG_TEXT).take(own.indices)
+            ).as_py()
+            or 0
+            for at, own in enumerate(self._records.values)
+            if at in self.comparers[-1].measure.fields
+        }
+        return sum(lengths.get(at, 0) for at in self.likeness.useless()) > MOST_BLUR * sum(lengths.values())
 
 
 def train(
@@ -41,20 +76,20 @@ def train(
     labels: Labels,
     progress: Callable[[str], None],
 ) -> Trained:
-    measures = choose_measures(fields, records.values)
-    comparers = comparers_of(measures, records.values, None)
     progress("Finding candidate pairs")
-    passes = plan_passes(records, comparers, budget or default_budget(len(records)))
-    candidates = find_candidates(records, comparers, passes)
+    survey = Survey(fields, records, budget)
+    if survey.is_blurred():
+        survey = Survey(fields, records, budget, survey.likeness.useless())
+    comparers, candidates = survey.comparers, survey.candidates
     progress("Learning the weights")
-    judge, threshold, second_match = _learned(records, comparers, candidates, labels)
+    judge, threshold, second_match = _learned(records, survey, labels)
     model = Model(
         sources=sources,
         pairing=records.pairing,
         records=len(records.of_row),
         fields=list(fields),
-        measures=measures,
-        passes=passes,
+        measures=[comparer.measure for comparer in comparers],
+        passes=survey.passes,
         judge=judge,
         second_match=second_match,
         threshold=threshold,
@@ -67,22 +102,17 @@ def train(
     return Trained(model, comparers, candidates)
 
 
-def _learned(
-    records: Records, comparers: Sequence[Comparer], candidates: Pairs, labels: Labels
-) -> tuple[Judge, float, list[float]]:
+def _learned(records: Records, survey: Survey, labels: Labels) -> tuple[Judge, float, list[float]]:
+    comparers, candidates, sample = survey.comparers, survey.candidates, survey.sample
     second_match = (1.0 - records.is_unique).tolist()
     if not comparers:
         return Judge([Scoring(np.full(records.source_count**2, -100.0), [])]), 0.5, second_match
-    sample = draw_sample(records, comparers, candidates)
-    levels = levels_of(comparers, sample.a, sample.b)
-    likeness, estimate = (
-        Likeness(records, comparers, sample, levels),
-        Estimate(records, comparers, sample, levels, labels),
-    )
+    likeness, estimate = survey.likeness, Estimate(records, comparers, sample, survey.levels, labels)
     crossing = int((records.source[candidates[0]] != records.source[candidates[1]]).sum())
-    has_rivals = min(len(records), crossing) >= LEAST_RECORDS and (
-        likeness.has_title or not records.allowed.all()
-    )
+    # People's short fields are well served by the evidence alone.
+    is_personal = not likeness.has_title and sum(c.measure.role == "own" for c in comparers) > 0
+    has_prose = likeness.has_title or (not is_personal and not records.allowed.all())
+    has_rivals = has_prose and min(len(records), crossing) >= LEAST_RECORDS
     if likeness.has_title:
         opinion = Judge([likeness.opinion(False)])
         ends = sample.a[sample.is_candidate], sample.b[sample.is_candidate]
@@ -91,7 +121,7 @@ def _learned(
         second = likeness.opinion(True) if has_rivals else opinion.usual[0]
         usual = [second] if likeness.stands_alone() else [evidence, second]
     else:
-        usual = [evidence := estimate.run(likeness.seeds(), 1)]
+        usual = [evidence := estimate.run(likeness.seeds() * likeness.ceiling(), likeness.ceiling())]
     usual = [scoring.rounded() for scoring in usual]
     if not has_rivals:
         return Judge(usual), 0.5, second_match
