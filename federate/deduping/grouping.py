@@ -45,6 +45,7 @@ def group_rows(
         pairs=_window_pairs(stack, matcher, options, budget),
         allowed=partial(conditions.hold, matcher) if conditions else None,
         min_similarity=options.threshold,
+        twins=True,
     )
 
     def stays(a: Ids, b: Ids, score: Floats) -> Mask:

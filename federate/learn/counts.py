@@ -41,9 +41,9 @@ class Counts:
         """Tokens are small numbers, so for many a table is quicker than a search."""
         if len(tokens) < 20_000:
             return self.log2(tokens.astype(np.int64))
-        table = np.ones(1 << TOKEN_BITS, np.float32)
-        table[self.keys] = self.steps / _STEPS_PER_DOUBLING
-        return table.take(tokens)
+        table = np.full(1 << TOKEN_BITS, _STEPS_PER_DOUBLING, np.uint8)
+        table[self.keys] = self.steps
+        return table.take(tokens) / np.float32(_STEPS_PER_DOUBLING)
 
     def encoded(self) -> str:
         gaps = np.diff(self.keys, prepend=0).astype("<u4")

@@ -1,6 +1,5 @@
 """Fellegi-Sunter weights by expectation-maximisation, with dependent measures counted once."""
 
-import os
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,9 +12,7 @@ from federate.learn.sampling import Labels, Sample
 from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
 from federate.records import Ids
 
-P = lambda k, d: float(os.environ.get(k, d))
-
-ROUNDS = int(P("ROUNDS", 10))
+ROUNDS = 10
 MOST_PARENTS = 4
 # How many pairs the expectations are worth, and a steward's answer.
 PRIOR_PAIRS, LABEL_PAIRS = 10, 5

@@ -1,6 +1,5 @@
 """From scored pairs to groups, the links inside them and the pairs left for review."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -18,14 +17,12 @@ from federate.learn.rivals import Rivals
 from federate.learn.scoring import in_batches, probability, total
 from federate.records import Ids
 
-P = lambda k, d: float(os.environ.get(k, d))
-
 LEAST_REVIEWED = 0.1
 MOST_ROWS_REPEATED = 16
 # Inside a chain of up to so many records, every pair is compared, candidate or not.
 LONGEST_COMPLETED = 200
 # A pair with this many bits against it has half a vote, and one with none has almost none.
-HALF_VOTE, LEAST_VOTE = P("HV", 4), P("LV", 0.2)
+HALF_VOTE, LEAST_VOTE = 8, 0.1
 
 Veto = Callable[[Ids, Ids], Mask]
 
@@ -65,7 +62,7 @@ def by_probability(
     odds, against = np.concatenate(in_batches(partial(_weighed, model, records, comparers), a, b), axis=1)
     abstentions = (1 - probability(odds)) * (1 - LEAST_VOTE) * np.exp2(against / HALF_VOTE)
     votes, abstentions = _joined(votes, Scored(a, b, probability(odds) * is_new), abstentions)
-    groups = cluster(records, votes, abstentions, model.threshold * P("LK", 1))
+    groups = cluster(records, votes, abstentions, model.threshold)
     is_link = (chances > model.threshold) & ~is_tied
     return _of_rows(records, found, groups, is_link, compared + int(is_new.sum()))
 

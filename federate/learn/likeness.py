@@ -4,21 +4,19 @@ Evidence adds up even between sister products or the members of a family. Likene
 first guess at the matches and, for things that have titles, a second opinion on every pair.
 """
 
-import os
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from federate.arrays import Floats
 from federate.learn import priors
-from federate.learn.comparers.base import Comparer, Levels
+from federate.learn.comparers.base import PRESENT, Comparer, Levels
 from federate.learn.records import Records
 from federate.learn.sampling import Sample
 from federate.learn.scoring import Judge, Scoring, Weights
 
-P = lambda k, d: float(os.environ.get(k, d))
-
-LEAST_ALIKE, SURELY_ALIKE = 0.65, P("SURE", 0.8)
+LEAST_ALIKE, SURELY_ALIKE = 0.65, 0.8
 # Evidence beyond what singles one record out.
 SPARE_BITS = 3
 # What a field's kind suggests of its relevance is worth so many pairs.
@@ -31,7 +29,7 @@ BITS_PER_LIKENESS = 24
 # What two titles lose where each has a number that the other lacks.
 NUMBERS_DIFFER = 0.25
 # The likeness that a match needs where each record has one duplicate, and at the least and most.
-EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = P("EVEN", 0.62), P("LN", 0.55), P("LNA", 0.4), 0.93
+EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = 0.62, 0.55, 0.4, 0.93
 
 
 class Likeness:
@@ -119,20 +117,29 @@ class Likeness:
         """The more duplicates a source's records have, the less alike a pair needs to be."""
         records = self._records
         pairs = self._pairs * (records.source[self._a] == records.source[self._b] if only_within else 1)
-        at_none, at_one = (
-            Judge([self._scoring(needed)]).bits(records, self._comparers, self._a, self._b)
-            for needed in (0, 1)
-        )
-        alike = at_none / np.maximum(at_none - at_one, 1e-9)
         # Alone, only the title can show how far duplicates stray, so less close pairs count too.
         sure, step, least = (
-            (0.7, 0.1, LEAST_NEEDED_ALONE)
-            if self.stands_alone()
-            else (SURELY_ALIKE, P("STEP", 0.06), LEAST_NEEDED)
+            (0.7, 0.1, LEAST_NEEDED_ALONE) if self.stands_alone() else (SURELY_ALIKE, 0.06, LEAST_NEEDED)
         )
         # The smallest input is taken to have a few.
-        duplicates = 2 * (pairs @ (alike >= sure) + 1) / records.size.sum()
+        duplicates = 2 * (pairs @ (self._alike >= sure) + 1) / records.size.sum()
         return self._scoring(float(np.clip(EVEN - step * np.log2(duplicates), least, MOST_NEEDED)))
+
+    def bits(self, opinion: Scoring) -> Floats:
+        return Judge([opinion]).bits(self._records, self._comparers, self._a, self._b)
+
+    @cached_property
+    def _alike(self) -> Floats:
+        """The likeness needed at which a pair's bits come to nothing."""
+        at_none, at_one = self._scoring(0), self._scoring(1)
+        fall = sum(
+            (none.slopes[0] - one.slopes[0])
+            * PRESENT
+            * ((comparer.codes[self._a] | comparer.codes[self._b]) >= 0)
+            for comparer, none, one in zip(self._comparers, at_none.weights, at_one.weights, strict=True)
+            if none.slopes is not None and one.slopes is not None
+        )
+        return np.asarray(self.bits(at_none) / np.maximum(fall, 1e-9))
 
     def _scoring(self, needed: float) -> Scoring:
         """Each measure gives bits as far as it is more alike than needed."""

@@ -130,11 +130,13 @@ class Matcher:
         allowed: Callable[[Ids, Ids], Mask] | None = None,
         min_similarity: float | None = None,
         crowded: Hashes | None = None,
+        twins: bool = False,
     ) -> Grouping:
         """Depends only on each connected component of the plausible pairs.
 
         `pairs` stand in for the candidates, and `allowed` can veto any. Where these rows are a part of the
-        data, `crowded` holds the sorted keys that are over their cap in the whole.
+        data, `crowded` holds the sorted keys that are over their cap in the whole. With `twins`, rows that read
+        the same are one thing however common their values, unless they are mostly empty.
         """
         records, (a, b) = self._records, self._pairs(pairs, crowded)
         first = records.first_row
@@ -146,7 +148,7 @@ class Matcher:
             similar = Scored(a, b, self.similarity(first[a], first[b]))
             similar = similar.take(similar.score >= min_similarity - 1e-9)
             return by_similarity(records, similar.take(permitted(*similar[:2])), min_similarity, len(a))
-        weighed = self._weighed(a, b)
+        weighed = self._weighed(a, b, twins)
         weighed = weighed.take(permitted(weighed.a, weighed.b))
         return by_probability(self.model, records, self._comparers, weighed, permitted, len(a))
 
@@ -167,8 +169,12 @@ class Matcher:
     def _bits(self, a: Ids, b: Ids) -> Floats:
         return self.model.judge.bits(self._records, self._comparers, a, b)
 
-    def _weighed(self, a: Ids, b: Ids) -> Scored:
+    def _weighed(self, a: Ids, b: Ids, twins: bool = False) -> Scored:
         bits = self._bits(a, b)
+        if twins:
+            at = np.flatnonzero(a == b)
+            filled = np.mean([np.asarray(own.is_valid())[a[at]] for own in self._records.values], axis=0)
+            bits[at] = np.where(filled >= 0.5, np.maximum(bits[at], -FLOOR), bits[at])
         return Scored(a, b, bits).take(bits > FLOOR)
 
     def _similarities(self, a: Ids, b: Ids) -> Floats:

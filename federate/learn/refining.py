@@ -4,7 +4,6 @@ A record's runners-up show what a near miss looks like, which random pairs never
 pairs compete, and fits a logistic model to the outcome.
 """
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -13,26 +12,24 @@ import numpy as np
 
 from federate.arrays import Floats, Mask, Pairs, best_of_each, pack
 from federate.learn.comparers.base import Comparer
+from federate.learn.logistic import fit_logistic
 from federate.learn.records import Records
 from federate.learn.rivals import Rivals
 from federate.learn.sampling import Labels
 from federate.learn.scoring import Features, Judge, Scoring, in_batches, probability
 from federate.records import Ids
 
-P = lambda k, d: float(os.environ.get(k, d))
-
-ROUNDS = int(P("IT", 10))
+ROUNDS = 10
 SETTLED = 0.005
 MOST_PAIRS = 150_000
 # With fewer records there are too few rivals to learn from.
 LEAST_RECORDS = 200
 # A source may hold a thing twice after all, so a loser keeps this much of its odds.
 SECOND_MATCH = 0.4
-SEEMS_UNIQUE, MOST_CROWDED, CLOSE_SECOND = 0.02, P("MC", 0.3), 6
+SEEMS_UNIQUE, MOST_CROWDED, CLOSE_SECOND = 0.02, 0.3, 6
 # However many records have found a match, so many are taken to be still free.
 LEAST_FREE = 0.1
-LEAST_THRESHOLD = P("LT", 0.22)
-RIDGE = P("L2", 0.1)
+LEAST_THRESHOLD = 0.22
 # Brings a measure's bits to the scale of its similarities.
 BITS_PER_UNIT = 20
 LABEL_WEIGHT = 5
@@ -72,13 +69,13 @@ def refine(
     chances, slopes = rivals.probabilities(bits[:count]), np.zeros(len(features))
     taught, weights = chances, np.concatenate([counted, np.full(len(labels.a), LABEL_WEIGHT)])
     for _ in range(ROUNDS):
-        slopes = _fit(features, np.concatenate([taught, labels.same]), weights, is_signed, slopes)
+        slopes = fit_logistic(features, np.concatenate([taught, labels.same]), weights, is_signed, slopes)
         bits = (slopes.astype(np.float32) @ features[:, :count]) / np.log(2)
         bonus = _bonus(is_scarce, groups[:count], chances * counted, sizes)
         before, chances = chances, rivals.probabilities(bits + bonus[groups[:count]])
         if np.abs(chances - before) @ counted < SETTLED * (chances @ counted):
             break
-        taught = np.maximum(chances, probability(bits + np.log2(SECOND_MATCH)) * (bits > P("SB", -1)))
+        taught = np.maximum(chances, probability(bits + np.log2(SECOND_MATCH)) * (bits > -1))
 
     intercept, by_prior, *rest = slopes / np.log(2)
     own_slopes = np.split(np.array(rest), np.cumsum(list(map(len, by_measure)))[:-1])
@@ -102,15 +99,13 @@ def _scarce(records: Records, a: Ids, b: Ids, bits: Floats, is_chosen: Mask) -> 
     strong = is_chosen[np.concatenate([a, b])[best]] & (strength >= np.quantile(strength, 0.6))
     crowded, seats = (np.bincount(far, own, records.source_count) for own in (strong & is_crowded, strong))
     shares = (crowded + 1) / (seats + 2)
-    if os.environ.get("SH"):
-        print(shares.round(2))
     is_scarce = records.is_unique | (shares < MOST_CROWDED)
     return np.asarray(is_scarce if is_scarce.any() else shares == shares.min())
 
 
 def _generous(bits: Floats, cosine: Features) -> Floats:
     """A start that takes too many pairs, since rivals can show a pair to be wrong but never to be right."""
-    return np.asarray(P("B0", 0.2) * bits + 30 * (cosine - P("C0", 0.35)))
+    return np.asarray(0.2 * bits + 30 * (cosine - 0.35))
 
 
 def _neighbourhoods(
@@ -156,24 +151,4 @@ def _threshold(chances: Floats, counted: Floats, sizes: Floats) -> float:
     right, taken = (chances * counted)[order].cumsum(), counted[order].cumsum()
     expected = 2 * right / (taken + chances @ counted + 1e-9)
     overlap = (chances > 0.5) @ counted / (sizes.sum() - sizes.max())
-    return round(float(max(expected.max(initial=0) / P("FD", 2), 0.5 - overlap, LEAST_THRESHOLD)), 2)
-
-
-def _fit(features: Features, taught: Floats, weights: Floats, is_signed: np.ndarray, start: Floats) -> Floats:
-    """Ridge logistic regression by Newton's method. Being more alike never counts against a pair."""
-    slopes, ridge = start.copy(), np.where(np.arange(len(start)), RIDGE, 1e-3)
-    for _ in range(30):
-        chances = probability(slopes.astype(np.float32) @ features / np.log(2))
-        gradient = features @ (weights * (chances - taught)).astype(np.float32) + ridge * slopes
-        spread = weights * chances * (1 - chances)
-        # Pairs that are far from doubt add next to nothing to the curvature.
-        near = np.flatnonzero(spread > 1e-4)
-        scaled = features[:, near] * np.sqrt(spread[near]).astype(np.float32)
-        curvature = (scaled @ scaled.T).astype(np.float64) + np.diag(ridge + 1e-3)
-        free = is_signed | (slopes > 0) | (gradient < 0)
-        step = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
-        slopes[free] -= step / max(1, np.abs(step).max() / 3)
-        slopes = np.where(is_signed, slopes, np.maximum(slopes, 0))
-        if np.abs(step).max() < 0.05:
-            break
-    return slopes
+    return round(float(max(expected.max(initial=0) / 2, 0.5 - overlap, LEAST_THRESHOLD)), 2)

@@ -1,12 +1,12 @@
 """The outline of learning a model."""
 
-import os
 from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
+from threadpoolctl import threadpool_limits
 
 from federate.arrays import Pairs
 from federate.learn.candidates import find_candidates
@@ -24,10 +24,10 @@ from federate.learn.refining import LEAST_RECORDS, refine
 from federate.learn.sampling import Labels, draw_sample
 from federate.learn.scoring import Judge, Scoring, levels_of, probability
 
-P = lambda k, d: float(os.environ.get(k, d))
-
 IMPORTANCE_PAIRS = 3000
 MOST_BLUR = 0.15
+# The bits by which evidence may outvote likeness while it is learned.
+LEEWAY = 3
 
 
 class Trained(NamedTuple):
@@ -82,7 +82,9 @@ def train(
         survey = Survey(fields, records, budget, survey.likeness.useless())
     comparers, candidates = survey.comparers, survey.candidates
     progress("Learning the weights")
-    judge, threshold, second_match = _learned(records, survey, labels)
+    # The products are small, so threads only get in each other's way, and would change the rounding.
+    with threadpool_limits(1, "blas"):
+        judge, threshold, second_match = _learned(records, survey, labels)
     model = Model(
         sources=sources,
         pairing=records.pairing,
@@ -108,25 +110,35 @@ def _learned(records: Records, survey: Survey, labels: Labels) -> tuple[Judge, f
     if not comparers:
         return Judge([Scoring(np.full(records.source_count**2, -100.0), [])]), 0.5, second_match
     likeness, estimate = survey.likeness, Estimate(records, comparers, sample, survey.levels, labels)
-    crossing = int((records.source[candidates[0]] != records.source[candidates[1]]).sum())
-    # People's short fields are well served by the evidence alone.
-    is_personal = not likeness.has_title and sum(c.measure.role == "own" for c in comparers) > 0
-    has_prose = likeness.has_title or (not is_personal and not records.allowed.all())
-    has_rivals = has_prose and min(len(records), crossing) >= LEAST_RECORDS
+    has_rivals = _has_rivals(records, survey)
     if likeness.has_title:
-        opinion = Judge([likeness.opinion(False)])
-        ends = sample.a[sample.is_candidate], sample.b[sample.is_candidate]
-        bits = opinion.bits(records, comparers, *ends)
-        evidence = estimate.run(probability(bits), probability(bits + P("CEIL", 3)))
-        second = likeness.opinion(True) if has_rivals else opinion.usual[0]
+        opinion = likeness.opinion(False)
+        bits = likeness.bits(opinion)
+        evidence = estimate.run(probability(bits), probability(bits + LEEWAY))
+        second = likeness.opinion(True) if has_rivals else opinion
         usual = [second] if likeness.stands_alone() else [evidence, second]
     else:
-        usual = [evidence := estimate.run(likeness.seeds() * likeness.ceiling(), likeness.ceiling())]
+        ceiling = likeness.ceiling()
+        usual = [evidence := estimate.run(likeness.seeds() * ceiling, ceiling)]
     usual = [scoring.rounded() for scoring in usual]
     if not has_rivals:
         return Judge(usual), 0.5, second_match
     refined = refine(records, comparers, evidence, candidates, labels)
     return Judge(usual, refined.scoring.rounded()), refined.threshold, refined.second_match.tolist()
+
+
+def _has_rivals(records: Records, survey: Survey) -> bool:
+    """Whether there is more to learn from rivals. People's short fields are well served without."""
+    a, b = survey.candidates
+    if min(len(records), (records.source[a] != records.source[b]).sum()) < LEAST_RECORDS:
+        return False
+    crossing = records.source[survey.sample.a] != records.source[survey.sample.b]
+    has_prose = any(
+        comparer.measure.method in ("trigrams", "words") and (own[crossing] > 0).mean() > 0.25
+        for comparer, own in zip(survey.comparers, survey.levels, strict=True)
+    )
+    is_personal = any(comparer.measure.role == "own" for comparer in survey.comparers) and not has_prose
+    return survey.likeness.has_title or not (is_personal or records.allowed.all())
 
 
 def _importance(

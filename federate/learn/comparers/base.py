@@ -19,6 +19,8 @@ Levels = NDArray[np.uint8]
 MISSING = 0
 # Equal values fall in bands, each four times as common as the last.
 BANDS = 9
+# The feature of two values that are both there. Small, so that it takes much data to give it weight.
+PRESENT = 0.25
 
 
 class Grade(NamedTuple):
@@ -95,12 +97,12 @@ class Comparer:
         levels, finer = self._finely(a, b)
         present = levels != MISSING
         return levels, np.array(
-            [present / 4, *(np.where(present, own - 0.5, 0) for own in finer)], np.float32
+            [present * PRESENT, *(np.where(present, own - 0.5, 0) for own in finer)], np.float32
         )
 
     def slopes_above(self, needed: float) -> Floats:
         """Those that make of the features the similarity less `needed`."""
-        return np.array([4 * (0.5 - needed), 1])
+        return np.array([(0.5 - needed) / PRESENT, 1])
 
     def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
         levels = self.levels(a, b)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from federate.arrays import Floats, Pairs, pack, unpack
-from federate.learn.comparers.base import Codes, Comparer, Continuous, Grade, Levels
+from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, Grade, Levels
 from federate.learn.counts import Counts, Frequencies
 from federate.learn.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.learn.measures import MOST_CHARACTERS, Measure
@@ -92,7 +92,7 @@ class Trigrams(Continuous):
         return Frequencies(self.counts, [own.counts for own in used], self.documents)
 
     def slopes_above(self, needed: float) -> Floats:
-        return np.array([4 * (0.5 - needed), 0.5, 0.5, 0])
+        return np.array([(0.5 - needed) / PRESENT, 0.5, 0.5, 0])
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
         cosine, containment = self.tokens.overlaps(x, y)
