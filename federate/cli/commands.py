@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli import dedupe, evaluating, stewarding
+from federate.cli import dedupe, drafting, evaluating, stewarding
 from federate.cli.messages import complain, say, warn
 from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
@@ -19,6 +19,7 @@ from federate.sizes import parse_size
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+app.add_typer(drafting.app)
 app.add_typer(stewarding.app)
 app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)

@@ -309,7 +309,8 @@ def test_a_phone_that_resembles_a_birthday():
     a = table("a", "first;last;birthday\nIlse;Marsh;1958|04|23\nEdvin;Holt;1971|09|30")
     b = table(
         "b",
-        "tel;person;dob;surname\n(019) 58 04 23;Ms. Wren;02.01.1990;Oske\n(019) 71 09 30;Ilse;23.04.1958;Marsh",
+        "tel;person;dob;surname\n(019) 58 04 23;Ms. Wren;02.01.1990;Oske\n"
+        "(019) 71 09 30;Ilse;23.04.1958;Marsh",
     )
     assert layout(a, b) == {
         "first = person": "given_name",

@@ -1,0 +1,132 @@
+"""Reads a source, as a build would, into one row for each record."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.arrays import run_starts
+from federate.config.sources import Source
+from federate.drafting.credentials import Credentials
+from federate.drafting.graphs import classes_in
+from federate.drafting.locating import checked
+from federate.drafting.plan import Place, Records
+from federate.learn.forms.placeholders import NO_VALUE
+from federate.learn.schema.headers import role_by_name
+from federate.match.cleaners import BLANKS
+from federate.sources import read_source
+from federate.sources.columns import column_names, positional_name
+from federate.sources.parts import Graph, Part, Table
+
+# Rows or statements. A draft is made from this many of each source.
+MOST_READ = 2_000_000
+_DATA = re.compile(r"[-+]?[\d\s./:,()-]{5,}|\S+@\S+\.\w+")
+_NO_VALUE = pa.array(
+    sorted(
+        {spelling for text in NO_VALUE for spelling in (text, text.upper(), text.capitalize(), text.title())}
+        | {"NULL", "null", "NaN"}
+    )
+)
+
+
+def read_place(
+    place: Place, folder: Path, base: str, credentials: Credentials, notes: list[str]
+) -> list[Records] | None:
+    """None where the source is empty. A graph with only links between IRIs has no records."""
+    part = _part(place, checked(place.settings, credentials), folder, base)
+    batches = list(_first(part.batches, place.name, notes))
+    if isinstance(part, Graph):
+        notes += part.notes
+        return classes_in(place, batches) if any(map(len, batches)) else None
+    rows = _columns(part, batches)
+    if "header" not in place.settings and _is_delimited(place, part) and _header_is_data(part, rows):
+        notes.append(f"{place.name}: the first row looks like data, so it is not taken for a header.")
+        place.settings["header"] = False
+        return read_place(place, folder, base, credentials, notes)
+    notes += part.notes
+    return [_records(place, part, batches, rows)] if rows.num_rows and rows.num_columns else None
+
+
+def _part(place: Place, source: Source, folder: Path, base: str) -> Part:
+    wanted: list[str] = []
+    if source.url:
+        from federate.remote.sql import SqlTable
+
+        wanted = column_names(SqlTable(place.name, source, folder).columns)
+    return next(read_source(source, folder, wanted, scope=place.name, base=base))
+
+
+def _first(batches: Iterator[pa.RecordBatch], name: str, notes: list[str]) -> Iterator[pa.RecordBatch]:
+    count = 0
+    for batch in batches:
+        if count >= MOST_READ:
+            notes.append(f"{name}: only its first {count:,} rows or statements were profiled.")
+            return
+        count += len(batch)
+        yield batch
+
+
+def _columns(table: Table, batches: list[pa.RecordBatch]) -> pa.Table:
+    """The columns that hold anything, trimmed as a mapping gets them."""
+    columns = {}
+    for at, name in enumerate(table.columns):
+        chunks = [
+            batch[f"c{at}"] if f"c{at}" in batch.schema.names else pa.nulls(len(batch), pa.string())
+            for batch in batches
+        ]
+        cells = pc.utf8_trim(pa.chunked_array(chunks, pa.string()), BLANKS)
+        cells = pc.if_else(pc.equal(cells, ""), None, cells)
+        if cells.null_count < len(cells):
+            columns[name] = cells
+    return pa.table(columns)
+
+
+def _is_delimited(place: Place, table: Table) -> bool:
+    return "path" in place.settings and not table.is_sparse and ".parquet" not in table.label.lower()
+
+
+def _header_is_data(table: Table, rows: pa.Table) -> bool:
+    """Headers are seldom long numbers, dates or addresses, and do not recur among the values."""
+    signs = [
+        bool(_DATA.fullmatch(header)) or rows[name][:200].to_pylist().count(header) > 1
+        for header, name in zip(table.headers, table.columns, strict=False)
+        if name in rows.column_names
+    ]
+    # A header may have a date for each column of figures, but it starts with a name that says something.
+    return any(signs) and not any(map(_is_telling, table.headers))
+
+
+def _is_telling(header: str) -> bool:
+    return role_by_name(header) in ("identifier", "name", "given_name", "family_name") and " " not in header
+
+
+def _records(place: Place, table: Table, batches: list[pa.RecordBatch], rows: pa.Table) -> Records:
+    records = Records(place.name, place, rows)
+    if table.is_sparse:
+        starts = run_starts(np.concatenate([batch["line"] for batch in batches]))
+        if not starts.all():
+            _fold(records, starts)
+    positional = {positional_name(at) for at in range(len(table.columns))}
+    if _is_delimited(place, table) and positional.issuperset(rows.column_names):
+        place.settings.setdefault("header", True)
+    found = [pc.is_in(cells, _NO_VALUE) for cells in records.rows.columns]
+    marked = (cells.filter(mask).unique() for cells, mask in zip(records.rows.columns, found, strict=True))
+    records.missing = sorted({text for texts in marked for text in texts.to_pylist()})
+    return records
+
+
+def _fold(records: Records, starts: np.ndarray) -> None:
+    """A record's arrays come as several rows. This keeps each column's first value."""
+    owners, columns = np.cumsum(starts) - 1, {}
+    for name, cells in zip(records.rows.column_names, records.rows.columns, strict=True):
+        filled = np.flatnonzero(np.asarray(cells.is_valid()))
+        firsts = filled[run_starts(owners[filled])]
+        at = np.full(owners[-1] + 1, -1)
+        at[owners[firsts]] = firsts
+        columns[name] = cells.take(pa.array(at, mask=at < 0))
+        if not cells.equals(columns[name].take(owners)):
+            records.repeated.add(name)
+    records.rows = pa.table(columns)
