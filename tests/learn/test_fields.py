@@ -299,6 +299,12 @@ def test_a_name_is_a_persons_or_a_things():
     assert layout(firms) == {"company_name": "title", "city": "place"}
 
 
+def test_a_thing_has_one_title_and_may_have_a_gender():
+    beers = table("t", "beer_name;brewery_name\nRed Tide;Holt\nSalt Stout;Holt")
+    assert layout(beers) == {"beer_name": "title", "brewery_name": "text"}
+    assert layout(table("t", "name;gender;price\nRain Coat;F;40\nWool Hat;M;9"))["name"] == "title"
+
+
 def test_a_whole_name_faces_its_parts():
     tables = [table("a", "surname;forename\nHolt;Mr. Edvin\nMarsh;"), table("b", "name\nHolt, Edvin")]
     assert layout(*tables) == {"forename+surname = name": "person_name"}

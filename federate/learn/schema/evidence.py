@@ -90,7 +90,7 @@ def holds_streets(column: Column, least: float = 0.5) -> bool:
     return column.mean_words <= 12 and column.share_of_words(_is_street) >= least
 
 
-def _could_be_names(column: Column) -> bool:
+def could_be_names(column: Column) -> bool:
     return (
         column.mean_words <= 4.5
         and digit_share(column) <= 0.2
@@ -101,7 +101,7 @@ def _could_be_names(column: Column) -> bool:
 
 def personal_name_role(column: Column) -> str | None:
     """A short list of common names is enough: it meets a fair share of any column of names."""
-    if not _could_be_names(column):
+    if not could_be_names(column):
         return None
     bare = [[word for word in words if word not in _HONORIFICS] for words in column.words]
     several = sum(len(words) > 1 for words in bare) / max(1, len(bare))

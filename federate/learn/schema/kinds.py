@@ -80,7 +80,8 @@ def _with_role(columns: Sequence[Column], *roles: str) -> list[Column]:
 
 def _settle_names(columns: Sequence[Column]) -> None:
     """Tells whose name a column called "name" holds, and which part of it."""
-    about_people = bool(_with_role(columns, *_ABOUT_PEOPLE))
+    # Shoes have a gender too, and whiskies an age.
+    about_people = bool(_with_role(columns, *_ABOUT_PEOPLE)) and not _with_role(columns, "price", "brand")
     for column in _with_role(columns, "name", "person_name"):
         given, family = _with_role(columns, "given_name"), _with_role(columns, "family_name")
         parts = [part for part in given + family if part.named or not column.named or about_people]
@@ -90,7 +91,9 @@ def _settle_names(columns: Sequence[Column]) -> None:
             column.become("person_name")
         elif parts and bool(given) != bool(family) and (column.named or column.mean_words < 2):
             column.become("family_name" if given else "given_name")
-        elif column.role == "name" and (about_people or _names_people(column, columns)):
+        elif column.role == "name" and (
+            (about_people and evidence.could_be_names(column)) or _names_people(column, columns)
+        ):
             column.become("person_name")
     for column in _with_role(columns, "given_name", "family_name"):
         others = [part for part in _with_role(columns, "given_name", "family_name") if part is not column]
@@ -153,6 +156,24 @@ def _settle_titles(columns: Sequence[Column]) -> None:
         ]
         if rivals and not column.named and not column.fixed and len(people) == 1:
             column.role, column.kind = None, evidence.plain_kind(column)
+
+
+def _keep_one_title(columns: Sequence[Column]) -> None:
+    """Of beer_name and brewery_name, the record's own is the one that repeats least."""
+
+    def claim(column: Column) -> tuple[bool, bool, float, int]:
+        spread = column.filled * column.variety
+        return (
+            column.fixed,
+            len(words_of(column.name)) == 1 and spread >= 0.5,
+            round(spread, 1),
+            -len(column.name),
+        )
+
+    titles = sorted((column for column in columns if column.kind == "title"), key=claim)
+    for column in titles[:-1]:
+        if not column.fixed:
+            column.role, column.kind = None, "text"
 
 
 def _settle_birth_date(columns: Sequence[Column]) -> None:
@@ -226,6 +247,7 @@ def infer_kinds(columns: Sequence[Column], kinds: Mapping[str, Kind]) -> None:
             column.kind, column.fixed, column.named = kind, True, True
     _settle_names(columns)
     _settle_titles(columns)
+    _keep_one_title(columns)
     _settle_family_name(columns)
     _settle_birth_date(columns)
     _settle_coordinates(columns)
