@@ -74,7 +74,7 @@ def _guess(records: Records) -> str | None:
     ):
         if title and not headers.isdisjoint(telling):
             return name
-    if not title or title.share_with(lexicon.ORGANISATION_WORDS) >= 0.3:
+    if not title or roles >= {"phone", "street"} or title.share_with(lexicon.ORGANISATION_WORDS) >= 0.3:
         return "Organization"
     return "Place" if roles & {"point", "latitude"} and not roles & {"phone", "street"} else None
 

@@ -6,6 +6,7 @@ import sqlite3
 import tomllib
 import zipfile
 from contextlib import closing
+from urllib.parse import unquote, urlsplit
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -186,6 +187,19 @@ def test_a_database_and_its_declared_keys(here, location):
     assert profiles["seats"].references == {"who": "staff", "team_id": "teams"}
     assert values(federation, "ex:boss/schema:name") == ["Ilse Marsh"]
     assert [profile.source for profile in init("sqlite:///shop.db#teams", "one").profiles] == ["teams"]
+
+
+def test_each_kind_of_database(here, database, monkeypatch):
+    database.execute(
+        "CREATE TABLE staff (badge INT PRIMARY KEY, full_name TEXT, born DATE)",
+        "CREATE TABLE orders (id INT PRIMARY KEY, seller INT, FOREIGN KEY (seller) REFERENCES staff (badge))",
+        "INSERT INTO staff VALUES (1, 'Ilse Marsh', '1958-04-23'), (2, 'Peter Holt', NULL)",
+        "INSERT INTO orders VALUES (1, 2)",
+    )
+    for name in init(database.url).variables:
+        monkeypatch.setenv(name, unquote(urlsplit(database.url).password))
+    Federation(here).build()
+    assert values(Federation(here), "ex:seller/schema:name") == ["Peter Holt"]
 
 
 def test_a_graph_beside_a_table(here):
