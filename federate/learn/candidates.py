@@ -52,7 +52,7 @@ class Blocks(NamedTuple):
         # One plain sort, with the record in the low bits, is much quicker than an argsort.
         bits = np.uint64(int(records.max(initial=0)).bit_length())
         packed = np.sort(keys >> bits << bits | records.astype(np.uint64))
-        ordered = (packed - (packed >> bits << bits)).astype(np.int64)
+        ordered: Ids = (packed - (packed >> bits << bits)).astype(np.int64)
         start = np.flatnonzero(run_starts(packed >> bits))
         size = np.diff(start, append=len(packed))
         return cls(ordered, start[size > 1], size[size > 1])

@@ -1,4 +1,4 @@
-"""How often values occurred when a model was trained. Frozen, so that a pair's score depends on no other row."""
+"""How often values occurred in training. Frozen, so that a pair's score depends on no other row."""
 
 import base64
 import zlib
@@ -43,7 +43,7 @@ class Counts:
             return self.log2(tokens.astype(np.int64))
         table = np.full(1 << TOKEN_BITS, _STEPS_PER_DOUBLING, np.uint8)
         table[self.keys] = self.steps
-        return table.take(tokens) / np.float32(_STEPS_PER_DOUBLING)
+        return np.asarray(table.take(tokens) / np.float32(_STEPS_PER_DOUBLING))
 
     def encoded(self) -> str:
         gaps = np.diff(self.keys, prepend=0).astype("<u4")

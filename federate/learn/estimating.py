@@ -8,14 +8,14 @@ from federate.arrays import Floats
 from federate.learn import priors
 from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.records import Records
-from federate.learn.sampling import Labels, Sample
+from federate.learn.sampling import LABEL_PAIRS, Labels, Sample
 from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
 from federate.records import Ids
 
 ROUNDS = 10
 MOST_PARENTS = 4
-# How many pairs the expectations are worth, and a steward's answer.
-PRIOR_PAIRS, LABEL_PAIRS = 10, 5
+# How many pairs the expectations are worth.
+PRIOR_PAIRS = 10
 # Pairs that differ more often than this in what is a record's own are relatives, and not matches.
 MOST_DIFFERENT = 0.25
 # The pairs of strangers that the smallest input is taken to have.
@@ -45,7 +45,7 @@ class Estimate:
     def run(self, seeds: Floats, ceiling: Floats) -> Scoring:
         """Both give a probability for each candidate in the sample: its first, and its highest."""
         at = np.flatnonzero(self._sample.is_candidate)
-        matched = np.concatenate([np.zeros(len(self._sample.a)), self._labels.same])
+        matched: Floats = np.concatenate([np.zeros(len(self._sample.a)), self._labels.same])
         matched[at] = seeds
         parents = self._parents(matched)
         found = [
@@ -64,7 +64,7 @@ class Estimate:
         return scoring
 
     def _vouched_for(self, at: int) -> Floats:
-        """The pairs that show how matches fare in an own measure: those that something else of their own joins.
+        """The pairs that show how matches fare in an own measure: those that another such joins.
 
         Relatives would otherwise pass for matches that often differ in it, and so become ever more like them.
         """
@@ -75,12 +75,12 @@ class Estimate:
             for other, measure in enumerate(comparer.measure for comparer in self._comparers)
             if other != at and (measure.role == "own" or (measure.method, measure.role) == ("code", "other"))
         ]
-        vouched = self._agrees[witnesses].any(0)
-        vouched[len(self._sample.a) :] = True
-        return vouched * 1.0
+        vouched = np.array(self._agrees[witnesses].any(0), np.float64)
+        vouched[len(self._sample.a) :] = 1
+        return vouched
 
     def _parents(self, matched: Floats) -> list[list[int]]:
-        """For each measure, the more selective ones that make it agree between records that are not matches."""
+        """For each measure, the more selective ones that make it agree between records that do not match."""
         present, agrees = self._levels > 0, self._agrees
         agreeing = agrees @ self._weights
         rate = (agreeing + 1e-3) / (present @ self._weights + 1)
@@ -92,14 +92,14 @@ class Estimate:
         is_telling = (others.sum(1) > 0.2 * agreeing)[:, None]
         depends = is_telling & (follows > np.maximum(0.02, np.minimum(3 * rate, (1 + rate) / 2))) | household
         rank = np.argsort(np.argsort(rate, kind="stable"))
-        depends &= (rank[:, None] < rank) & present.any(1)[:, None]
+        depends &= (rank[:, None] < rank) & present.any(1, keepdims=True)
         return [
             sorted(np.flatnonzero(own).tolist(), key=lambda parent: -strength[parent])[:MOST_PARENTS]
             for own, strength in zip(depends.T, follows.T, strict=True)
         ]
 
     def _credit(self, same: Floats) -> float:
-        """True matches often agree in two things of their own at once. Where too few do, most are not true."""
+        """True matches often agree in two own measures at once. Where too few do, most are not true."""
         if len(self._vouched) < 2:
             return 1
         both = sorted(self._vouched, key=lambda at: -self._comparers[at].occurrences.sum())[:2]
@@ -131,7 +131,7 @@ class Estimate:
         bits = _ordered(np.log2(m / u), support + np.minimum(others[0], 1), closeness[:grades])
         agrees, table = closeness >= AGREEMENT, [bits]
         for parent, own in zip(parents, others[1:], strict=True):
-            # Of the others who agree on the parent, some share this value as matches do, and the rest by chance.
+            # Of the others who agree on the parent, some share this value as matches do, the rest by chance.
             expected = PRIOR_PAIRS / 2 * (self._is_shared[at] & self._is_shared[parent])
             follows = (own[agrees].sum() + expected) / (own.sum() + PRIOR_PAIRS)
             related = np.clip(

@@ -89,7 +89,8 @@ def _weighed(model: Model, records: Records, comparers: Sequence[Comparer], a: I
 
 
 def _joined(votes: Scored, others: Scored, abstentions: Floats) -> tuple[Scored, Floats]:
-    a, b, score = map(np.concatenate, zip(votes, others, strict=True))
+    a, b = np.concatenate([votes.a, others.a]), np.concatenate([votes.b, others.b])
+    score = np.concatenate([votes.score, others.score])
     a, b, sums = summed(a, b, np.array([score, np.concatenate([np.zeros(len(votes.a)), abstentions])]))
     return Scored(a, b, sums[0]), sums[1]
 

@@ -38,7 +38,8 @@ def hashes_of(texts: pa.Array) -> Hashes:
 
 def row_hashes(values: pa.DictionaryArray) -> Hashes:
     """Zero for a null."""
-    return np.append(hashes_of(values.dictionary), np.uint64(0))[np.asarray(values.indices.fill_null(-1))]
+    hashes: Hashes = np.append(hashes_of(values.dictionary), np.uint64(0))
+    return hashes.take(np.asarray(values.indices.fill_null(-1)))
 
 
 def signatures_of(texts: pa.Array) -> Hashes:

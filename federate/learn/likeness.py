@@ -58,10 +58,9 @@ class Likeness:
         )
         self._is_tested = (self._levels[:, is_anchor] > 0).sum(1) >= LEAST_ANCHORS
         self._is_code = np.array([(c.measure.method, c.measure.role) == ("code", "other") for c in comparers])
-        titled, named = (
-            max(((c.codes >= 0).mean() for c in comparers if wanted(c.measure)), default=0)
-            for wanted in (lambda m: m.is_title, lambda m: m.method == "given")
-        )
+        filled = [(c.measure, c.occurrences.sum()) for c in comparers]
+        titled = max((count for measure, count in filled if measure.is_title), default=0)
+        named = max((count for measure, count in filled if measure.method == "given"), default=0)
         self.has_title = bool(titled > named)
 
     def useless(self) -> set[int]:
@@ -94,12 +93,12 @@ class Likeness:
         bits = (self._is_own | (self._relevance > 0)) @ self._bits
         is_singled_out = bits >= np.log2(len(self._records)) + SPARE_BITS
         # One rare email or identifier is enough, unless sure matches are seen to differ in it.
-        for at in np.flatnonzero(self._is_code & (self._relevance > 0.5)):
+        for at in np.flatnonzero(self._is_code & (self._relevance > 0.5)).tolist():
             is_singled_out |= np.isin(self._levels[at] - self._comparers[at].first_equal, (0, 1))
         return np.asarray((total >= LEAST_ALIKE * weight) & is_singled_out, np.float64)
 
     def ceiling(self) -> Floats:
-        """Records that differ in something of their own, and agree in nothing of it, may well be relatives."""
+        """Records that differ in an own measure, and agree in none, may well be relatives."""
         is_joined = (self._close[self._is_own | self._is_code] >= 0.6).any(0)
         return np.asarray(is_joined | ~(self._levels[self._is_own] > 0).any(0), np.float64)
 

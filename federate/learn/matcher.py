@@ -135,8 +135,8 @@ class Matcher:
         """Depends only on each connected component of the plausible pairs.
 
         `pairs` stand in for the candidates, and `allowed` can veto any. Where these rows are a part of the
-        data, `crowded` holds the sorted keys that are over their cap in the whole. With `twins`, rows that read
-        the same are one thing however common their values, unless they are mostly empty.
+        data, `crowded` holds the sorted keys that are over their cap in the whole. With `twins`, rows that
+        read the same are one thing however common their values, unless they are mostly empty.
         """
         records, (a, b) = self._records, self._pairs(pairs, crowded)
         first = records.first_row
@@ -182,7 +182,7 @@ class Matcher:
         for comparer in self._by_field:
             found = comparer.similarities(a, b)
             sums[:, comparer.measure.fields[0]] += [np.nan_to_num(found), ~np.isnan(found)]
-        return np.divide(sums[0], sums[1], out=np.full(sums[0].shape, np.nan), where=sums[1] > 0)
+        return np.asarray(sums[0] / np.where(sums[1], sums[1], np.nan))
 
     @cached_property
     def _by_field(self) -> list[Comparer]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,12 @@ class _Step:
         return self.pairs * float(self.is_new.sum()) / SAMPLED_PAIRS
 
 
+class _Bundle(NamedTuple):
+    steps: list[_Step]
+    cost: float
+    finds: float
+
+
 def plan_passes(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
     passes = []
     for at, comparer in enumerate(comparers):
@@ -75,25 +82,29 @@ def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> 
     caps: dict[tuple[int, ...], int] = {}
     spent = 0.0
     while steps:
-        # A new pass also costs a sort of all records, and a higher cap the steps below it.
-        def bundle(step: _Step) -> tuple[list[_Step], float, float]:
-            below = [s for s in steps if s.measures == step.measures and s.cap <= step.cap]
-            cost = sum(s.cost for s in below) + len(records) / 10 * (tuple(step.measures) not in caps)
-            return below, cost, sum(s.finds() for s in below)
-
-        bundles = [found for found in map(bundle, steps) if spent + found[1] <= budget]
-        bundles = [b for b in bundles if spent + b[1] <= FREE_PAIRS or b[2] * PAIRS_PER_FIND >= b[1]]
+        bundles = [_bundle(step, steps, len(records) * (tuple(step.measures) not in caps)) for step in steps]
+        bundles = [found for found in bundles if spent + found.cost <= budget]
+        bundles = [b for b in bundles if spent + b.cost <= FREE_PAIRS or b.finds * PAIRS_PER_FIND >= b.cost]
         if not bundles:
             break
-        taken, cost, _ = max(bundles, key=lambda found: (found[2] + 0.1) ** 2 / found[1])
+        # Yield times size, so that one broad pass goes before several narrow ones.
+        taken, cost, _ = max(bundles, key=lambda found: (found.finds + 0.1) ** 2 / found.cost)
         spent, caps[tuple(taken[-1].measures)] = spent + cost, taken[-1].cap
         steps = [step for step in steps if not any(step is one for one in taken)]
         _mark_covered(steps, comparers, taken[-1])
     return [Pass(list(measures), cap) for measures, cap in sorted(caps.items())]
 
 
+def _bundle(step: _Step, steps: list[_Step], records_sorted: int) -> _Bundle:
+    """A cap comes with the steps below it, and a new pass with a sort of all records."""
+    below = [other for other in steps if other.measures == step.measures and other.cap <= step.cap]
+    return _Bundle(
+        below, sum(own.cost for own in below) + records_sorted / 10, sum(own.finds() for own in below)
+    )
+
+
 def _information(comparer: Comparer) -> float:
-    """The bits that a record's value gives, counting only values that occur again, and that both records have."""
+    """The bits that a pair's values give, counting only those that occur again."""
     counts = comparer.occurrences[comparer.occurrences > 1]
     return float((counts * np.log2(len(comparer.codes) / counts)).sum() * comparer.occurrences.sum())
 

@@ -53,7 +53,7 @@ class Records:
     def source_pairs(self, a: Ids, b: Ids) -> Ids:
         """A number for each unordered pair of sources."""
         left, right = self.source.take(a), self.source.take(b)
-        return np.minimum(left, right) * self.source_count + np.maximum(left, right)
+        return np.asarray(np.minimum(left, right) * self.source_count + np.maximum(left, right))
 
     def allows(self, a: Ids, b: Ids) -> Mask:
         return np.ones(len(a), np.bool_) if self.allowed.all() else self.allowed.take(self.source_pairs(a, b))

@@ -34,7 +34,7 @@ class Rivals:
         return np.asarray(odds / (1 + odds))
 
     def close_seconds(self, scores: Floats, margin: float) -> tuple[Ids, Mask]:
-        """For each seat, its best pair as a position among all seats' claims, and whether another is that near."""
+        """For each seat, the position of its best claim, and whether another is that near."""
         both = np.tile(scores, 2)
         best = best_of_each(self._seats, -both)
         return best, np.bincount(self._seats, both > both[best][self._seats] - margin) > 1

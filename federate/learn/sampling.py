@@ -23,6 +23,8 @@ class Labels(NamedTuple):
     same: Mask
 
 
+# How many pairs one answer is worth.
+LABEL_PAIRS = 5
 NO_LABELS = Labels(NO_IDS, NO_IDS, np.zeros(0, np.bool_))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from federate.arrays import Floats
+from federate.arrays import Floats, Mask
 from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.records import Records
 from federate.records import Ids
@@ -85,13 +85,13 @@ class Judge:
         def of(scoring: Scoring, at: Ids | slice) -> Floats:
             return np.vstack([scoring.prior[groups[at]], scoring.terms(comparers, a[at], b[at])])
 
-        is_usual = (records.source[a] == records.source[b]) | (self.across is None)
+        is_usual = self.is_usual(records, a, b)
         if is_usual.all():
             terms = of(self.usual[0], slice(None))
         else:
             terms = np.zeros((1 + len(comparers), len(a)))
-            for scoring, at in ((self.usual[0], is_usual), (self.across or self.usual[0], ~is_usual)):
-                terms[:, at] = of(scoring, np.flatnonzero(at))
+            for scoring, chosen in ((self.usual[0], is_usual), (self.across or self.usual[0], ~is_usual)):
+                terms[:, chosen] = of(scoring, np.flatnonzero(chosen))
         for scoring in self.usual[1:]:
             at = np.flatnonzero(is_usual & (total(terms) > FLOOR))
             second = of(scoring, at)
@@ -101,6 +101,9 @@ class Judge:
 
     def bits(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
         return np.concatenate(in_batches(lambda a, b: total(self.terms(records, comparers, a, b)), a, b))
+
+    def is_usual(self, records: Records, a: Ids, b: Ids) -> Mask:
+        return np.asarray((records.source[a] == records.source[b]) | (self.across is None))
 
     def scorings(self) -> list[Scoring]:
         return [*self.usual, self.across] if self.across else self.usual
@@ -148,4 +151,4 @@ def cells(parents: Sequence[int], agrees: NDArray[np.bool_], levels: Levels, wid
 
 
 def probability(bits: Floats) -> Floats:
-    return 1 / (1 + np.exp2(-np.clip(bits, -500, 500)))
+    return np.asarray(1 / (1 + np.exp2(-np.clip(bits, -100, 100))))

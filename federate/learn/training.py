@@ -1,71 +1,35 @@
 """The outline of learning a model."""
 
-from collections.abc import Callable, Collection, Sequence
-from functools import cached_property
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow.compute as pc
 from threadpoolctl import threadpool_limits
 
 from federate.arrays import Pairs
-from federate.learn.candidates import find_candidates
-from federate.learn.comparers import comparers_of
+from federate.learn.calibrating import calibrated
 from federate.learn.comparers.base import Comparer
 from federate.learn.estimating import Estimate
 from federate.learn.fields import Field
-from federate.learn.likeness import Likeness
-from federate.learn.measures import LONG_TEXT, choose_measures
 from federate.learn.model import Model
-from federate.learn.planning import default_budget, plan_passes
 from federate.learn.priors import among_matches, prior_bits
 from federate.learn.records import Records
-from federate.learn.refining import LEAST_RECORDS, refine
-from federate.learn.sampling import Labels, draw_sample
-from federate.learn.scoring import Judge, Scoring, levels_of, probability
+from federate.learn.refining import Learned, refine
+from federate.learn.sampling import Labels
+from federate.learn.scoring import Judge, Scoring, probability
+from federate.learn.survey import Survey
 
 IMPORTANCE_PAIRS = 3000
-MOST_BLUR = 0.15
 # The bits by which evidence may outvote likeness while it is learned.
 LEEWAY = 3
+# With fewer there are too few rivals to learn from.
+LEAST_RECORDS = 200
 
 
 class Trained(NamedTuple):
     model: Model
     comparers: list[Comparer]
     candidates: Pairs
-
-
-class Survey:
-    """The candidates under some measures, and a first look at a sample of pairs."""
-
-    def __init__(
-        self, fields: Sequence[Field], records: Records, budget: int | None, useless: Collection[int] = ()
-    ) -> None:
-        self._records = records
-        self.comparers = comparers_of(choose_measures(fields, records.values, useless), records.values, None)
-        self.passes = plan_passes(records, self.comparers, budget or default_budget(len(records)))
-        self.candidates = find_candidates(records, self.comparers, self.passes)
-        self.sample = draw_sample(records, self.comparers, self.candidates)
-        self.levels = levels_of(self.comparers, self.sample.a, self.sample.b)
-
-    @cached_property
-    def likeness(self) -> Likeness:
-        return Likeness(self._records, self.comparers, self.sample, self.levels)
-
-    def is_blurred(self) -> bool:
-        """Whether useless fields make up so much of the whole record that it is worth starting again."""
-        if not self.comparers or self.comparers[-1].measure.role != "whole":
-            return False
-        lengths = {
-            at: pc.sum(
-                pc.min_element_wise(pc.utf8_length(own.dictionary), LONG_TEXT).take(own.indices)
-            ).as_py()
-            or 0
-            for at, own in enumerate(self._records.values)
-            if at in self.comparers[-1].measure.fields
-        }
-        return sum(lengths.get(at, 0) for at in self.likeness.useless()) > MOST_BLUR * sum(lengths.values())
 
 
 def train(
@@ -85,6 +49,7 @@ def train(
     # The products are small, so threads only get in each other's way, and would change the rounding.
     with threadpool_limits(1, "blas"):
         judge, threshold, second_match = _learned(records, survey, labels)
+    judge = calibrated(judge, records, comparers, labels)
     model = Model(
         sources=sources,
         pairing=records.pairing,
@@ -104,11 +69,11 @@ def train(
     return Trained(model, comparers, candidates)
 
 
-def _learned(records: Records, survey: Survey, labels: Labels) -> tuple[Judge, float, list[float]]:
+def _learned(records: Records, survey: Survey, labels: Labels) -> Learned:
     comparers, candidates, sample = survey.comparers, survey.candidates, survey.sample
     second_match = (1.0 - records.is_unique).tolist()
     if not comparers:
-        return Judge([Scoring(np.full(records.source_count**2, -100.0), [])]), 0.5, second_match
+        return Learned(Judge([Scoring(np.full(records.source_count**2, -100.0), [])]), 0.5, second_match)
     likeness, estimate = survey.likeness, Estimate(records, comparers, sample, survey.levels, labels)
     has_rivals = _has_rivals(records, survey)
     if likeness.has_title:
@@ -120,11 +85,9 @@ def _learned(records: Records, survey: Survey, labels: Labels) -> tuple[Judge, f
     else:
         ceiling = likeness.ceiling()
         usual = [evidence := estimate.run(likeness.seeds() * ceiling, ceiling)]
-    usual = [scoring.rounded() for scoring in usual]
-    if not has_rivals:
-        return Judge(usual), 0.5, second_match
-    refined = refine(records, comparers, evidence, candidates, labels)
-    return Judge(usual, refined.scoring.rounded()), refined.threshold, refined.second_match.tolist()
+    if has_rivals:
+        return refine(records, comparers, Judge(usual), evidence, candidates, labels)
+    return Learned(Judge(usual), 0.5, second_match)
 
 
 def _has_rivals(records: Records, survey: Survey) -> bool:

@@ -75,7 +75,7 @@ class Trigrams(Continuous):
     ]
     equal_by_chance = 1e-5
     feature_names: ClassVar = ["present", "cosine", "containment", "cosine of words"]
-    split: ClassVar[Callable[[pa.Array], Pairs]] = staticmethod(trigrams_of)
+    split = staticmethod(trigrams_of)
 
     def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
         super().__init__(measure, values, known)

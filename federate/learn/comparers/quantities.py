@@ -47,7 +47,7 @@ class Point(Continuous):
     @cached_property
     def _radians(self) -> Floats:
         degrees = pc.split_pattern(self.texts, " ").flatten().cast(pa.float64())
-        return np.radians(np.asarray(degrees)).reshape(-1, 2).T
+        return np.radians(np.asarray(degrees, np.float64)).reshape(-1, 2).T
 
     def _keys(self) -> Hashes:
         """Cells of about 10 km."""

@@ -99,7 +99,8 @@ class GivenName(Spelling):
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
         similarities = super()._similarities(x, y)
-        return np.maximum(similarities, (self._graded(x, y) == INITIAL) * self.grades[INITIAL].closeness)
+        by_initial: Floats = (self._graded(x, y) == INITIAL) * self.grades[INITIAL].closeness
+        return np.maximum(similarities, by_initial)
 
 
 class Street(Spelling):
