@@ -21,8 +21,8 @@ LEAST_REVIEWED = 0.1
 MOST_ROWS_REPEATED = 16
 # Inside a chain of up to so many records, every pair is compared, candidate or not.
 LONGEST_COMPLETED = 200
-# A pair with this many bits against it has half a vote, and one with none has almost none.
-HALF_VOTE, LEAST_VOTE = 8, 0.1
+# An unlikely pair has a full vote with this many bits against it. One that only lacks evidence has little.
+FULL_VOTE, LEAST_VOTE, MOST_VOTE = 10, 0.1, 1.05
 
 Veto = Callable[[Ids, Ids], Mask]
 
@@ -60,7 +60,7 @@ def by_probability(
     a, b = a[kept := allowed(a, b)], b[kept]
     is_new = ~is_among(pack(a, b), pack(found.a, found.b))
     odds, against = np.concatenate(in_batches(partial(_weighed, model, records, comparers), a, b), axis=1)
-    abstentions = (1 - probability(odds)) * (1 - LEAST_VOTE) * np.exp2(against / HALF_VOTE)
+    abstentions = (1 - probability(odds)) * (1 - np.clip((against / FULL_VOTE) ** 2, LEAST_VOTE, MOST_VOTE))
     votes, abstentions = _joined(votes, Scored(a, b, probability(odds) * is_new), abstentions)
     groups = cluster(records, votes, abstentions, model.threshold)
     is_link = (chances > model.threshold) & ~is_tied

@@ -171,7 +171,7 @@ class Matcher:
 
     def _weighed(self, a: Ids, b: Ids, twins: bool = False) -> Scored:
         bits = self._bits(a, b)
-        if twins:
+        if twins and self._comparers:
             at = np.flatnonzero(a == b)
             filled = np.mean([np.asarray(own.is_valid())[a[at]] for own in self._records.values], axis=0)
             bits[at] = np.where(filled >= 0.5, np.maximum(bits[at], -FLOOR), bits[at])
