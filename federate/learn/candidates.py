@@ -92,21 +92,21 @@ def rare_tokens(comparer: Comparer, cap: int) -> "csr_array":
 
 
 def overlaps(
-    vectors: "csr_array", cap: int, least: float, crowded: Hashes | None = None, share: int = 1
+    vectors: "csr_array", one: Pass, crowded: Hashes | None = None, share: int = 1
 ) -> Iterator[tuple[Ids, Ids, Floats]]:
     """Pairs a < b and their overlaps, for one in `share` of the records as a."""
     from scipy.sparse import csr_array
 
     held = np.bincount(vectors.indices, minlength=1)
-    tokens = np.flatnonzero((held > 1) & (held <= cap))
+    tokens = np.flatnonzero((held > 1) & (held <= one.cap))
     if crowded is not None:
-        tokens = tokens[~np.isin(mix(tokens, 0), crowded)]
+        tokens = tokens[~np.isin(mix(tokens, one.measures[0]), crowded)]
     left = csr_array(vectors[:, tokens])
     right = left.T.tocsr()
     steps = int((held[tokens] ** 2).sum()) // share // _STEP + 1
     for rows in np.array_split(np.arange(0, left.shape[0], share), steps):
         found = left[rows] @ right
-        at = np.flatnonzero(found.data >= least)
+        at = np.flatnonzero(found.data >= one.overlap)
         a, b = rows[np.searchsorted(found.indptr, at, "right") - 1], found.indices[at].astype(np.int64)
         yield a[a < b], b[a < b], found.data[at[a < b]]
 
@@ -119,7 +119,7 @@ def find_candidates(
     def run(one: Pass) -> Ids:
         if one.overlap is not None:
             vectors = rare_tokens(comparers[one.measures[0]], one.cap)
-            found = [part[:2] for part in overlaps(vectors, one.cap, one.overlap, crowded)]
+            found = [part[:2] for part in overlaps(vectors, one, crowded)]
         else:
             holders, keys = keys_of(comparers, one.measures)
             kept = slice(None) if crowded is None else ~np.isin(keys, crowded)
@@ -141,6 +141,10 @@ def all_keys(records: Records, comparers: Sequence[Comparer], passes: Sequence[P
             weights = np.ones(len(keys))
         else:
             vectors = rare_tokens(comparers[one.measures[0]], one.cap).tocoo()
-            holders, keys, weights = vectors.row.astype(np.int64), mix(vectors.col, 0), vectors.data
+            holders, keys, weights = (
+                vectors.row.astype(np.int64),
+                mix(vectors.col, one.measures[0]),
+                vectors.data,
+            )
         parts.append(Keys(holders, keys, weights, np.full(len(keys), one.cap)))
     return Keys(*map(np.concatenate, zip(*parts, strict=True)))

@@ -25,6 +25,7 @@ PRIOR_PAIRS, LEAST_ANCHORS = 3, 30
 OTHERS_WEIGHT = 0.7
 # A title stands alone when all other fields together give a match fewer bits than this.
 WEAK_BITS = 6
+STRONG_BITS, SLACK = (20, 50), 0.1
 BITS_PER_LIKENESS = 24
 # What two titles lose where each has a number that the other lacks.
 NUMBERS_DIFFER = 0.25
@@ -104,13 +105,15 @@ class Likeness:
 
     def stands_alone(self) -> bool:
         """Whether too little is known beside the title to vouch for a pair."""
-        others = sum(
-            relevance
-            * (priors.among_matches(c) @ np.maximum(priors.prior_bits(c), 0))
-            * (c.codes >= 0).mean()
-            for c, relevance in zip(self._comparers, self._relevance, strict=True)
+        return self.has_title and self._other_bits < WEAK_BITS
+
+    @cached_property
+    def _other_bits(self) -> float:
+        """What the useful fields beside the title give a match, on average."""
+        usual = [priors.among_matches(c) @ np.maximum(priors.prior_bits(c), 0) for c in self._comparers]
+        return float(
+            (self._relevance * usual) @ [(comparer.codes >= 0).mean() for comparer in self._comparers]
         )
-        return self.has_title and bool(others < WEAK_BITS)
 
     def opinion(self, only_within: bool) -> Scoring:
         """The more duplicates a source's records have, the less alike a pair needs to be."""
@@ -122,7 +125,9 @@ class Likeness:
         )
         # The smallest input is taken to have a few.
         duplicates = 2 * (pairs @ (self._alike >= sure) + 1) / records.size.sum()
-        return self._scoring(float(np.clip(EVEN - step * np.log2(duplicates), least, MOST_NEEDED)))
+        needed = np.clip(EVEN - step * np.log2(duplicates), least, MOST_NEEDED)
+        # Many fields that vouch for a pair also bring many chances of a slip.
+        return self._scoring(float(max(needed - np.interp(self._other_bits, STRONG_BITS, (0, SLACK)), least)))
 
     def bits(self, opinion: Scoring) -> Floats:
         return Judge([opinion]).bits(self._records, self._comparers, self._a, self._b)

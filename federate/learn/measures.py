@@ -50,8 +50,8 @@ MOST_CHARACTERS = 1000
 # With fewer rows, or fewer fields to block on, the whole record's text is worth its cost.
 COPY_SAMPLE, COPY_SHARE, COPY_VALUES = 2000, 0.8, 4
 FEW_ROWS, FEW_FIELDS = 30_000, 4
-# Among more, hardly a trigram is rare enough to find a record by.
-MANY_ROWS = 100_000
+# The more rows, the fewer trigrams are rare enough to find a record by. Pairs of words stay rare.
+LEAST_FOR_WORDS, MOST_FOR_TRIGRAMS = 20_000, 50_000
 
 
 @dataclass(frozen=True)
@@ -179,7 +179,9 @@ def _whole_record(fields: Sequence[Field], values: Sequence[pa.DictionaryArray])
         return []
     if rows > FEW_ROWS and len(varied) >= FEW_FIELDS and not has_prose:
         return []
-    return [Measure("whole record", "trigrams" if rows <= MANY_ROWS else "words", "whole", worded)]
+    by_trigrams = [Measure("whole record", "trigrams", "whole", worded)] * (rows <= MOST_FOR_TRIGRAMS)
+    by_words = [Measure("whole record (words)", "words", "whole", worded)]
+    return by_trigrams + by_words * (rows > (LEAST_FOR_WORDS if has_prose else MOST_FOR_TRIGRAMS))
 
 
 def _is_serial(field: Field, values: pa.DictionaryArray) -> bool:

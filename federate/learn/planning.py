@@ -21,6 +21,7 @@ SAMPLED_RECORDS, SAMPLED_PAIRS = 50_000, 300
 FREE_PAIRS, PAIRS_PER_FIND = 50_000, 100
 # Products that the search by tokens may make, and pairs that it may give, for each record.
 TOKEN_WORK, TOKEN_WORK_PER_RECORD, TOKEN_PAIRS_PER_RECORD = 30_000_000, 100, 20
+LEAST_OVERLAP = 0.02
 
 
 def default_budget(records: int) -> int:
@@ -50,13 +51,13 @@ class _Bundle(NamedTuple):
 
 
 def plan_passes(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
-    passes = []
-    for at, comparer in enumerate(comparers):
-        if comparer.measure.role == "whole":
-            pairs = min(budget // 2, max(FREE_PAIRS, TOKEN_PAIRS_PER_RECORD * len(records)))
-            passes.append(_by_tokens(records, comparer, at, pairs))
-            budget -= pairs
-    return [*_by_values(records, comparers, budget), *passes]
+    wholes = [at for at, comparer in enumerate(comparers) if comparer.measure.role == "whole"]
+    sizes = np.bincount(records.source, minlength=records.source_count)
+    # Where the largest source is not searched for its own duplicates, most of its records have no match.
+    seekers = len(records) if records.allowed.diagonal()[sizes.argmax()] else 8 * (len(records) - sizes.max())
+    pairs = min(budget // 2, max(FREE_PAIRS, TOKEN_PAIRS_PER_RECORD * min(len(records), int(seekers))))
+    by_tokens = [_by_tokens(records, comparers[at], at, pairs // len(wholes)) for at in wholes]
+    return [*_by_values(records, comparers, budget - pairs * bool(wholes)), *by_tokens]
 
 
 def _by_tokens(records: Records, comparer: Comparer, at: int, budget: int) -> Pass:
@@ -64,9 +65,9 @@ def _by_tokens(records: Records, comparer: Comparer, at: int, budget: int) -> Pa
     affordable = np.searchsorted(np.cumsum(held**2), TOKEN_WORK + TOKEN_WORK_PER_RECORD * len(records))
     cap = int(held[affordable]) - 1 if affordable < len(held) else max(2 * len(records), CAPS[-1])
     share = len(records) // 500 + 1
-    found = overlaps(rare_tokens(comparer, cap), cap, 0.02, share=share)
+    found = overlaps(rare_tokens(comparer, cap), Pass([at], cap, LEAST_OVERLAP), share=share)
     sampled = np.sort(np.concatenate([overlap[records.allows(a, b)] for a, b, overlap in found]))[::-1]
-    least = sampled[budget // share] + 1e-4 if budget // share < len(sampled) else 0.02
+    least = sampled[budget // share] + 1e-4 if budget // share < len(sampled) else LEAST_OVERLAP
     return Pass([at], cap, round(min(float(least), 0.95), 4))
 
 
