@@ -73,9 +73,13 @@ def spans(starts: Ids, counts: Ids) -> Ids:
 
 def mix(seed: NDArray[Any], value: NDArray[Any] | int) -> Hashes:
     """Folds a value into a hash. A collision only ever adds a candidate pair."""
-    mixed: Hashes = (seed.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed: Hashes = seed.astype(np.uint64)
+    mixed += np.uint64(1)
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
     mixed ^= mixed >> np.uint64(32)
-    return (mixed + np.asarray(value).astype(np.uint64)) * np.uint64(0xBF58476D1CE4E5B9)
+    mixed = mixed + np.asarray(value).astype(np.uint64, copy=False)
+    mixed *= np.uint64(0xBF58476D1CE4E5B9)
+    return mixed
 
 
 @dataclass(frozen=True)

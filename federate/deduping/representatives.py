@@ -1,19 +1,18 @@
 """Each group's representative, the row closest to the rest, and every row's similarity to it."""
 
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from federate.arrays import Floats, Mask, PairRanges, Pairs, best_of_each, run_starts
+from federate.components import components
 from federate.deduping.twins import Twins
 from federate.records import Ids
 
 # A group with more different rows than this compares each with so many, spread evenly over the group.
 PROBES = 32
-_BATCH = 1 << 16
+_BATCH = 1 << 19
 # Sums of whole numbers are the same in any order.
 _STEPS = 1_000_000
 
@@ -38,11 +37,9 @@ def represent(
     while len(rows):
         by[rows], score[rows] = _closest(rows, labels, weights[rows], similarity), 1
         others = rows[by[rows] != rows]
-        score[others] = _in_batches(similarity, others, by[others])
+        score[others] = similarity(others, by[others])
         if stays is None:
             break
-        from federate.components import components  # slow to import
-
         leaving = others[~stays(others, by[others], score[others])]
         # The rest of such a group may now have a better representative.
         rows = rows[np.isin(by[rows], by[leaving])]
@@ -69,8 +66,8 @@ def _closest(rows: Ids, labels: Ids, weights: Ids, similarity: Similarity) -> Id
 
     at = np.flatnonzero((size[group] > 2) & (size[group] <= PROBES))
     later = (start + size)[group[at]] - at - 1
-    for x, y in PairRanges(at, at + 1, later, np.arange(len(rows))).batches(8 * _BATCH):
-        found = np.rint(_in_batches(similarity, rows[x], rows[y]) * _STEPS)
+    for x, y in PairRanges(at, at + 1, later, np.arange(len(rows))).batches(_BATCH):
+        found = np.rint(similarity(rows[x], rows[y]) * _STEPS)
         np.add.at(closeness, x, found * weights[y])
         np.add.at(closeness, y, found * weights[x])
 
@@ -86,12 +83,5 @@ def _sampled_closeness(rows: Ids, weights: Ids, similarity: Similarity) -> Float
     x, y = np.repeat(np.arange(len(rows)), PROBES), np.tile(probes, len(rows))
     # A probe's likeness to itself would favour it.
     counts = (x != y) | (weights[x] > 1)
-    found = np.rint(_in_batches(similarity, rows[x], rows[y]) * _STEPS) * counts
+    found = np.rint(similarity(rows[x], rows[y]) * _STEPS) * counts
     return np.asarray(found.reshape(-1, PROBES).sum(1) / counts.reshape(-1, PROBES).sum(1))
-
-
-def _in_batches(similarity: Similarity, a: Ids, b: Ids) -> Floats:
-    batches = [slice(at, at + _BATCH) for at in range(0, len(a), _BATCH)]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        parts = (pool.map if batches[1:] else map)(lambda batch: similarity(a[batch], b[batch]), batches)
-        return np.concatenate([np.zeros(0), *parts])

@@ -1,15 +1,14 @@
 """The pairs worth comparing: those that share an uncommon key."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from federate.arrays import NO_IDS, Floats, Hashes, PairRanges, Pairs, distinct, mix, pack, run_starts, unpack
+from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 from federate.records import Ids
@@ -17,8 +16,10 @@ from federate.records import Ids
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-# Products that one step of the search by tokens makes.
-_STEP = 4_000_000
+    from federate.learn.comparers.prose import Tokens
+
+# Products or pairs that one step of a pass makes.
+_STEP = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -61,11 +62,14 @@ class Blocks(NamedTuple):
         return Blocks(self.records, self.start[self.size <= cap], self.size[self.size <= cap])
 
     def pairs(self) -> Pairs:
+        return self.ranges().pairs()
+
+    def ranges(self) -> PairRanges:
         block, at = PairRanges(
             np.arange(len(self.start)), self.start, self.size - 1, np.arange(len(self.records))
         ).pairs()
         later = (self.start + self.size)[block] - at - 1
-        return PairRanges(self.records[at], at + 1, later, self.records).pairs()
+        return PairRanges(self.records[at], at + 1, later, self.records)
 
 
 def keys_of(comparers: Sequence[Comparer], measures: Sequence[int], share: int = 1) -> tuple[Ids, Hashes]:
@@ -78,37 +82,47 @@ def keys_of(comparers: Sequence[Comparer], measures: Sequence[int], share: int =
     return records, mix(sums[records], sum((at + 1) << 16 * place for place, at in enumerate(measures)))
 
 
-def rare_tokens(comparer: Comparer, cap: int) -> "csr_array":
-    """By record, a unit vector of the tokens that the model knows to be held by at most `cap`."""
+def _tokens(comparer: Comparer) -> "Tokens":
     from federate.learn.comparers.prose import Trigrams
 
     assert isinstance(comparer, Trigrams)
-    vectors = comparer.tokens.vectors[np.maximum(comparer.codes, 0)]
-    sizes = np.diff(vectors.indptr)
-    vectors.data *= (vectors.data >= comparer.tokens.rarity_at(cap)) & np.repeat(comparer.codes >= 0, sizes)
-    vectors.data /= np.repeat(np.sqrt(np.maximum(vectors.power(2).sum(1), 1e-9)), sizes)
-    vectors.eliminate_zeros()
-    return vectors
+    return comparer.tokens
+
+
+def token_holders(comparer: Comparer) -> Ids:
+    """How many records hold each token that any does, in ascending order."""
+    tokens = _tokens(comparer).vectors[comparer.codes[comparer.codes >= 0]].indices
+    tokens.sort()
+    return np.sort(np.diff(np.flatnonzero(run_starts(tokens)), append=len(tokens)))
+
+
+def rare_tokens(comparer: Comparer, cap: int) -> "csr_array":
+    """By record, a unit vector of the tokens that the model knows to be held by at most `cap`."""
+    return _tokens(comparer).rare(cap)[comparer.codes]
 
 
 def overlaps(
-    vectors: "csr_array", one: Pass, crowded: Hashes | None = None, share: int = 1
-) -> Iterator[tuple[Ids, Ids, Floats]]:
-    """Pairs a < b and their overlaps, for one in `share` of the records as a."""
+    records: Records, vectors: "csr_array", one: Pass, crowded: Hashes | None = None, share: int = 1
+) -> list[tuple[Ids, Ids, Floats]]:
+    """Allowed pairs a < b and their overlaps, for one in `share` of the records as a."""
     from scipy.sparse import csr_array
 
-    held = np.bincount(vectors.indices, minlength=1)
-    tokens = np.flatnonzero((held > 1) & (held <= one.cap))
+    tokens, held = np.unique(vectors.indices, return_counts=True)
+    is_used = (held > 1) & (held <= one.cap)
     if crowded is not None:
-        tokens = tokens[~np.isin(mix(tokens, one.measures[0]), crowded)]
-    left = csr_array(vectors[:, tokens])
+        is_used &= ~np.isin(mix(tokens, one.measures[0]), crowded)
+    left = csr_array(vectors[:, tokens[is_used]])
     right = left.T.tocsr()
-    steps = int((held[tokens] ** 2).sum()) // share // _STEP + 1
-    for rows in np.array_split(np.arange(0, left.shape[0], share), steps):
+
+    def of_rows(rows: Ids) -> tuple[Ids, Ids, Floats]:
         found = left[rows] @ right
         at = np.flatnonzero(found.data >= one.overlap)
         a, b = rows[np.searchsorted(found.indptr, at, "right") - 1], found.indices[at].astype(np.int64)
-        yield a[a < b], b[a < b], found.data[at[a < b]]
+        kept = (a < b) & records.allows(a, b)
+        return a[kept], b[kept], found.data[at[kept]]
+
+    steps = int((held[is_used] ** 2).sum()) // share // _STEP + 1
+    return on_all_cores(of_rows, np.array_split(np.arange(0, left.shape[0], share), steps))
 
 
 def find_candidates(
@@ -119,16 +133,16 @@ def find_candidates(
     def run(one: Pass) -> Ids:
         if one.overlap is not None:
             vectors = rare_tokens(comparers[one.measures[0]], one.cap)
-            found = [part[:2] for part in overlaps(vectors, one, crowded)]
+            found = [pack(a, b) for a, b, _ in overlaps(records, vectors, one, crowded)]
         else:
             holders, keys = keys_of(comparers, one.measures)
             kept = slice(None) if crowded is None else ~np.isin(keys, crowded)
-            found = [Blocks.of(holders[kept], keys[kept]).up_to(one.cap).pairs()]
-        return np.concatenate([NO_IDS, *(pack(a, b)[records.allows(a, b)] for a, b in found)])
+            batches = Blocks.of(holders[kept], keys[kept]).up_to(one.cap).ranges().batches(_STEP)
+            found = [pack(a, b)[records.allows(a, b)] for a, b in batches]
+        return np.concatenate([NO_IDS, *found])
 
     own = records.repeated()
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return unpack(distinct(np.concatenate([pack(own, own), *pool.map(run, passes)])))
+    return unpack(distinct(np.concatenate([pack(own, own), *on_all_cores(run, passes)])))
 
 
 def all_keys(records: Records, comparers: Sequence[Comparer], passes: Sequence[Pass]) -> Keys:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import pack, run_starts, unpack
+from federate.arrays import pack, positions_in, run_starts, unpack
 from federate.learn.hashing import TOKEN_BITS
 from federate.records import Ids
 
@@ -31,10 +31,13 @@ class Counts:
 
     def log2(self, keys: Ids) -> NDArray[np.float32]:
         found = np.ones(len(keys), np.float32)
-        if len(self.keys):
-            at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-            known = self.keys[at] == keys
-            found[known] = self.steps[at[known]] / _STEPS_PER_DOUBLING
+        # Most keys are rare, and their low bits show it much sooner than a search.
+        low = (1 << len(self.keys).bit_length() + 4) - 1
+        is_taken = np.zeros(low + 1, np.bool_)
+        is_taken[self.keys & low] = True
+        asked = np.flatnonzero(is_taken.take(keys & low))
+        at = positions_in(self.keys, keys[asked])
+        found[asked[at >= 0]] = self.steps[at[at >= 0]] / _STEPS_PER_DOUBLING
         return found
 
     def log2_of_tokens(self, tokens: NDArray[np.int32]) -> NDArray[np.float32]:
@@ -43,7 +46,7 @@ class Counts:
             return self.log2(tokens.astype(np.int64))
         table = np.full(1 << TOKEN_BITS, _STEPS_PER_DOUBLING, np.uint8)
         table[self.keys] = self.steps
-        return np.asarray(table.take(tokens) / np.float32(_STEPS_PER_DOUBLING))
+        return np.asarray(table[tokens] / np.float32(_STEPS_PER_DOUBLING))
 
     def encoded(self) -> str:
         gaps = np.diff(self.keys, prepend=0).astype("<u4")

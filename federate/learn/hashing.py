@@ -9,6 +9,8 @@ from federate.arrays import Hashes, distinct, mix, pack, unpack
 from federate.records import Ids
 
 TOKEN_BITS = 22
+# So many at a time stay in the processor's cache.
+_CACHED = 1 << 15
 _LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _BIGRAM_BITS = np.uint64(1) << (mix(np.arange(1 << 16), 0) >> np.uint64(58))
 
@@ -25,6 +27,8 @@ def _bytes_of(texts: pa.Array) -> tuple[NDArray[np.uint8], Ids]:
 
 
 def hashes_of(texts: pa.Array) -> Hashes:
+    if len(texts) > _CACHED:
+        return np.concatenate([hashes_of(texts[at : at + _CACHED]) for at in range(0, len(texts), _CACHED)])
     data, bounds = _bytes_of(texts)
     words: Hashes = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
     at, left = bounds[:-1], np.diff(bounds)

@@ -19,7 +19,7 @@ from federate.learn.measures import all_measures
 from federate.learn.model import Model
 from federate.learn.records import Records
 from federate.learn.sampling import NO_LABELS, Labels
-from federate.learn.scoring import FLOOR, in_batches, probability
+from federate.learn.scoring import FLOOR, in_batches, probability, total
 from federate.learn.training import train
 from federate.match.pairing import Pairing
 from federate.records import Ids
@@ -70,7 +70,7 @@ class Matcher:
 
     @property
     def values(self) -> list[pa.DictionaryArray]:
-        return self._records.by_row
+        return [values.take(self._records.of_row) for values in self._records.values]
 
     @property
     def profiles(self) -> Hashes:
@@ -97,9 +97,14 @@ class Matcher:
 
     def similarity(self, a: Ids, b: Ids) -> Floats:
         """The mean over the fields that both have, by their importance."""
-        found, weights = self.similarities(a, b), np.array(self.model.importance())[:, None] + 1e-6
-        total = (weights * ~np.isnan(found)).sum(0)
-        return np.asarray(np.nansum(weights * found, 0) / np.where(total, total, 1))
+        weights = np.array(self.model.importance())[:, None] + 1e-6
+
+        def mean(a: Ids, b: Ids) -> Floats:
+            found = self._similarities(self._records.of_row[a], self._records.of_row[b])
+            weight = total(weights * ~np.isnan(found))
+            return np.asarray(total(weights * np.fmax(found, 0)) / np.where(weight, weight, 1))
+
+        return np.concatenate(in_batches(mean, a, b))
 
     def shares(self, a: Ids, b: Ids) -> list[list[Share]]:
         """For each pair, the prior and then each measure. Their bits add up to the pair's log2 odds."""
@@ -181,7 +186,8 @@ class Matcher:
         sums = np.zeros((2, len(self.model.fields), len(a)))
         for comparer in self._by_field:
             found = comparer.similarities(a, b)
-            sums[:, comparer.measure.fields[0]] += [np.nan_to_num(found), ~np.isnan(found)]
+            sums[0, comparer.measure.fields[0]] += np.fmax(found, 0)
+            sums[1, comparer.measure.fields[0]] += ~np.isnan(found)
         return np.asarray(sums[0] / np.where(sums[1], sums[1], np.nan))
 
     @cached_property

@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
 from federate.arrays import Floats, Mask
-from federate.learn.candidates import Blocks, Pass, keys_of, overlaps, rare_tokens
+from federate.cores import on_all_cores
+from federate.learn.candidates import Blocks, Pass, keys_of, overlaps, rare_tokens, token_holders
 from federate.learn.comparers.base import Comparer
 from federate.learn.priors import prior_bits
 from federate.learn.records import Records
@@ -21,7 +23,7 @@ SAMPLED_RECORDS, SAMPLED_PAIRS = 50_000, 300
 FREE_PAIRS, PAIRS_PER_FIND = 50_000, 100
 # Products that the search by tokens may make, and pairs that it may give, for each record.
 TOKEN_WORK, TOKEN_WORK_PER_RECORD, TOKEN_PAIRS_PER_RECORD = 30_000_000, 100, 20
-LEAST_OVERLAP = 0.02
+LEAST_OVERLAP, MOST_OVERLAP = 0.02, 0.95
 
 
 def default_budget(records: int) -> int:
@@ -61,14 +63,18 @@ def plan_passes(records: Records, comparers: Sequence[Comparer], budget: int) ->
 
 
 def _by_tokens(records: Records, comparer: Comparer, at: int, budget: int) -> Pass:
-    held = np.sort(np.bincount(rare_tokens(comparer, len(records) + 1).indices, minlength=1))
+    held = token_holders(comparer)
     affordable = np.searchsorted(np.cumsum(held**2), TOKEN_WORK + TOKEN_WORK_PER_RECORD * len(records))
     cap = int(held[affordable]) - 1 if affordable < len(held) else max(2 * len(records), CAPS[-1])
     share = len(records) // 500 + 1
-    found = overlaps(rare_tokens(comparer, cap), Pass([at], cap, LEAST_OVERLAP), share=share)
-    sampled = np.sort(np.concatenate([overlap[records.allows(a, b)] for a, b, overlap in found]))[::-1]
-    least = sampled[budget // share] + 1e-4 if budget // share < len(sampled) else LEAST_OVERLAP
-    return Pass([at], cap, round(min(float(least), 0.95), 4))
+    while True:
+        found = overlaps(records, rare_tokens(comparer, cap), Pass([at], cap, LEAST_OVERLAP), share=share)
+        sampled = np.sort(np.concatenate([overlap for _, _, overlap in found]))[::-1]
+        least = float(sampled[budget // share] + 1e-4) if budget // share < len(sampled) else LEAST_OVERLAP
+        if least <= MOST_OVERLAP or cap <= CAPS[0]:
+            return Pass([at], cap, round(min(least, MOST_OVERLAP), 4))
+        # Even the closest pairs are too many, so only rarer tokens can keep to the budget.
+        cap = max(min(cap, int(held[-1])) // 2, CAPS[0])
 
 
 def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
@@ -78,7 +84,7 @@ def _by_values(records: Records, comparers: Sequence[Comparer], budget: int) -> 
     choices += map(sorted, combinations(usable[:MOST_COMBINED], 2))
     if len(usable) > 2:
         choices.append(sorted(usable[:3]))
-    steps = [step for measures in choices for step in _steps(records, comparers, measures)]
+    steps = [step for own in on_all_cores(partial(_steps, records, comparers), choices) for step in own]
     _mark_likely(steps, comparers, len(records))
     caps: dict[tuple[int, ...], int] = {}
     spent = 0.0
@@ -135,10 +141,10 @@ def _mark_likely(steps: list[_Step], comparers: Sequence[Comparer], count: int) 
     if not steps:
         return
     a, b = np.concatenate([step.a for step in steps]), np.concatenate([step.b for step in steps])
-    bits: Floats = np.zeros(len(a))
-    for comparer in comparers:
-        if comparer.measure.role != "whole":
-            bits += np.maximum(prior_bits(comparer), 0)[comparer.levels(a, b)]
+    parts = [comparer for comparer in comparers if comparer.measure.role != "whole"]
+    bits: Floats = sum(
+        on_all_cores(lambda part: np.maximum(prior_bits(part), 0)[part.levels(a, b)], parts), np.zeros(len(a))
+    )
     for step, own in zip(steps, bits.reshape(-1, SAMPLED_PAIRS), strict=True):
         step.is_new &= own >= np.log2(count) + 5
 

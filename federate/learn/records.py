@@ -1,13 +1,13 @@
 """Rows collapsed by their values and sorted by a hash of them, so that row order counts for nothing."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
 from federate.arrays import Hashes, Mask, mix, run_starts
+from federate.cores import on_all_cores
 from federate.learn.fields import Field, Table
 from federate.learn.hashing import row_hashes
 from federate.learn.reading import read_field
@@ -22,14 +22,13 @@ class Records:
         self, fields: Sequence[Field], tables: Sequence[Table], sources: Sequence[str], pairing: Pairing
     ) -> None:
         self.pairing, self.source_count = pairing, len(sources)
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            self.by_row: list[pa.DictionaryArray] = list(pool.map(partial(read_field, tables=tables), fields))
-            hashes = list(pool.map(row_hashes, self.by_row))
+        by_row: list[pa.DictionaryArray] = on_all_cores(partial(read_field, tables=tables), fields)
         positions = np.array([list(sources).index(table.name) for table in tables], np.int64)
         source = np.repeat(positions, [table.rows.num_rows for table in tables])
         self.profiles: Hashes = mix(source, 0)
-        for own in hashes:
-            self.profiles = mix(self.profiles, own)
+        for at in range(0, len(fields), pa.cpu_count()):
+            for own in on_all_cores(row_hashes, by_row[at : at + pa.cpu_count()]):
+                self.profiles = mix(self.profiles, own)
         self.rows = np.argsort(self.profiles)
         is_first = run_starts(self.profiles[self.rows])
         # A record's rows are the `size` entries of `rows` from `start` on.
@@ -41,7 +40,9 @@ class Records:
         self.rows[shared] = self.rows[shared][np.lexsort([self.rows[shared], self.of_row[self.rows[shared]]])]
         self.first_row = self.rows[self.start]
         self.source = source[self.first_row]
-        self.values = [values.take(self.first_row) for values in self.by_row]
+        self.values: list[pa.DictionaryArray] = on_all_cores(
+            lambda values: values.take(self.first_row), by_row
+        )
         every = np.arange(len(sources))
         # [source, source]
         self.allowed = pairing.allows(*np.meshgrid(every, every))

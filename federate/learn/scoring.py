@@ -1,15 +1,14 @@
 """From two records to the log2 odds that they are one thing."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from federate.arrays import Floats, Mask
+from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.records import Records
 from federate.records import Ids
@@ -54,7 +53,7 @@ class Scoring:
         terms, parents = np.zeros(levels.shape), {at for weights in self.weights for at in weights.parents}
         for at, (comparer, weights) in enumerate(zip(comparers, self.weights, strict=True)):
             if weights.slopes is not None:
-                levels[at], features = comparer.features(a, b)
+                levels[at], features = comparer.features(a, b, last=bool(weights.slopes[-1]))
                 # No matrix product, whose rounding would depend on the other pairs.
                 for slope, feature in zip(weights.slopes, features, strict=True):
                     terms[at] += slope * feature
@@ -115,12 +114,8 @@ def total(terms: Floats) -> Floats:
 
 
 def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids) -> list[T]:
-    """On all cores, since numpy, Arrow and rapidfuzz let go of the interpreter's lock."""
     parts = len(a) // BATCH + 1
-    if parts == 1:
-        return [function(a, b)]
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return list(pool.map(function, np.array_split(a, parts), np.array_split(b, parts)))
+    return on_all_cores(function, np.array_split(a, parts), np.array_split(b, parts))
 
 
 def levels_of(comparers: Sequence[Comparer], a: Ids, b: Ids) -> Levels:

@@ -1,10 +1,10 @@
 """Each measure's way to grade a pair of records."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow as pa
 
+from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.quantities import Number, Point
 from federate.learn.comparers.short import Code, Date, GivenName, Spelling, Street
@@ -31,8 +31,7 @@ def comparers_of(
         measure = measures[at]
         return comparer_for(measure.method)(measure, measure.values(by_field), known[at] if known else None)
 
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        comparers = list(pool.map(made, range(len(measures))))
+    comparers = on_all_cores(made, range(len(measures)))
     for comparer in comparers:
         if isinstance(comparer, Spelling) and comparer.measure.swaps_with is not None:
             comparer.partner = comparers[comparer.measure.swaps_with]

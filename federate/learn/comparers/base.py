@@ -92,9 +92,12 @@ class Comparer:
             levels[unequal] = graded(x[unequal], y[unequal], unequal) + 1
         return levels
 
-    def features(self, a: Ids, b: Ids) -> tuple[Levels, NDArray[np.float32]]:
-        """The levels, and [feature, pair] as in `feature_names`. All are 0 where a value is missing."""
-        levels, finer = self._finely(a, b)
+    def features(self, a: Ids, b: Ids, last: bool = True) -> tuple[Levels, NDArray[np.float32]]:
+        """The levels, and [feature, pair] as in `feature_names`. All are 0 where a value is missing.
+
+        Without `last`, the last feature is not wanted, and need not be right.
+        """
+        levels, finer = self._finely(a, b, last)
         present = levels != MISSING
         return levels, np.array(
             [present * PRESENT, *(np.where(present, own - 0.5, 0) for own in finer)], np.float32
@@ -104,7 +107,7 @@ class Comparer:
         """Those that make of the features the similarity less `needed`."""
         return np.array([(0.5 - needed) / PRESENT, 1])
 
-    def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
+    def _finely(self, a: Ids, b: Ids, last: bool) -> tuple[Levels, list[Floats]]:
         levels = self.levels(a, b)
         return levels, [self.closeness()[levels]]
 
@@ -134,7 +137,7 @@ class Continuous(Comparer):
     def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
         return self._reached(self._similarities(x, y))
 
-    def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
+    def _finely(self, a: Ids, b: Ids, last: bool) -> tuple[Levels, list[Floats]]:
         found = self.similarities(a, b)
         return self._levels(a, b, lambda _, __, at: self._reached(found[at])), [found]
 

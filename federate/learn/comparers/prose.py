@@ -11,13 +11,27 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from federate.arrays import Floats, Pairs, pack, unpack
+from federate.cores import on_all_cores
 from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, Grade, Levels
 from federate.learn.counts import Counts, Frequencies
 from federate.learn.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.learn.measures import MOST_CHARACTERS, Measure
 from federate.records import Ids
 
-_BATCH = 20_000
+_BATCH = 5_000
+
+
+def _matrix(weights: NDArray[np.float32], tokens: NDArray[np.integer], sizes: Ids) -> csr_array:
+    # With wider starts, scipy would widen the tokens too.
+    starts = np.append(0, sizes.cumsum()).astype(np.int32 if len(tokens) < 2**31 else np.int64)
+    matrix = csr_array((weights, tokens, starts), (len(sizes), 1 << TOKEN_BITS))
+    matrix.has_canonical_format = True
+    return matrix
+
+
+def _squares(vectors: csr_array) -> NDArray[np.float32]:
+    squared = csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape)
+    return np.asarray(squared.sum(1), np.float32)
 
 
 class Tokens:
@@ -26,26 +40,30 @@ class Tokens:
     def __init__(
         self, texts: pa.Array, split: Callable[[pa.Array], Pairs], counts: Counts | None, documents: int
     ) -> None:
-        texts = pc.utf8_slice_codeunits(texts, 0, MOST_CHARACTERS)
-        sizes, tokens = [np.zeros(1, np.int64)], [np.zeros(0, np.int32)]
-        for start in range(0, len(texts), _BATCH):
-            owner, own = split(part := texts[start : start + _BATCH])
-            sizes.append(np.bincount(owner, minlength=len(part)))
-            tokens.append(own.astype(np.int32))
-        columns, starts = np.concatenate(tokens), np.concatenate(sizes).cumsum()
+        def of_batch(start: int) -> tuple[Ids, NDArray[np.int32]]:
+            part = pc.utf8_slice_codeunits(texts[start : start + _BATCH], 0, MOST_CHARACTERS)
+            owner, own = split(part)
+            return np.bincount(owner, minlength=len(part)), own.astype(np.int32)
+
+        batches = on_all_cores(of_batch, range(0, max(len(texts), 1), _BATCH))
+        sizes, columns = map(np.concatenate, zip(*batches, strict=True))
+        del batches
         if counts is None:
-            held = np.bincount(columns)
-            counts = Counts.of(np.flatnonzero(held), held[held > 0])
+            counts = Counts.of(*np.unique(columns, return_counts=True))
         self.counts = counts
         # With few documents nothing is known to be common, so all tokens weigh about the same.
         self._rarest = np.float32(np.log2(documents + 50))
-        rarities = self._rarest - counts.log2_of_tokens(columns)
-        self.vectors = csr_array((rarities, columns, starts), (len(texts), 1 << TOKEN_BITS))
-        self.vectors.has_canonical_format = True
-        self.squares = np.asarray(self.vectors.power(2).sum(1), np.float64)
+        rarities = counts.log2_of_tokens(columns)
+        self.vectors = _matrix(np.subtract(self._rarest, rarities, out=rarities), columns, sizes)
+        self.squares = _squares(self.vectors).astype(np.float64)
 
-    def rarity_at(self, count: int) -> float:
-        return float(self._rarest - np.log2(count))
+    def rare(self, cap: int) -> csr_array:
+        """Unit vectors of the tokens that at most `cap` texts are known to hold, and last an empty one."""
+        kept = np.flatnonzero(self.vectors.data >= float(self._rarest - np.log2(cap)))
+        sizes = np.append(np.diff(np.searchsorted(kept, self.vectors.indptr)), 0)
+        rare = _matrix(self.vectors.data[kept], self.vectors.indices[kept], sizes)
+        rare.data /= np.repeat(np.sqrt(np.maximum(_squares(rare), 1e-9)), sizes)
+        return rare
 
     def shared(self, x: Codes, y: Codes) -> Floats:
         pairs, back = np.unique(pack(np.minimum(x, y), np.maximum(x, y)), return_inverse=True)
@@ -98,10 +116,12 @@ class Trigrams(Continuous):
         cosine, containment = self.tokens.overlaps(x, y)
         return (cosine + containment) / 2
 
-    def _finely(self, a: Ids, b: Ids) -> tuple[Levels, list[Floats]]:
+    def _finely(self, a: Ids, b: Ids, last: bool) -> tuple[Levels, list[Floats]]:
         x, y = self.codes.take(a), self.codes.take(b)
         at, found = np.flatnonzero(((x | y) >= 0) & (x != y)), np.ones((3, len(a)))
-        found[:, at] = *self.tokens.overlaps(x[at], y[at]), self._words.overlaps(x[at], y[at])[0]
+        found[:2, at] = self.tokens.overlaps(x[at], y[at])
+        if last:
+            found[2, at] = self._words.overlaps(x[at], y[at])[0]
         return self._levels(a, b, lambda _, __, at: self._reached(found[:2, at].mean(0))), list(found)
 
 

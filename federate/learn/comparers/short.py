@@ -12,12 +12,13 @@ from rapidfuzz.distance import OSA, Indel
 from rapidfuzz.process import cpdist
 
 from federate.arrays import Floats, Hashes, Mask
-from federate.learn.comparers.base import Codes, Comparer, Grade, Levels
+from federate.learn.comparers.base import MISSING, Codes, Comparer, Grade, Levels
 from federate.learn.hashing import hashes_of, signatures_of
 from federate.learn.measures import MOST_CHARACTERS
 from federate.records import Ids
 
 DIFFERENT, SIMILAR, PART, SWAPPED, TYPO, INITIAL = range(6)
+CROWDED_BAND = 2
 
 
 class Spelling(Comparer):
@@ -44,7 +45,9 @@ class Spelling(Comparer):
         if self.partner:
             at = np.flatnonzero(levels == 1 + DIFFERENT)
             a, b, own, other = a[at], b[at], self.block_keys, self.partner.block_keys
-            crossed = (own[a] == other[b]) | (own[b] == other[a])
+            # Relatives have one name crossed when either's are swapped, and that is the family's.
+            combined = np.logical_and if self.measure.method == "given" else np.logical_or
+            crossed = combined(own[a] == other[b], own[b] == other[a])
             levels[at[crossed]] = 1 + SWAPPED
         return levels
 
@@ -126,6 +129,20 @@ class Code(Spelling):
     ]
     least_similar = 0.7
     equal_by_chance = 1e-5
+
+    def levels(self, a: Ids, b: Ids) -> Levels:
+        levels = super().levels(a, b)
+        if self._is_placeholder is not None:
+            levels[self._is_placeholder[a] | self._is_placeholder[b]] = MISSING
+        return levels
+
+    @cached_property
+    def _is_placeholder(self) -> Mask | None:
+        """By record."""
+        is_crowded = self.bands >= CROWDED_BAND
+        if not (self.measure.ignores_crowds and is_crowded.any()):
+            return None
+        return np.append(is_crowded, False).take(self.codes)
 
 
 class Date(Comparer):

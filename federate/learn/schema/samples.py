@@ -5,9 +5,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Hashes, mix
+from federate.cores import on_all_cores
 from federate.learn.forms.characters import bytes_of
 from federate.match.cleaners import one_array
 
+_BATCH = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
@@ -31,15 +33,18 @@ def _hashes(column: pa.Array | pa.ChunkedArray) -> Hashes:
     return np.asarray(hashes)
 
 
+def _row_hashes(rows: pa.Table) -> Hashes:
+    return mix(sum(map(_hashes, rows.columns), np.zeros(rows.num_rows, np.uint64)), 0)
+
+
 def sample_rows(rows: pa.Table, size: int) -> pa.Table:
     """About `size` rows, in an order that their content fixes. The first of them are a sample too."""
-    hashes = np.zeros(rows.num_rows, np.uint64)
-    for column in rows.columns:
-        hashes += _hashes(column)
-    hashes = mix(hashes, 0)
+    parts = [rows[at : at + _BATCH] for at in range(0, max(rows.num_rows, 1), _BATCH)]
+    hashes = np.concatenate(on_all_cores(_row_hashes, parts))
     if rows.num_rows > size:
-        chosen = np.flatnonzero(hashes <= np.partition(hashes, size)[size])
-        rows, hashes = rows.take(chosen), hashes[chosen]
+        is_chosen = hashes <= np.partition(hashes, size)[size]
+        # Unlike `take`, this does not join each column's chunks first.
+        rows, hashes = rows.filter(is_chosen).combine_chunks(), hashes[is_chosen]
     keys = pa.table([hashes, *(rows[name] for name in sorted(rows.column_names))], names=_numbers(rows))
     return rows.take(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])[:size])
 
