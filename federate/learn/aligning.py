@@ -5,15 +5,15 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import combinations
-from math import log, sqrt
+from math import log
 from types import MappingProxyType
 
 from federate.learn.fields import Field, Kind, Spelling, Table
-from federate.learn.schema import composites, conventions
+from federate.learn.schema import composites, conventions, lexicon
 from federate.learn.schema.columns import Column, sample_columns
 from federate.learn.schema.headers import is_meaningless
 from federate.learn.schema.kinds import infer_kinds
-from federate.learn.schema.likeness import ENOUGH, Signature, likeness
+from federate.learn.schema.likeness import ENOUGH, Signature, column_scores
 
 # At most one column of each table, in the tables' order.
 Group = list[Column]
@@ -22,6 +22,7 @@ _NAMING: tuple[Kind, ...] = ("title", "person_name", "given_name", "family_name"
 _VAGUE: tuple[Kind, ...] = ("word", "text", "category", "number", "identifier")
 _PERSONAL: tuple[Kind, ...] = ("birth_date", "date", "email", "phone", "street")
 _LIST_MARKS = re.compile(r"[,;] |\b\w\.")
+_IN_ANY_TITLE = lexicon.FUNCTION_WORDS | lexicon.ORGANISATION_WORDS | {"a"}
 _USUAL_SPELLING = Spelling()
 
 
@@ -84,10 +85,9 @@ def _group(tables: Sequence[list[Column]]) -> list[Group]:
         return [list(group) for group in zip(*tables, strict=True)]
     signatures = [[Signature.of(column) for column in columns] for columns in tables]
     scores = {
-        (a.column, b.column): round(likeness(a, b), 9)
+        pair: round(score, 9)
         for first, second in combinations(signatures, 2)
-        for a in first
-        for b in second
+        for pair, score in column_scores(first, second).items()
     }
     for (a, b), score in sorted(scores.items(), key=lambda item: -item[1]):
         if score < ENOUGH:
@@ -127,14 +127,23 @@ def kind_of(group: Group) -> Kind:
     return max(group, key=support).kind
 
 
+def _stock_share(column: Column) -> float:
+    """The share of the different values that have the commonest word, such as "proceedings" or "season"."""
+    values = {frozenset(words) for words in column.words}
+    counts = Counter(word for words in values for word in words - _IN_ANY_TITLE)
+    return (max(counts.values(), default=1) - 1) / max(1, len(values))
+
+
 def _title_fitness(column: Column) -> float:
-    """A title is seldom missing, varies from row to row, has a few words, and is no list."""
+    """A title is seldom missing, varies from row to row, has a few words, and is no list or formula."""
     if column.fixed or column.role in ("login", "url"):
         return 0.0
     listed = column.share(lambda text: len(_LIST_MARKS.findall(text)) >= 0.2 * len(text.split()) > 0.2)
     length = 1 / (1 + abs(log(max(column.mean_words, 1) / 5)) / 2)
     role = {None: 1.0, "organisation": 2.0}.get(column.role, 0.5)
-    return column.filled**4 * sqrt(column.variety) * length * role * (1 - listed / 2)
+    # In bits, since duplicates make even a title repeat.
+    variety = log(1 + column.distinct) / log(2 + len(column.values))
+    return column.filled**4 * variety**2 * length * role * (1 - listed / 2) * (1 - _stock_share(column) / 2)
 
 
 def _choose_title(groups: Sequence[Group]) -> None:

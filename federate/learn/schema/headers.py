@@ -6,7 +6,9 @@ from federate.learn.schema.roles import ROLES
 from federate.match.cleaners import without_accents
 
 _ROLE_OF = {header: name for name, role in ROLES.items() for header in role.headers.split()}
-_MEANINGLESS = re.compile(r"(col|column|field|f|c|v|x|var|attr|attribute|unnamed|spalte)?\d*|[a-z]{1,2}")
+_MEANINGLESS = re.compile(
+    r"(col|column|field|var|attr|attribute|prop|property|unnamed|spalte|[a-z]{1,2})?\d*"
+)
 # These mean something else inside a longer name, as in "last_login" and "long_description".
 _ONLY_LAST = frozenset(
     {"first", "last", "given", "middle", "long", "ln", "fn", "via", "cap", "cp", "ph", "mm", "dd", "str"}
@@ -25,7 +27,7 @@ def words_of(header: str) -> list[str]:
 
 def is_meaningless(header: str) -> bool:
     joined = "".join(words_of(header))
-    return joined not in _ROLE_OF and bool(_MEANINGLESS.fullmatch(joined))
+    return joined.rstrip("0123456789") not in _ROLE_OF and bool(_MEANINGLESS.fullmatch(joined))
 
 
 def _last_phrase(words: list[str]) -> tuple[str | None, list[str]]:

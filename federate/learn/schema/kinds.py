@@ -145,6 +145,8 @@ def _settle_titles(columns: Sequence[Column]) -> None:
         for column in _with_role(titles, "title"):
             column.become("job")
         return
+    # A film has several makers, but none of them comes in parts.
+    makers = len(people) == 1 or all(column.role == "person_name" and not column.named for column in people)
     for column in people:
         rivals = titles or [
             other
@@ -152,9 +154,9 @@ def _settle_titles(columns: Sequence[Column]) -> None:
             if not contactable
             and other.kind == "text"
             and other.role is None
-            and other.variety >= column.variety
+            and other.variety >= min(person.variety for person in people)
         ]
-        if rivals and not column.named and not column.fixed and len(people) == 1:
+        if rivals and not column.named and not column.fixed and makers:
             column.role, column.kind = None, evidence.plain_kind(column)
 
 

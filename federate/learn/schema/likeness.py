@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import sqrt
 
@@ -12,10 +13,15 @@ from federate.learn.fields import Field, Kind
 from federate.learn.reading import read_texts
 from federate.learn.schema.columns import Column
 from federate.learn.schema.headers import is_meaningless, words_of
+from federate.learn.schema.witnesses import agreements
 
 # Two columns are aligned from this score up.
 ENOUGH = 0.5
 _LOOKED_AT = 300
+# Columns of equal names score this much, which nothing outweighs.
+_SAME_NAME = 10.0
+# Less agreement in alike rows than this may be chance.
+_LEAST_AGREEMENT = 0.15
 _DIGIT = re.compile(r"\d")
 
 _WORDY: set[Kind] = {"word", "text", "title", "category", "place"}
@@ -123,14 +129,20 @@ def _role_likeness(a: Column, b: Column) -> float:
     return -0.6 if a.named and b.named else -0.15
 
 
+def _are_kindred(a: Column, b: Column) -> bool:
+    return a.kind == b.kind or any({a.kind, b.kind} <= kinds for kinds in _KINDRED)
+
+
 def likeness(a: Signature, b: Signature) -> float:
     first, second = a.column, b.column
-    kindred = first.kind == second.kind or any({first.kind, second.kind} <= kinds for kinds in _KINDRED)
+    kindred = _are_kindred(first, second)
     same_name = a.words == b.words and not a.meaningless
     if same_name and (kindred or not (first.role and second.role) or first.fixed):
         honorific = (first.role == "honorific") != (second.role == "honorific")
         return (
-            0.0 if honorific and "title" in (first.kind, second.kind) else 10.0 + (first.name == second.name)
+            0.0
+            if honorific and "title" in (first.kind, second.kind)
+            else _SAME_NAME + (first.name == second.name)
         )
     if not kindred or (first.named and second.named and {first.kind, second.kind} == {"identifier", "phone"}):
         return 0.0
@@ -147,3 +159,23 @@ def likeness(a: Signature, b: Signature) -> float:
     grams, shapes = _affinity(a.grams, b.grams), _affinity(a.shapes, b.shapes)
     score = roles + 0.4 * names + 0.6 * overlap + (0.7 * grams + 0.25 * shapes) * (1 if unnamed else 0.4)
     return score + 0.05 * (first.kind == second.kind) + 0.02 * (first.name == second.name)
+
+
+def column_scores(
+    first: Sequence[Signature], second: Sequence[Signature]
+) -> dict[tuple[Column, Column], float]:
+    """The likeness of two tables' columns, and more for those that agree in rows about one thing."""
+    scores = {(a.column, b.column): likeness(a, b) for a in first for b in second}
+    settled = {
+        column
+        for (a, b), score in scores.items()
+        if score >= _SAME_NAME or (score >= ENOUGH and a.named and b.named and a.role == b.role not in _BROAD)
+        for column in (a, b)
+    }
+    tables = [[signature.column for signature in own] for own in (first, second)]
+    if not any(map(settled.issuperset, tables)):
+        for (a, b), agreement in agreements(*tables).items():
+            # Kinds are guesses too, but it takes more to overrule them.
+            if agreement >= (_LEAST_AGREEMENT if _are_kindred(a, b) else 0.6):
+                scores[a, b] += 2 * agreement
+    return scores

@@ -19,21 +19,26 @@ ROLES = {
         "given_name",
         "givenname givennames given firstname firstnames first forename forenames fname fn christianname "
         "namefirst namegiven vorname vornamen prenom prenoms voornaam fornavn fornamn etunimi imie "
-        "primernombre nombres primeironome",
+        "primernombre nombres primeironome имя",
     ),
     "middle_name": Role("given_name", "middlename middlenames middle mname middleinitial additionalname"),
     "family_name": Role(
         "family_name",
         "familyname lastname last surname lname ln sname namelast namefamily nachname familienname "
         "nomdefamille apellido apellidos cognome achternaam sobrenome apelido efternamn etternavn "
-        "efternavn sukunimi nazwisko",
+        "efternavn sukunimi nazwisko фамилия 姓",
     ),
     "maiden_name": Role("family_name", "maidenname birthname geburtsname"),
     "person_name": Role(
         "person_name",
-        "fullname person personname wholename nomcomplet nombrecompleto nomecompleto firstandsurname",
+        "fullname person personname wholename nomcomplet nombrecompleto nomecompleto firstandsurname "
+        "фио 姓名 氏名",
     ),
-    "name": Role("title", "name names nm label preflabel displayname nom nombre nome naam navn namn nazwa"),
+    "name": Role(
+        "title",
+        "name names nm label preflabel displayname nom nombre nome naam navn namn nazwa "
+        "название наименование 名称",
+    ),
     "title": Role(
         "title",
         "title titel titre titulo titolo headline product item movie film song book bezeichnung produkt "
@@ -43,7 +48,7 @@ ROLES = {
         "text",
         "company organisation organization org employer business firm firma unternehmen entreprise societe "
         "empresa azienda bedrijf institution affiliation worksfor legalname raisonsociale razonsocial "
-        "supplier vendor",
+        "supplier vendor компания организация 公司 会社名",
     ),
     "login": Role("word", "login username user handle nickname nick screenname benutzername"),
     "honorific": Role("category", "honorific honorificprefix salutation anrede civilite"),
@@ -51,7 +56,8 @@ ROLES = {
     "birth_date": Role(
         "birth_date",
         "birthdate dateofbirth dob birthday born bday bdate birth birthdt geburtsdatum geburtstag geboren "
-        "datedenaissance naissance nacimiento nascita nascimento geboortedatum fodelsedatum urodzenia",
+        "datedenaissance naissance nacimiento nascita nascimento geboortedatum fodelsedatum urodzenia "
+        "датарождения 出生日期 生年月日",
     ),
     "date": Role(
         "date", "date dt datum fecha timestamp datetime created updated modified released published died dod"
@@ -63,14 +69,14 @@ ROLES = {
     "phone": Role(
         "phone",
         "phone telephone tel ph phonenumber phoneno telefon telefono telefone telefoon telefonnummer "
-        "telefoonnummer contactnumber contactno",
+        "telefoonnummer contactnumber contactno телефон 电话 電話 電話番号",
     ),
     "mobile": Role("phone", "mobile cell cellphone mobilephone mobil handy movil celular cellulare gsm"),
     "fax": Role("phone", "fax telefax"),
     "street": Role(
         "street",
         "street streetaddress address addr addressline road strasse str adresse anschrift rue calle "
-        "direccion domicilio indirizzo via straat adres rua endereco morada ulica",
+        "direccion domicilio indirizzo via straat adres rua endereco morada ulica адрес улица 地址 住所",
     ),
     "house_number": Role(
         "place",
@@ -85,7 +91,7 @@ ROLES = {
     "city": Role(
         "place",
         "city town suburb locality municipality village stadt ort wohnort ville commune ciudad localidad "
-        "citta comune cidade plaats woonplaats stad miasto",
+        "citta comune cidade plaats woonplaats stad miasto город 城市",
     ),
     "region": Role(
         "place", "state province region county district canton bundesland provincia regione provincie"
