@@ -4,9 +4,8 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 from pydantic import ValidationError
 
@@ -14,11 +13,9 @@ from federate.config.sources import Source
 from federate.deduping.options import Options, refusal
 from federate.deduping.wording import as_options, errors_in
 from federate.errors import ConfigError, choices, require_utf8
+from federate.sources.addresses import Address, read_address
 from federate.sources.bundles import unbundled
 from federate.sources.files import File, find_files
-from federate.sources.unpacking import PACKINGS
-
-_URL = re.compile(r"(?:(api|sparql)\+)?([\w+]+)://")
 
 
 @dataclass(frozen=True)
@@ -41,14 +38,15 @@ class Location:
 
 def locate(given: str | os.PathLike[str], options: Options, folder: Path) -> list[Location]:
     """A pattern or an archive can name several."""
-    if isinstance(given, str) and _URL.match(given):
-        return [_remote(require_utf8(given, "URL"), options, folder)]
+    if isinstance(given, str) and (address := read_address(given)):
+        require_utf8(given, "URL")
+        return [_remote(address, options, folder)]
     settings = options.model_dump(include={"encoding", "delimiter", "header", "sheet", "rows", "members"})
     source = _source(
         path=[require_utf8(os.fspath(given), "file's name")], format=options.input_format, **settings
     )
     with errors_in(as_options):
-        return [Location(_stem(file), source, folder, file) for file in _files(source, folder)]
+        return [Location(file.stem, source, folder, file) for file in _files(source, folder)]
 
 
 def locate_source(name: str, folder: Path) -> list[Location]:
@@ -61,7 +59,7 @@ def locate_source(name: str, folder: Path) -> list[Location]:
         raise ConfigError(f"There is no source '{name}'.{choices(name, sources, 'sources')}")
     files = _files(sources[name], folder, redact)
     if files[1:]:
-        return [Location(redact(_stem(file)), sources[name], folder, file, redact) for file in files]
+        return [Location(redact(file.stem), sources[name], folder, file, redact) for file in files]
     return [Location(name, sources[name], folder, files[0] if files else None, redact)]
 
 
@@ -69,26 +67,15 @@ def _files(source: Source, folder: Path, redact: Callable[[str], str] = str) -> 
     return list(unbundled(find_files(source.path, folder, redact), source.members))
 
 
-def _stem(file: File) -> str:
-    name = PurePath(file.member or file.path.name)
-    return (name.with_suffix("") if name.suffix.lower() in PACKINGS else name).stem
-
-
-def _remote(url: str, options: Options, folder: Path) -> Location:
-    marked = _URL.match(url)
-    assert marked
-    if marked[2] not in ("http", "https"):
-        address, _, table = url.rpartition("#")
-        if not (address and table) or "@" in table:
+def _remote(address: Address, options: Options, folder: Path) -> Location:
+    if address.key == "url":
+        if not address.table:
             raise ConfigError("End a database's URL with its table, as in sqlite:///crm.db#customers.")
-        return Location(unquote(table), _source(url=address, table=unquote(table)), folder)
-    address = url[marked.start(2) :]
-    is_endpoint = marked[1] == "sparql" or (not marked[1] and re.search(r"(?i)/sparql/?(\?|$)", address))
-    source = _source(endpoint=address) if is_endpoint else _source(api=address, rows=options.rows)
-    parts = urlsplit(address)
-    return Location(
-        (not is_endpoint and PurePath(parts.path).stem) or parts.hostname or "web", source, folder
-    )
+        return Location(address.table, _source(url=address.url, table=address.table), folder)
+    host = re.sub(r":\d+$", "", address.host).lower() or "web"
+    if address.key == "endpoint":
+        return Location(host, _source(endpoint=address.url), folder)
+    return Location(address.path.stem or host, _source(api=address.url, rows=options.rows), folder)
 
 
 def _source(**settings: Any) -> Source:

@@ -1,6 +1,5 @@
 """Reading a location whole, as one row for each record."""
 
-import re
 from collections.abc import Callable
 
 import numpy as np
@@ -9,18 +8,17 @@ import pyarrow.compute as pc
 
 from federate.arrays import run_starts
 from federate.deduping.inputs import SEPARATOR, Input, input_of
-from federate.deduping.lines import LINES, read_lines, text_format
 from federate.deduping.locations import Location
 from federate.errors import ConfigError, choices
 from federate.sources.columns import column_names
+from federate.sources.headers import looks_like_data
+from federate.sources.lines import LINES, read_lines, text_format
 from federate.sources.parquet import read_typed
 from federate.sources.parts import Graph, Part, Table
 from federate.sources.reading import READERS, read_file
 from federate.sources.remote import read_remote
 
 _BASE = "https://example.org/"  # for relative IRIs
-_VALUE = r"[-+]?[\d\s./:,()-]{5,}|\S+@\S+\.\w+"
-_SAMPLE = 100
 
 
 def read_input(location: Location, class_name: str | None, on_batch: Callable[[], None]) -> Input:
@@ -106,8 +104,6 @@ def _folded(cells: pa.ChunkedArray, starts: np.ndarray) -> pa.ChunkedArray:
 def _doubt_of_header(headers: list[str], columns: list[pa.ChunkedArray]) -> str | None:
     if headers.count("") > 1 and all(len(column) and column[0].is_valid for column in columns):
         return "If it is a title, remove it."
-    # Names of columns are seldom numbers, dates or addresses, and do not recur among the values.
-    for header, column in zip(headers, columns, strict=True):
-        if re.fullmatch(_VALUE, header) or header in column[:_SAMPLE].to_pylist():
-            return "If it is data, turn off `header`."
-    return None
+    return (
+        "If it is data, turn off `header`." if looks_like_data(zip(headers, columns, strict=True)) else None
+    )

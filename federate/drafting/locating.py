@@ -16,12 +16,12 @@ from federate.drafting.credentials import Credentials
 from federate.drafting.names import free_name, source_name
 from federate.drafting.plan import Place
 from federate.errors import ConfigError, DataError, require_utf8
+from federate.sources.addresses import Address, read_address
 from federate.sources.bundles import unbundled
 from federate.sources.files import File, find_files, is_documentation, is_leftover
+from federate.sources.lines import LINES, text_format
 from federate.sources.reading import READERS
-from federate.sources.unpacking import PACKINGS
 
-_URL = re.compile(r"(?:(?P<kind>api|sparql)\+)?(?P<scheme>[\w+]+)://")
 _SQLITE = ("db", "sqlite", "sqlite3")
 _TEXT = ("txt", "dat")
 # The base's own IRIs start with these.
@@ -46,20 +46,19 @@ def checked(settings: dict[str, Any], credentials: Credentials) -> Source:
 
 
 def locate(given: Sequence[str], folder: Path, reading: Reading, credentials: Credentials) -> list[Place]:
-    hosts = {_host(text) for text in given if re.match(r"(\w+\+)?https?://", text)}
+    addresses = [read_address(require_utf8(text, "file's name or URL")) for text in given]
+    hosts = {address.host for address in addresses if address and address.key != "url"}
     if reading.headers and len(hosts) != 1:
         raise ConfigError(
             "Headers go to one web server, so name exactly one. Add others' in federation.toml."
         )
     places: list[Place] = []
-    for text in given:
-        require_utf8(text, "file's name or URL")
-        found = _remote if _URL.match(text) else _local
-        places += [
-            p
-            for p in found(text, folder, reading, credentials)
-            if not any(p.settings == q.settings for q in places)
-        ]
+    for text, address in zip(given, addresses, strict=True):
+        if address:
+            found = _remote(address, folder, reading, credentials)
+        else:
+            found = _local(text, folder, reading, credentials)
+        places += [p for p in found if not any(p.settings == q.settings for q in places)]
     taken = set(_RESERVED)
     for place in places:
         place.name = free_name(source_name(place.name), taken, "-")
@@ -67,22 +66,14 @@ def locate(given: Sequence[str], folder: Path, reading: Reading, credentials: Cr
     return places
 
 
-def _host(url: str) -> str:
-    return re.split("[/?#]", url.partition("://")[2])[0].rpartition("@")[2]
-
-
-def _remote(text: str, folder: Path, reading: Reading, credentials: Credentials) -> list[Place]:
-    marks = _URL.match(text)
-    assert marks
-    if marks["scheme"] in ("http", "https"):
-        return [_web(text[marks.start("scheme") :], marks["kind"], reading, credentials)]
-    address, _, table = text.rpartition("#")
-    if not address or "@" in table:
-        address, table = text, ""
-    if found := re.fullmatch(r"(sqlite[\w+]*:///)([^?]+)", address):
-        address = found[1] + quote(_from(folder, unquote(found[2])), safe="/${}")
-    name = source_name(PurePath(address.partition("?")[0].rpartition("@")[2]).stem)
-    return _database(name, credentials.hidden_in_url(address, name), unquote(table), folder, credentials)
+def _remote(address: Address, folder: Path, reading: Reading, credentials: Credentials) -> list[Place]:
+    if address.key != "url":
+        return [_web(address, reading, credentials)]
+    url = address.url
+    if found := re.fullmatch(r"(sqlite[\w+]*:///)([^?]+)", url):
+        url = found[1] + quote(_from(folder, unquote(found[2])), safe="/${}")
+    name = source_name(PurePath(url.partition("?")[0].rpartition("@")[2]).stem)
+    return _database(name, credentials.hidden_in_url(url, name), address.table, folder, credentials)
 
 
 def _database(name: str, url: str, table: str, folder: Path, credentials: Credentials) -> list[Place]:
@@ -91,19 +82,15 @@ def _database(name: str, url: str, table: str, folder: Path, credentials: Creden
     return tables_of(name, checked({"url": url, "table": table or "any"}, credentials), url, table, folder)
 
 
-def _web(url: str, kind: str | None, reading: Reading, credentials: Credentials) -> Place:
+def _web(address: Address, reading: Reading, credentials: Credentials) -> Place:
     from federate.drafting.paging import paging_of
 
-    path = PurePath(url.partition("?")[0].partition("://")[2].rpartition("@")[2].partition("/")[2])
-    is_endpoint = kind == "sparql" or (not kind and "sparql" in path.as_posix().lower().split("/"))
-    suffix = path.suffix.lower()
-    if not kind and suffix != ".json" and (suffix[1:] in (*READERS, "zip") or suffix in PACKINGS):
-        raise ConfigError(f"{path.name} is a file on the web. Download it, and name the copy.")
+    path, is_endpoint = address.path, address.key == "endpoint"
     labels = [
-        label for label in re.findall(r"[a-z][\w-]*", _host(url).lower()) if label not in ("www", "api")
+        label for label in re.findall(r"[a-z][\w-]*", address.host.lower()) if label not in ("www", "api")
     ]
     name = source_name(path.stem if path.stem and not is_endpoint else next(iter(labels), "web"))
-    settings: dict[str, Any] = {"endpoint" if is_endpoint else "api": credentials.hidden_in_url(url, name)}
+    settings: dict[str, Any] = {address.key: credentials.hidden_in_url(address.url, name)}
     if headers := {
         key: credentials.hidden_in_header(key, value, name) for key, value in reading.headers.items()
     }:
@@ -143,7 +130,7 @@ def _local(text: str, folder: Path, reading: Reading, credentials: Credentials) 
     for file in unbundled(find_files(patterns, Path(), str), None):
         path = _from(folder, str(file.path))
         if file.extension in _SQLITE and not file.member:
-            places += _database(_stem(file), f"sqlite:///{quote(path)}", "", folder, credentials)
+            places += _database(file.stem, f"sqlite:///{quote(path)}", "", folder, credentials)
             continue
         settings: dict[str, Any] = {"path": glob.escape(path) + ".[0-9][0-9][0-9]" if file.pieces else path}
         if file.member:
@@ -161,16 +148,9 @@ def _listed(folder: Path) -> list[str]:
     ]
 
 
-def _stem(file: File) -> str:
-    name = PurePath(file.member or file.path.name)
-    return (name.with_suffix("") if name.suffix.lower() in PACKINGS else name).stem
-
-
 def _tables_in(
     file: File, settings: dict[str, Any], chosen: dict[str, Any], credentials: Credentials
 ) -> Iterator[Place]:
-    from federate.deduping.lines import LINES, text_format
-
     format = file.extension
     if format in ("xlsx", "xlsm"):
         from federate.sources.xlsx_sheets import read_sheets
@@ -195,4 +175,4 @@ def _tables_in(
     elif format != "parquet":
         fitting = ("rows", "encoding") if format in ("json", "jsonl", "ndjson", "xml") else ("encoding",)
         settings |= {key: value for key, value in chosen.items() if key in fitting}
-    yield Place(_stem(file), settings)
+    yield Place(file.stem, settings)

@@ -1,6 +1,5 @@
 """Reads a source, as a build would, into one row for each record."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,11 +18,11 @@ from federate.learn.schema.headers import role_by_name
 from federate.match.cleaners import BLANKS
 from federate.sources import read_source
 from federate.sources.columns import column_names, positional_name
+from federate.sources.headers import looks_like_data
 from federate.sources.parts import Graph, Part, Table
 
 # Rows or statements. A draft is made from this many of each source.
 MOST_READ = 2_000_000
-_DATA = re.compile(r"[-+]?[\d\s./:,()-]{5,}|\S+@\S+\.\w+")
 _NO_VALUE = pa.array(
     sorted(
         {spelling for text in NO_VALUE for spelling in (text, text.upper(), text.capitalize(), text.title())}
@@ -89,14 +88,10 @@ def _is_delimited(place: Place, table: Table) -> bool:
 
 
 def _header_is_data(table: Table, rows: pa.Table) -> bool:
-    """Headers are seldom long numbers, dates or addresses, and do not recur among the values."""
-    signs = [
-        bool(_DATA.fullmatch(header)) or rows[name][:200].to_pylist().count(header) > 1
-        for header, name in zip(table.headers, table.columns, strict=False)
-        if name in rows.column_names
-    ]
+    named = zip(table.headers, table.columns, strict=False)
+    columns = [(header, rows[name]) for header, name in named if name in rows.column_names]
     # A header may have a date for each column of figures, but it starts with a name that says something.
-    return any(signs) and not any(map(_is_telling, table.headers))
+    return looks_like_data(columns, repeats=2) and not any(map(_is_telling, table.headers))
 
 
 def _is_telling(header: str) -> bool:

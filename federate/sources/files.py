@@ -34,8 +34,16 @@ class File:
     @property
     def extension(self) -> str:
         """Of what it holds, once unpacked."""
-        name = PurePath((self.member or self.path.name).lower())
-        return (name.with_suffix("") if name.suffix in PACKINGS else name).suffix[1:]
+        return self._unpacked_name.suffix[1:].lower()
+
+    @property
+    def stem(self) -> str:
+        return self._unpacked_name.stem
+
+    @property
+    def _unpacked_name(self) -> PurePath:
+        name = PurePath(self.member or self.path.name)
+        return name.with_suffix("") if name.suffix.lower() in PACKINGS else name
 
     def error(self, problem: str, line: int | None = None, column: int | None = None) -> DataError:
         place = self.label + (f", line {line}" if line else "") + (f", column {column}" if column else "")
