@@ -82,7 +82,7 @@ def dedupe(
 ) -> None:
     """Group the rows that are about one thing, with no rules and no federation."""
     from federate.deduping.locations import locate, locate_source
-    from federate.deduping.memory import Memory
+    from federate.deduping.memory import Memory, use_one_heap
     from federate.deduping.options import Options
     from federate.deduping.running import run
     from federate.deduping.wording import errors_in
@@ -95,6 +95,7 @@ def dedupe(
         complain(flagged(str(error)))
         os._exit(error.exit_code)
 
+    use_one_heap()
     with errors_in(flagged):
         options = Options.of({name: context.params[name] for name in Options.model_fields})
         format, review_format = table_format(output, format), table_format(review)

@@ -1,11 +1,14 @@
 """Holding a run to its memory limit."""
 
+import ctypes
 import os
 import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+
+import pyarrow as pa
 
 from federate.errors import LimitError
 from federate.learn.fields import Table
@@ -19,6 +22,17 @@ _PER_PAIR = 140
 # With fewer pairs than this for each row, matches would be lost in silence.
 _LEAST_PAIRS = 2
 _WATCH_SECONDS = 0.005
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+def use_one_heap() -> None:
+    """For a process of our own, before it starts threads.
+
+    Arrow, numpy and each thread would keep what they free for themselves, which adds a quarter to the peak.
+    """
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
+        libc.mallopt(_M_ARENA_MAX, 1)
+        pa.set_memory_pool(pa.system_memory_pool())
 
 
 class Memory:
@@ -82,8 +96,6 @@ def _resident() -> int:
     if sys.platform == "linux":
         return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
     if sys.platform == "win32":
-        import pyarrow as pa
-
         return int(pa.total_allocated_bytes())
     import resource
 

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from federate.deduping.locations import locate
-from federate.deduping.memory import Memory
+from federate.deduping.memory import Memory, use_one_heap
 from federate.deduping.options import Options
 from federate.deduping.running import run
 from federate.deduping.writing import plain
@@ -84,6 +84,7 @@ def _end_with_server() -> None:
 if __name__ == "__main__":
     threading.Thread(target=_end_with_server, daemon=True).start()
     skip_pandas()
+    use_one_heap()
     try:
         main(Path(sys.argv[1]))
     except (OSError, FederateError):

@@ -23,6 +23,8 @@ SAMPLED_RECORDS, SAMPLED_PAIRS = 50_000, 300
 FREE_PAIRS, PAIRS_PER_FIND = 50_000, 100
 # Products that the search by tokens may make, and pairs that it may give, for each record.
 TOKEN_WORK, TOKEN_WORK_PER_RECORD, TOKEN_PAIRS_PER_RECORD = 30_000_000, 100, 20
+# A pair of a wide table costs many comparisons, so it gets fewer.
+COMPARISONS, LEAST_PAIRS_PER_RECORD = 30_000_000, 5
 LEAST_OVERLAP, MOST_OVERLAP = 0.02, 0.95
 
 
@@ -53,6 +55,8 @@ class _Bundle(NamedTuple):
 
 
 def plan_passes(records: Records, comparers: Sequence[Comparer], budget: int) -> list[Pass]:
+    affordable = max(COMPARISONS // max(len(comparers), 1), LEAST_PAIRS_PER_RECORD * len(records))
+    budget = min(budget, affordable) if len(comparers) > MOST_SINGLE else budget
     wholes = [at for at, comparer in enumerate(comparers) if comparer.measure.role == "whole"]
     sizes = np.bincount(records.source, minlength=records.source_count)
     # Where the largest source is not searched for its own duplicates, most of its records have no match.

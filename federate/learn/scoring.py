@@ -19,7 +19,8 @@ Features = NDArray[np.float32]
 AGREEMENT = 0.75
 # Less likely pairs, in log2 odds, count for nothing. That keeps the effect of one changed row local.
 FLOOR = -5
-BATCH = 50_000
+# The pairs in a batch, and in a wide table the terms.
+BATCH, BATCH_TERMS = 50_000, 1_500_000
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,10 @@ class Judge:
         return terms
 
     def bits(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
-        return np.concatenate(in_batches(lambda a, b: total(self.terms(records, comparers, a, b)), a, b))
+        size = min(BATCH, BATCH_TERMS // (1 + len(comparers)))
+        return np.concatenate(
+            in_batches(lambda a, b: total(self.terms(records, comparers, a, b)), a, b, size)
+        )
 
     def is_usual(self, records: Records, a: Ids, b: Ids) -> Mask:
         return np.asarray((records.source[a] == records.source[b]) | (self.across is None))
@@ -113,8 +117,8 @@ def total(terms: Floats) -> Floats:
     return sum(terms, np.zeros(terms.shape[1]))
 
 
-def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids) -> list[T]:
-    parts = len(a) // BATCH + 1
+def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids, size: int = BATCH) -> list[T]:
+    parts = len(a) // size + 1
     return on_all_cores(function, np.array_split(a, parts), np.array_split(b, parts))
 
 
