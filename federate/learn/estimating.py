@@ -22,6 +22,8 @@ MOST_DIFFERENT = 0.25
 FEWEST_OTHERS = 100
 # An address and a family name alone never suffice, whatever the data seems to show.
 HOUSEHOLD, LEAST_RELATED = 4, 0.25
+# The share of those in one household who were born on one day.
+TWINS = 0.03
 LEAST_SURE = 0.25
 
 
@@ -40,7 +42,10 @@ class Estimate:
         self._vouched = {
             at: self._vouched_for(at) for at, c in enumerate(comparers) if c.measure.role == "own"
         }
-        self._is_household = [bool(self._vouched) and _is_household(comparer) for comparer in comparers]
+        is_home = self._is_shared & [bool(self._vouched) and _is_household(c) for c in comparers]
+        is_birth = np.array([(c.measure.method, c.measure.role) == ("date", "own") for c in comparers])
+        # [parent, child]
+        self._least_related = np.outer(is_home, self._is_shared * LEAST_RELATED + is_birth * TWINS)
 
     def run(self, seeds: Floats, ceiling: Floats) -> Scoring:
         """Both give a probability for each candidate in the sample: its first, and its highest."""
@@ -70,11 +75,12 @@ class Estimate:
         """
         if self._comparers[at].measure.is_title:
             return np.ones(len(self._weights))
-        witnesses = [
-            other
-            for other, measure in enumerate(comparer.measure for comparer in self._comparers)
-            if other != at and (measure.role == "own" or (measure.method, measure.role) == ("code", "other"))
-        ]
+        measures = [comparer.measure for comparer in self._comparers]
+        codes = [other for other, measure in enumerate(measures) if measure.is_code]
+        own = [other for other, measure in enumerate(measures) if other != at and measure.role == "own"]
+        # Twins share a birth date, so it vouches for a given name only where there is no code.
+        has_codes = measures[at].method == "given" and any(self._comparers[c].repeats() == 1 for c in codes)
+        witnesses = codes if has_codes else codes + own
         vouched = np.array(self._agrees[witnesses].any(0), np.float64)
         vouched[len(self._sample.a) :] = 1
         return vouched
@@ -91,7 +97,10 @@ class Estimate:
         # Where nearly all who agree are matches, the rest are more likely missed matches than relatives.
         is_telling = (others.sum(1) > 0.2 * agreeing)[:, None]
         depends = is_telling & (follows > np.maximum(0.02, np.minimum(3 * rate, (1 + rate) / 2))) | household
-        rank = np.argsort(np.argsort(rate, kind="stable"))
+        depends |= self._least_related > 0
+        # What twins share comes after what makes them a household.
+        homes = (self._least_related > 0) & ~self._is_shared
+        rank = np.argsort(np.argsort(np.maximum(rate, 1.01 * (homes * rate[:, None]).max(0)), kind="stable"))
         depends &= (rank[:, None] < rank) & present.any(1, keepdims=True)
         return [
             sorted(np.flatnonzero(own).tolist(), key=lambda parent: -strength[parent])[:MOST_PARENTS]
@@ -136,7 +145,7 @@ class Estimate:
             follows = (own[agrees].sum() + expected) / (own.sum() + PRIOR_PAIRS)
             related = np.clip(
                 (follows - u[agrees].sum()) / max((m - u)[agrees].sum(), 0.01),
-                LEAST_RELATED * (expected > 0 and self._is_household[parent]),
+                self._least_related[parent, at],
                 0.95,
             )
             table.append(-np.log2(related + (1 - related) * np.exp2(-bits)))

@@ -29,6 +29,8 @@ STRONG_BITS, SLACK = (20, 50), 0.1
 BITS_PER_LIKENESS = 24
 # What two titles lose where each has a number that the other lacks.
 NUMBERS_DIFFER = 0.25
+# And where they are much less alike than needed, which other fields cannot make up for.
+TITLES_DIFFER = 0.15
 # The likeness that a match needs where each record has one duplicate, and at the least and most.
 EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = 0.62, 0.55, 0.4, 0.93
 
@@ -58,7 +60,7 @@ class Likeness:
             ]
         )
         self._is_tested = (self._levels[:, is_anchor] > 0).sum(1) >= LEAST_ANCHORS
-        self._is_code = np.array([(c.measure.method, c.measure.role) == ("code", "other") for c in comparers])
+        self._is_code = np.array([comparer.measure.is_code for comparer in comparers])
         filled = [(c.measure, c.occurrences.sum()) for c in comparers]
         titled = max((count for measure, count in filled if measure.is_title), default=0)
         named = max((count for measure, count in filled if measure.method == "given"), default=0)
@@ -96,12 +98,18 @@ class Likeness:
         # One rare email or identifier is enough, unless sure matches are seen to differ in it.
         for at in np.flatnonzero(self._is_code & (self._relevance > 0.5)).tolist():
             is_singled_out |= np.isin(self._levels[at] - self._comparers[at].first_equal, (0, 1))
+        # Twins differ in nothing but their given names and their codes.
+        is_given = [comparer.measure.method == "given" for comparer in self._comparers]
+        may_be_twins = (self._close[is_given] < 0.6).any(0) & ~(self._close[self._is_code] >= 0.6).any(0)
+        is_singled_out &= ~(may_be_twins & (self._is_code & (self._relevance > 0.5)).any())
         return np.asarray((total >= LEAST_ALIKE * weight) & is_singled_out, np.float64)
 
     def ceiling(self) -> Floats:
-        """Records that differ in an own measure, and agree in none, may well be relatives."""
-        is_joined = (self._close[self._is_own | self._is_code] >= 0.6).any(0)
-        return np.asarray(is_joined | ~(self._levels[self._is_own] > 0).any(0), np.float64)
+        """Records that differ in more of their own than they agree in may well be relatives, or twins."""
+        is_good_code = self._is_code & (self._relevance > 0.5)
+        agreeing = (self._close[self._is_own | self._is_code] >= 0.6).sum(0)
+        own, codes = ((self._close[chosen] < 0.6).sum(0) for chosen in (self._is_own, is_good_code))
+        return np.asarray((own == 0) | (own + codes <= agreeing), np.float64)
 
     def stands_alone(self) -> bool:
         """Whether too little is known beside the title to vouch for a pair."""
@@ -159,5 +167,9 @@ class Likeness:
             if comparer.measure.method == "numerals" or comparer.measure.role == "edition":
                 least = 0.5 if comparer.measure.method == "numerals" else 1
                 bits[0] = -BITS_PER_LIKENESS * NUMBERS_DIFFER * (comparer.closeness() < least)
+            if comparer.measure.is_title:
+                bits[0] = (
+                    -BITS_PER_LIKENESS * TITLES_DIFFER * (comparer.closeness() < min(needed, 0.6) - 0.15)
+                )
             weights.append(Weights([], bits, share * comparer.slopes_above(needed) if share else None))
         return Scoring(np.zeros(self._records.source_count**2), weights)

@@ -13,7 +13,7 @@ from federate.learn.fields import Field, Kind
 from federate.learn.hashing import row_hashes
 
 Method = Literal[
-    "given", "spelling", "street", "code", "date", "number", "point", "trigrams", "words", "numerals"
+    "given", "spelling", "street", "email", "code", "date", "number", "point", "trigrams", "words", "numerals"
 ]
 # Relatives, colleagues and branches have a `shared` value in common, but not their `own`. Things of one
 # title are different things where they differ in an `edition`.
@@ -25,7 +25,7 @@ _BY_KIND: dict[Kind, tuple[Method, Role]] = {
     "family_name": ("spelling", "shared"),
     "birth_date": ("date", "own"),
     "date": ("date", "other"),
-    "email": ("code", "other"),
+    "email": ("email", "other"),
     "phone": ("code", "shared"),
     "street": ("street", "shared"),
     "place": ("spelling", "shared"),
@@ -49,6 +49,7 @@ LONG_TEXT = 100
 MOST_CHARACTERS = 1000
 # With fewer rows, or fewer fields to block on, the whole record's text is worth its cost.
 COPY_SAMPLE, COPY_SHARE, COPY_VALUES = 2000, 0.8, 4
+FEW_HOLDERS = 5
 FEW_ROWS, FEW_FIELDS = 30_000, 4
 # The more rows, the fewer trigrams are rare enough to find a record by. Pairs of words stay rare.
 LEAST_FOR_WORDS, MOST_FOR_TRIGRAMS = 20_000, 50_000
@@ -65,11 +66,18 @@ class Measure:
     swaps_with: int | None = None
     # For numbers, the typical gap between two unrelated ones.
     scale: float = 1.0
+    # Most values belong to one thing, so one that a crowd holds is a placeholder.
+    ignores_crowds: bool = False
 
     @property
     def is_field(self) -> bool:
         """Whether it reads a field's value, and not a second view of what another measure reads."""
         return self.role != "whole" and self.method != "numerals"
+
+    @property
+    def is_code(self) -> bool:
+        """An email or an identifier, which even relatives seldom share."""
+        return self.method in ("code", "email") and self.role == "other"
 
     @property
     def is_title(self) -> bool:
@@ -137,6 +145,9 @@ def _measures_of(at: int, field: Field, values: pa.DictionaryArray) -> list[Meas
         low, high = np.quantile(np.asarray(values.dictionary.cast(pa.float64())), [0.25, 0.75])
         role = "edition" if _EDITION.search(name) and not _OF_THE_ROW.search(name) else role
         return [replace(measure, role=role, scale=float(high - low) or 1.0)]
+    if method in ("code", "email"):
+        held = np.bincount(np.asarray(values.indices.drop_null()))
+        return [replace(measure, ignores_crowds=bool((held <= FEW_HOLDERS).mean() > 0.9 and len(held) > 50))]
     if field.kind == "title":
         return [measure, Measure(f"{name} (numbers)", "numerals", "other", [at])]
     return [measure]

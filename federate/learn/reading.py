@@ -11,7 +11,8 @@ from federate.learn.forms.contacts import read_emails, read_phones, read_streets
 from federate.learn.forms.dates import read_dates
 from federate.learn.forms.names import read_name_parts, read_whole_names
 from federate.learn.forms.placeholders import is_placeholder
-from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled
+from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled, years_of_dates
+from federate.learn.forms.titles import read_titles
 from federate.learn.forms.words import read_identifiers, read_words
 from federate.match.cleaners import one_array
 
@@ -42,8 +43,12 @@ def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
         case "identifier":
             return read_identifiers(texts, field.spelling)
         case "number":
-            amounts = read_amounts(texts, table in field.decimal_comma)
+            amounts = read_amounts(
+                years_of_dates(texts) if field.years else texts, table in field.decimal_comma
+            )
             return full_years(amounts) if field.years else scaled(amounts, field.scale.get(table, 1))
+        case "title":
+            return read_titles(texts, field.spelling)
         case _:
             return read_words(texts, field.spelling)
 

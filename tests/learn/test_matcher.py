@@ -259,3 +259,30 @@ def test_the_smallest_inputs(cells):
     rows = Table("rows", pa.table({"value": pa.array(cells, pa.string())}))
     groups = learned(rows).group(twins=True).groups.tolist()
     assert groups == [cells.index(cell) if cell else at for at, cell in enumerate(cells)]
+
+
+def test_twins_and_a_placeholder_email_join_nobody():
+    rng, rows = random.Random(6), people(900, 0.3, seed=6)
+    twins = [row | {"truth": -1 - at, "first_name": word(rng)} for at, row in enumerate(rows[::15])]
+    rows = [
+        row
+        | {
+            "email": "office@shop.example"
+            if row["truth"] % 7 == 0
+            else f"{word(random.Random(row['truth']))}@mail.example"
+        }
+        for row in rows + [twin | {"truth": 10_000 - twin["truth"]} for twin in twins]
+    ]
+    assert f1(learned(table(rows)).group(), rows) > 0.98
+
+
+def test_legal_forms_and_articles_count_for_nothing_and_numbers_for_much():
+    names = [
+        "Brightwater Tools Ltd",
+        "The Brightwater Tools Co.",
+        "Rocky Road II",
+        "rocky road 2",
+        "Rocky Road 3",
+    ]
+    grouping = learned(Table("rows", pa.table({"company": names}))).group(twins=True)
+    assert grouping.groups.tolist() == [0, 0, 2, 2, 4]

@@ -7,7 +7,7 @@ import pyarrow as pa
 from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.quantities import Number, Point
-from federate.learn.comparers.short import Code, Date, GivenName, Spelling, Street
+from federate.learn.comparers.short import Code, Date, Email, GivenName, Spelling, Street
 from federate.learn.counts import Frequencies
 from federate.learn.measures import Measure, Method
 
@@ -15,6 +15,7 @@ _PLAIN: dict[str, type[Comparer]] = {
     "given": GivenName,
     "spelling": Spelling,
     "street": Street,
+    "email": Email,
     "code": Code,
     "date": Date,
     "number": Number,

@@ -58,7 +58,8 @@ class Spelling(Comparer):
         # Most pairs end here, with no text looked at. Long texts share more bits by chance.
         at = np.flatnonzero(np.bitwise_count(left & right) > fewer * (0.3 + fewer / 64) - 0.5)
         x, y = x[at], y[at]
-        shorter, longer = np.sort([self._lengths[x], self._lengths[y]], axis=0)
+        lengths = self._lengths[x], self._lengths[y]
+        shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
         texts = self._listed(x), self._listed(y)
         edits = _scored(OSA.distance, *texts)
         grades[at] = np.select(
@@ -95,14 +96,16 @@ class GivenName(Spelling):
         initials = hashes_of(pc.utf8_slice_codeunits(self.texts, 0, 1))
         return initials, np.asarray(pc.match_substring_regex(self.texts, r"^\p{Latin}( |$)|^\p{Ll}( |$)"))
 
-    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+    def _abbreviated(self, x: Codes, y: Codes) -> Mask:
         initials, is_initial = self._initials
-        abbreviated = (is_initial[x] | is_initial[y]) & (initials[x] == initials[y])
-        return np.where(abbreviated, INITIAL, super()._graded(x, y))
+        return np.asarray((is_initial[x] | is_initial[y]) & (initials[x] == initials[y]))
+
+    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+        return np.where(self._abbreviated(x, y), INITIAL, super()._graded(x, y))
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
         similarities = super()._similarities(x, y)
-        by_initial: Floats = (self._graded(x, y) == INITIAL) * self.grades[INITIAL].closeness
+        by_initial: Floats = self._abbreviated(x, y) * self.grades[INITIAL].closeness
         return np.maximum(similarities, by_initial)
 
 
@@ -143,6 +146,14 @@ class Code(Spelling):
         if not (self.measure.ignores_crowds and is_crowded.any()):
             return None
         return np.append(is_crowded, False).take(self.codes)
+
+
+class Email(Code):
+    grades: ClassVar = [Grade("different", 0, 0.1, 1), *Code.grades[1:]]
+
+    def repeats(self) -> float:
+        """Unlike an identifier, it is never a mere row number."""
+        return 1
 
 
 class Date(Comparer):

@@ -18,6 +18,7 @@ NO_VALUE = frozenset(
 )
 # Each of these is also somebody's name or initials.
 NO_VALUE_OUTSIDE_NAMES = frozenset({"null", "nan", "none", "nil", "na", "n a", "n.a."})
+_NO_EMAIL = r"^(no[-_.]?(e?-?mail|reply|ne|body)|do[-_.]?not[-_.]?reply|n/a|null|unknown|dummy|test|x{2,})@"
 
 
 @cache
@@ -38,4 +39,9 @@ def _placeholders(kind: Kind) -> pa.Array:
 
 
 def is_placeholder(lower_case: pa.Array, kind: Kind) -> pa.Array:
-    return pc.is_in(lower_case, _placeholders(kind))
+    found = pc.is_in(lower_case, _placeholders(kind))
+    return (
+        pc.or_(found, pc.match_substring_regex(lower_case, _NO_EMAIL).fill_null(False))
+        if kind == "email"
+        else found
+    )
