@@ -71,6 +71,13 @@ def spans(starts: Ids, counts: Ids) -> Ids:
     return np.repeat(starts - offsets(counts), counts) + np.arange(counts.sum())
 
 
+def roots_of(parents: Ids) -> Ids:
+    """Where each position's chain of parents ends. A root is its own parent."""
+    while not np.array_equal(parents, higher := parents[parents]):
+        parents = higher
+    return parents
+
+
 def mix(seed: NDArray[Any], value: NDArray[Any] | int) -> Hashes:
     """Folds a value into a hash. A collision only ever adds a candidate pair."""
     mixed: Hashes = seed.astype(np.uint64)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from federate.arrays import roots_of
 from federate.records import Ids
 
 _BULK_ROUNDS = 4
@@ -17,8 +18,7 @@ def components(a: Ids, b: Ids) -> tuple[Ids, Ids]:
     star = np.arange(len(ids))
     for _ in range(_BULK_ROUNDS):
         np.minimum.at(star, np.maximum(left, right), np.minimum(left, right))
-        while not np.array_equal(star, higher := star[star]):
-            star = higher
+        star = roots_of(star)
         left, right = star[left], star[right]
         bridges = left != right
         left, right = left[bridges], right[bridges]

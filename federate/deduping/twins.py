@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Floats, Mask, mix, order_by, run_starts
+from federate.cores import on_all_cores
 from federate.deduping.stack import Slot, Stack
 from federate.records import Ids
 
@@ -62,9 +63,9 @@ def _sorted(
     def taken(slot: Slot) -> pa.Array:
         return stack.texts(slot).take(rows).combine_chunks().fill_null("")
 
-    texts = list(map(taken, compared))
+    texts = on_all_cores(taken, compared)
     length = sum(np.asarray(pc.binary_length(cells), np.int64) for cells in texts)
-    keys = [runs, -sum(_commonness(own, rows) for own in values), -length, *texts]
+    keys = [runs, -sum(on_all_cores(lambda own: _commonness(own, rows), values)), -length, *texts]
     placed = {place for slot in compared for place in slot.items()}
     for slot in map(stack.slot, stack.columns):
         if not placed.issuperset(slot.items()):

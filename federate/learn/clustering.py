@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, pack, run_starts, unpack
+from federate.arrays import Floats, Mask, pack, roots_of, run_starts, unpack
 from federate.learn.records import Records
 from federate.records import Ids
 
@@ -25,34 +25,36 @@ def cluster(records: Records, pairs: Scored, abstentions: Floats, least: float) 
     listed scores 0, and one that abstains counts for so much less. Each round merges the clusters that are
     each other's best, which gives what merging one by one would.
     """
-    groups = np.arange(len(records))
-    members = np.zeros((len(records), records.source_count), np.float32)
-    members[groups, records.source] = 1
-    allowed = records.allowed.astype(np.float32)
+    # A round touches only the clusters that still have pairs, since there can be many rounds.
+    merged_into, best = np.arange(len(records)), np.full(len(records), -1)
+    # [source, cluster]: its records, and those of them that a record of that source may match.
+    members = np.zeros((records.source_count, len(records)), np.float32)
+    members[records.source, merged_into] = 1
+    reach = records.allowed.astype(np.float32).take(records.source, 1)
     a, b, sums = pairs.a, pairs.b, np.array([pairs.score, abstentions])
     while len(a):
-        left, right = members.take(a, 0), members.take(b, 0)
-        mean = sums[0] / np.maximum((left @ allowed * right).sum(1) - sums[1], 1)
-        at = np.flatnonzero((mean > least) & ~(left * right)[:, records.is_unique].any(1))
-        if not len(at):
-            break
-        at, ranks, best = (
-            at[np.argsort(mean[at], kind="stable")],
-            np.arange(len(at)),
-            np.full(len(groups), -1),
-        )
-        for end in (a, b):
-            np.maximum.at(best, end[at], ranks)
-        is_busy = best >= 0
-        at = at[(best[a[at]] == ranks) & (best[b[at]] == ranks)]
-        step = np.arange(len(groups))
-        step[b[at]] = a[at]
-        members[a[at]] += members[b[at]]
-        groups = step[groups]
+        right = members.take(b, 1)
+        mean = sums[0] / np.maximum((reach.take(a, 1) * right).sum(0) - sums[1], 1)
+        is_open = mean > least
+        for source in np.flatnonzero(records.is_unique):
+            is_open &= members[source, a] * right[source] == 0
+        at = np.flatnonzero(is_open)
+        at, ranks = at[np.argsort(mean[at], kind="stable")], np.arange(len(at))
+        ends = a[at], b[at]
+        for end in ends:
+            np.maximum.at(best, end, ranks)
+        at = at[(best[ends[0]] == ranks) & (best[ends[1]] == ranks)]
+        merged_into[b[at]] = a[at]
+        for counts in (members, reach):
+            counts[:, a[at]] += counts[:, b[at]]
         # A mean is never above its parts', so a cluster with no open pair will have none later.
-        kept = np.flatnonzero(is_busy[a] & is_busy[b] & (step[a] != step[b]))
-        a, b, sums = summed(step[a[kept]], step[b[kept]], sums[:, kept])
-    return groups
+        is_busy = (best[a] >= 0) & (best[b] >= 0)
+        for end in ends:
+            best[end] = -1
+        a, b = merged_into[a], merged_into[b]
+        kept = np.flatnonzero(is_busy & (a != b))
+        a, b, sums = summed(a[kept], b[kept], sums[:, kept])
+    return roots_of(merged_into)
 
 
 def summed(a: Ids, b: Ids, sums: Floats) -> tuple[Ids, Ids, Floats]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -32,8 +32,12 @@ class Grouping:
     groups: Ids  # for each row, the smallest row of its group
     links: Scored
     uncertain: Scored
-    plausible: Scored
     compared: int
+    _plausible: Callable[[], Scored]
+
+    @cached_property
+    def plausible(self) -> Scored:
+        return self._plausible()
 
 
 def by_probability(
@@ -107,7 +111,7 @@ def _of_rows(records: Records, found: Scored, groups: Ids, is_link: Mask, compar
     by_row = np.where(by_row < 0, np.arange(len(by_row)), by_row)
     is_open = ((group[found.a] != group[found.b]) | (group[found.a] < 0)) & (found.score >= LEAST_REVIEWED)
     links, uncertain = (row_pairs(records, found.take(kept)) for kept in (is_link, is_open))
-    return Grouping(by_row, links, uncertain, row_pairs(records, found), compared)
+    return Grouping(by_row, links, uncertain, compared, partial(row_pairs, records, found))
 
 
 def row_pairs(records: Records, pairs: Scored) -> Scored:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from federate.arrays import Floats, Hashes, Mask, Pairs, distinct, pack, spans, unpack
+from federate.cores import on_all_cores
 from federate.learn.candidates import Keys, all_keys, find_candidates
 from federate.learn.clustering import Scored
 from federate.learn.comparers import comparers_of
@@ -70,7 +71,7 @@ class Matcher:
 
     @property
     def values(self) -> list[pa.DictionaryArray]:
-        return [values.take(self._records.of_row) for values in self._records.values]
+        return on_all_cores(lambda values: values.take(self._records.of_row), self._records.values)
 
     @property
     def profiles(self) -> Hashes:

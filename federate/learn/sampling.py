@@ -71,7 +71,7 @@ def _agreeing(comparer: Comparer, chosen: Ids, rng: np.random.Generator) -> Pair
     chosen = chosen[comparer.occurrences[codes[chosen]] > 1]
     wanted = np.zeros(len(comparer.texts) + 1, np.bool_)
     wanted[codes[chosen]] = True
-    holders = np.flatnonzero(wanted[codes])
+    holders = np.flatnonzero(wanted.take(codes))
     # By the value's hash, since codes follow the order of the rows.
     blocks = Blocks.of(holders, comparer.hashes[codes[holders]])
     position = np.empty(len(codes), np.int64)

@@ -75,7 +75,8 @@ class Tokens:
 
     def overlaps(self, x: Codes, y: Codes) -> tuple[Floats, Floats]:
         """The cosine, and how much of the shorter text the longer holds."""
-        shared, (less, more) = self.shared(x, y), np.sort([self.squares[x], self.squares[y]], axis=0) + 1e-9
+        shared, squares = self.shared(x, y), (self.squares[x] + 1e-9, self.squares[y] + 1e-9)
+        less, more = np.minimum(*squares), np.maximum(*squares)
         return np.minimum(shared / np.sqrt(less * more), 1), np.minimum(shared / less, 1)
 
 
