@@ -47,6 +47,7 @@ def test_ids_lead_to_records_whatever_their_iris(tmp_path, keyed):
     assert [(one.pairs, one.a.name, one.b.name) for one in found.false_merges] == [
         (2, f"{EX}tax/7", f"{EX}crm/2")
     ]
+    assert (found.false_merges[0].a.label, found.false_merges[0].b.label) == ("Ann", "Al")
     assert "left out: erp" in found.warnings[0]
     assert "the id '4' of 'hr'" in found.warnings[1]
     assert counts(federation.evaluate(tmp_path / "truth.csv", across=True)) == (1, 2, 2)

@@ -123,5 +123,6 @@ class Evaluator:
     def _item_of(self, records: Ids, item: int) -> Item:
         snapshot, record = self._snapshot, int(records[item])
         entity = int(self._entities[self._records.searchsorted(record)])
-        label = summaries(snapshot, [entity])[entity].label
+        # Both ends of a false merge would have the entity's name.
+        label = summaries(snapshot, [entity], record=record)[entity].label
         return Item(snapshot.policy.source_of(record), snapshot.dictionary.text(record & NODE_MASK), label)

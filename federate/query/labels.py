@@ -7,6 +7,7 @@ from federate.compiler.ordering import node_keys
 from federate.live.fetching import Fetcher
 from federate.rdf.names import role_of
 from federate.rdf.terms import RDF_TYPE
+from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 
@@ -38,8 +39,12 @@ class Summary:
 
 
 def summaries(
-    snapshot: Snapshot, entities: Collection[int], fetcher: Fetcher | None = None
+    snapshot: Snapshot, entities: Collection[int], fetcher: Fetcher | None = None, record: int | None = None
 ) -> dict[int, Summary]:
+    """With `record`, from that record's statements alone."""
+    said = "repeats = 0"
+    if record is not None:
+        said = f"source = {record >> SOURCE_SHIFT} AND subject = {record & NODE_MASK}"
     fetcher = fetcher or Fetcher(snapshot)
     naming = {
         iri for own in fetcher.sources.values() for iri in own if role_of(iri) in _PARTS or iri == RDF_TYPE
@@ -52,7 +57,7 @@ def summaries(
     types: dict[int, list[str]] = {entity: [] for entity in entities}
     if wanted and entities:
         query = f"""SELECT s, p, o, text FROM {snapshot.statements_about(entities)}
-            WHERE repeats = 0 AND {among("p", wanted)} AND {among("s", entities)}
+            WHERE {said} AND {among("p", wanted)} AND {among("s", entities)}
             ORDER BY source, {", ".join(node_keys(dictionary, "subject"))}, o, text"""
         for entity, predicate, node, text in snapshot.cursor().execute(query).fetchall():
             if text is not None:
