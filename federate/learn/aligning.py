@@ -37,7 +37,7 @@ def infer_fields(
     for own in columns:
         infer_kinds(own, kinds)
     fields: dict[str, Field] = {}
-    for group in align(columns):
+    for group in align(columns, by_year=True):
         name = next(free for free in _variants(_name_of(group), group) if free not in fields)
         chosen = [spellings[part] for column in group for part in column.names if part in spellings]
         fields[name] = field_of(group, name, chosen[0] if chosen else spelling)
@@ -57,8 +57,11 @@ def field_of(group: Group, name: str, spelling: Spelling = _USUAL_SPELLING) -> F
     return field
 
 
-def align(tables: Sequence[list[Column]]) -> list[Group]:
-    """Groups the columns of tables about one kind of thing. Their kinds are already inferred."""
+def align(tables: Sequence[list[Column]], by_year: bool = False) -> list[Group]:
+    """Groups the columns of tables about one kind of thing. Their kinds are already inferred.
+
+    With `by_year`, a column of dates may face a column of years, and is then read as years.
+    """
     order = {columns[0].table: at for at, columns in enumerate(tables) if columns}
     lines = composites.face_lines(tables)
     for columns in tables:
@@ -68,6 +71,7 @@ def align(tables: Sequence[list[Column]]) -> list[Group]:
     composites.join_names(tables)
     composites.join_addresses(tables)
     groups = _group([columns for columns in tables if columns]) + ([lines] if lines else [])
+    groups = [part for group in groups for part in _settle_years(group, by_year)]
     for group in groups:
         group.sort(key=lambda column: order[column.table])
     groups.sort(key=lambda group: (order[group[0].table], group[0].names))
@@ -99,6 +103,17 @@ def _group(tables: Sequence[list[Column]]) -> list[Group]:
                 merged = group_of[a] + group_of[b]
                 group_of.update(dict.fromkeys(merged, merged))
     return [group for column, group in group_of.items() if group[0] is column]
+
+
+def _settle_years(group: Group, by_year: bool) -> list[Group]:
+    dates = conventions.dates_facing_years(group)
+    if not dates or len({column.name for column in group}) == 1:
+        return [group]
+    # Two tables that both have the day would lose more than a third gains.
+    if not by_year or len(dates) > 1 or dates[0].fixed:
+        return [dates, [column for column in group if column not in dates]]
+    dates[0].become("year")
+    return [group]
 
 
 def _same_layout(first: Sequence[Column], second: Sequence[Column]) -> bool:

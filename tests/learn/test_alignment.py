@@ -7,6 +7,7 @@ import pytest
 
 from federate.learn.aligning import infer_fields
 from federate.learn.fields import Table
+from federate.learn.reading import read_field
 from federate.learn.schema.headers import is_meaningless, role_by_name
 
 rng = random.Random(0)
@@ -76,3 +77,17 @@ def test_headers():
     assert all(map(is_meaningless, ["http://example.org/p12", "prop_3", "col1", "7"]))
     assert not any(map(is_meaningless, ["ph1", "id", "shelf2"]))
     assert [role_by_name(name) for name in ("姓名", "Телефон", "住所")] == ["person_name", "phone", "street"]
+
+
+def test_a_date_faces_a_year():
+    ours = table("a", ["title", "year"], [(t, 1820 + m) for t, _, _, m in FILMS])
+    theirs = table("b", ["name", "released"], [(t, f"23 May {1820 + m}") for t, _, _, m in FILMS])
+    [field] = [field for field in infer_fields([ours, theirs]) if field.years]
+    assert read_field(field, [ours, theirs]).to_pylist() == 2 * ours.rows["year"].to_pylist()
+
+
+def test_a_title_is_no_job_where_films_and_people_have_rows_of_their_own():
+    films = {"title": [phrase(3) for _ in range(20)]}
+    people = {"full_name": ["Anna Smith", "John Rossi"], "profession": ["actor", "writer"]}
+    rows = pa.concat_tables([pa.table(films), pa.table(people)], promote_options="default")
+    assert infer_fields([Table("a", rows)])[-1].kind == "title"

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.learn.forms.characters import change, each, holding
-from federate.learn.forms.dates import full_year
+from federate.learn.forms.dates import full_year, read_date
 from federate.match.comparisons.readers import plain, read_number, read_point
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
@@ -81,6 +81,11 @@ def scaled(amounts: pa.Array, factor: float) -> pa.Array:
     exact = Decimal(repr(factor))
     multiply = each(lambda amount: amount and _decimal(Decimal(f"{Decimal(amount) * exact:.12g}")))
     return amounts if factor == 1 else multiply(amounts)
+
+
+def years_of_dates(texts: pa.Array) -> pa.Array:
+    dated = pc.match_substring_regex(texts, r"\d\D+\d|^\d{8}$")
+    return change(texts, dated, each(lambda text: read_date(text)[:4] or text))
 
 
 def full_years(amounts: pa.Array) -> pa.Array:

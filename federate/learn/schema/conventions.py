@@ -55,6 +55,12 @@ def holds_years(columns: Sequence[Column]) -> bool:
     return any(column.role == "year" and evidence.holds_years(column) for column in columns)
 
 
+def dates_facing_years(columns: Sequence[Column]) -> list[Column]:
+    """The columns of dates, if another has only years."""
+    dates = [column for column in columns if column.kind in ("birth_date", "date")]
+    return dates if dates and holds_years(columns) else []
+
+
 def scales(columns: Sequence[Column]) -> dict[str, float]:
     """The factors for tables whose numbers are plainly in another unit than the rest."""
     quartiles = {}

@@ -136,6 +136,12 @@ def _names_people(column: Column, columns: Sequence[Column]) -> bool:
     return False
 
 
+def _share_beside(column: Column, other: Column) -> float:
+    """Of the rows that fill the column, those that fill the other too."""
+    beside = other.cells.filter(column.cells.is_valid())
+    return 1 - int(beside.null_count) / max(1, len(beside))
+
+
 def _settle_titles(columns: Sequence[Column]) -> None:
     """A table is about people or about things. Beside a thing's title, a name is its maker's."""
     people = _with_role(columns, *PERSONAL_NAMES)
@@ -143,7 +149,9 @@ def _settle_titles(columns: Sequence[Column]) -> None:
     titles = [column for column in columns if column.kind == "title"]
     if any(column.named for column in people) and (contactable or len(people) > 1 or not titles):
         for column in _with_role(titles, "title"):
-            column.become("job")
+            # A table may mix films with their makers, each in rows of their own.
+            if any(_share_beside(column, person) >= 0.5 for person in people):
+                column.become("job")
         return
     # A film has several makers, but none of them comes in parts.
     makers = len(people) == 1 or all(column.role == "person_name" and not column.named for column in people)

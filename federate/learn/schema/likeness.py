@@ -12,6 +12,7 @@ from rapidfuzz.distance import Indel
 from federate.learn.fields import Field, Kind
 from federate.learn.reading import read_texts
 from federate.learn.schema.columns import Column
+from federate.learn.schema.conventions import dates_facing_years
 from federate.learn.schema.headers import is_meaningless, words_of
 from federate.learn.schema.witnesses import agreements
 
@@ -176,6 +177,9 @@ def column_scores(
     if not any(map(settled.issuperset, tables)):
         for (a, b), agreement in agreements(*tables).items():
             # Kinds are guesses too, but it takes more to overrule them.
-            if agreement >= (_LEAST_AGREEMENT if _are_kindred(a, b) else 0.6):
+            if agreement >= (_LEAST_AGREEMENT if _are_kindred(a, b) or dates_facing_years([a, b]) else 0.6):
                 scores[a, b] += 2 * agreement
+            # Of a title and an original title that agree equally, the first needs a partner more.
+            if agreement >= 0.6 and "title" in (a.kind, b.kind):
+                scores[a, b] += 0.3
     return scores

@@ -56,6 +56,9 @@ def _forms(column: Column) -> pa.Array:
     cells = pc.utf8_slice_codeunits(column.cells.cast(pa.large_string()).fill_null(""), 0, _LONGEST)
     if column.kind in _RESPELLED:
         cells = read_texts(cells, Field(column.name, column.kind, {}), column.table)
+        if column.kind in ("birth_date", "date"):
+            # The year is a word too, since the other table may have no more.
+            cells = pc.replace_substring_regex(cells, r"^(\d{4})\d+$", r"\0 \1")
     else:
         cells = read_words(cells, Spelling())
     return cells.fill_null("").cast(pa.large_string())
