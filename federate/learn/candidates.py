@@ -10,6 +10,7 @@ import numpy as np
 from federate.arrays import NO_IDS, Floats, Hashes, PairRanges, Pairs, distinct, mix, pack, run_starts, unpack
 from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer
+from federate.learn.counts import tally
 from federate.learn.records import Records
 from federate.records import Ids
 
@@ -91,9 +92,7 @@ def _tokens(comparer: Comparer) -> "Tokens":
 
 def token_holders(comparer: Comparer) -> Ids:
     """How many records hold each token that any does, in ascending order."""
-    tokens = _tokens(comparer).vectors[comparer.codes[comparer.codes >= 0]].indices
-    tokens.sort()
-    return np.sort(np.diff(np.flatnonzero(run_starts(tokens)), append=len(tokens)))
+    return np.sort(tally(_tokens(comparer).steps[comparer.codes[comparer.codes >= 0]].indices)[1])
 
 
 def rare_tokens(comparer: Comparer, cap: int) -> "csr_array":
@@ -107,7 +106,7 @@ def overlaps(
     """Allowed pairs a < b and their overlaps, for one in `share` of the records as a."""
     from scipy.sparse import csr_array
 
-    tokens, held = np.unique(vectors.indices, return_counts=True)
+    tokens, held = tally(vectors.indices)
     is_used = (held > 1) & (held <= one.cap)
     if crowded is not None:
         is_used &= ~np.isin(mix(tokens, one.measures[0]), crowded)

@@ -7,13 +7,27 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import pack, positions_in, run_starts, unpack
+from federate.arrays import Pairs, pack, positions_in, run_starts, unpack
 from federate.learn.hashing import TOKEN_BITS
 from federate.records import Ids
 
 # Rarer ones are not kept, and count as 2.
 LEAST_KEPT = 4
 _STEPS_PER_DOUBLING = 4
+
+
+def log2_of(steps: NDArray[np.uint8]) -> NDArray[np.float32]:
+    return np.asarray(steps / np.float32(_STEPS_PER_DOUBLING))
+
+
+def tally(tokens: NDArray[np.integer]) -> Pairs:
+    """The distinct tokens in order, and how often each occurs."""
+    if len(tokens) < 1 << TOKEN_BITS:
+        found, counts = np.unique(tokens, return_counts=True)
+        return found.astype(np.int64), counts
+    table = np.zeros(1 << TOKEN_BITS, np.int64)
+    np.add.at(table, tokens, 1)
+    return np.flatnonzero(table), table[table > 0]
 
 
 @dataclass(frozen=True)
@@ -30,23 +44,26 @@ class Counts:
         return cls(keys[first], steps[first].astype(np.uint8))
 
     def log2(self, keys: Ids) -> NDArray[np.float32]:
-        found = np.ones(len(keys), np.float32)
+        return log2_of(self._steps(keys))
+
+    def steps_of_tokens(self, tokens: NDArray[np.int32]) -> NDArray[np.uint8]:
+        """Never 0. Tokens are small numbers, so for many a table is quicker than a search."""
+        if len(tokens) < 20_000:
+            return self._steps(tokens.astype(np.int64))
+        table = np.full(1 << TOKEN_BITS, _STEPS_PER_DOUBLING, np.uint8)
+        table[self.keys] = self.steps
+        return table[tokens]
+
+    def _steps(self, keys: Ids) -> NDArray[np.uint8]:
+        found = np.full(len(keys), _STEPS_PER_DOUBLING, np.uint8)
         # Most keys are rare, and their low bits show it much sooner than a search.
         low = (1 << len(self.keys).bit_length() + 4) - 1
         is_taken = np.zeros(low + 1, np.bool_)
         is_taken[self.keys & low] = True
         asked = np.flatnonzero(is_taken.take(keys & low))
         at = positions_in(self.keys, keys[asked])
-        found[asked[at >= 0]] = self.steps[at[at >= 0]] / _STEPS_PER_DOUBLING
+        found[asked[at >= 0]] = self.steps[at[at >= 0]]
         return found
-
-    def log2_of_tokens(self, tokens: NDArray[np.int32]) -> NDArray[np.float32]:
-        """Tokens are small numbers, so for many a table is quicker than a search."""
-        if len(tokens) < 20_000:
-            return self.log2(tokens.astype(np.int64))
-        table = np.full(1 << TOKEN_BITS, _STEPS_PER_DOUBLING, np.uint8)
-        table[self.keys] = self.steps
-        return np.asarray(table[tokens] / np.float32(_STEPS_PER_DOUBLING))
 
     def encoded(self) -> str:
         gaps = np.diff(self.keys, prepend=0).astype("<u4")

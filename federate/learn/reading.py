@@ -1,10 +1,12 @@
 """A field's values in their normal form, which depends on only the Field and the cell."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cores import on_all_cores
 from federate.learn.fields import Field, Kind, Table
 from federate.learn.forms.characters import joined
 from federate.learn.forms.contacts import read_emails, read_phones, read_streets
@@ -20,6 +22,8 @@ from federate.match.cleaners import one_array
 _BIRTH_PIVOT, _PIVOT = 30, 50
 _DATES: tuple[Kind, ...] = ("birth_date", "date")
 _PROBE = 2048
+# Reading makes several copies of the texts, which this keeps small.
+_BATCH = 1 << 16
 
 
 def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
@@ -81,10 +85,12 @@ def _encoded(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
 
 def read_field(field: Field, tables: Sequence[Table]) -> pa.DictionaryArray:
     """One value for every row of all the tables end to end, and null where it is missing."""
-    forms, positions = [pa.array([], pa.large_string())], []
+    forms, sizes, positions = [pa.array([], pa.large_string())], [], []
     for table in tables:
         texts, indices = _encoded(cells_of(table.rows, field.columns.get(table.name, []), field.kind))
-        forms.append(read_texts(texts, field, table.name) if len(texts) else texts)
+        batches = [texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH)]
+        forms += on_all_cores(partial(read_texts, field=field, table=table.name), batches)
+        sizes.append(len(texts))
         positions.append(indices)
 
     encoded = pa.concat_arrays(forms).dictionary_encode()
@@ -97,8 +103,8 @@ def read_field(field: Field, tables: Sequence[Table]) -> pa.DictionaryArray:
         values, codes = values.filter(kept), pc.if_else(kept, renumbered, None).take(codes)
 
     rows, start = [pa.array([], pa.int32())], 0
-    for form, indices in zip(forms[1:], positions, strict=True):
-        own = codes[start : start + len(form)]
+    for size, indices in zip(sizes, positions, strict=True):
+        own = codes[start : start + size]
         rows.append(own if indices is None else own.take(indices))
-        start += len(form)
+        start += size
     return pa.DictionaryArray.from_arrays(pa.concat_arrays(rows), values, safe=False)

@@ -100,10 +100,10 @@ class Judge:
         return terms
 
     def bits(self, records: Records, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
-        size = min(BATCH, BATCH_TERMS // (1 + len(comparers)))
-        return np.concatenate(
-            in_batches(lambda a, b: total(self.terms(records, comparers, a, b)), a, b, size)
-        )
+        def of_batch(a: Ids, b: Ids) -> Floats:
+            return total(self.terms(records, comparers, a, b))
+
+        return np.concatenate(in_batches(of_batch, a, b, min(BATCH, BATCH_TERMS // (1 + len(comparers)))))
 
     def is_usual(self, records: Records, a: Ids, b: Ids) -> Mask:
         return np.asarray((records.source[a] == records.source[b]) | (self.across is None))

@@ -13,7 +13,7 @@ from scipy.sparse import csr_array
 from federate.arrays import Floats, Pairs, pack, unpack
 from federate.cores import on_all_cores
 from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, Grade, Levels
-from federate.learn.counts import Counts, Frequencies
+from federate.learn.counts import Counts, Frequencies, log2_of, tally
 from federate.learn.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.learn.measures import MOST_CHARACTERS, Measure
 from federate.records import Ids
@@ -21,7 +21,7 @@ from federate.records import Ids
 _BATCH = 5_000
 
 
-def _matrix(weights: NDArray[np.float32], tokens: NDArray[np.integer], sizes: Ids) -> csr_array:
+def _matrix(weights: NDArray[np.number], tokens: NDArray[np.integer], sizes: Ids) -> csr_array:
     # With wider starts, scipy would widen the tokens too.
     starts = np.append(0, sizes.cumsum()).astype(np.int32 if len(tokens) < 2**31 else np.int64)
     matrix = csr_array((weights, tokens, starts), (len(sizes), 1 << TOKEN_BITS))
@@ -29,9 +29,11 @@ def _matrix(weights: NDArray[np.float32], tokens: NDArray[np.integer], sizes: Id
     return matrix
 
 
-def _squares(vectors: csr_array) -> NDArray[np.float32]:
-    squared = csr_array((vectors.data**2, vectors.indices, vectors.indptr), vectors.shape)
-    return np.asarray(squared.sum(1), np.float32)
+def _squares(vectors: csr_array, weights: NDArray[np.float32]) -> NDArray[np.float32]:
+    """By row, the sum of the squares of weights that stand in for the matrix's own."""
+    sums, filled = np.zeros(vectors.shape[0], np.float32), np.flatnonzero(np.diff(vectors.indptr))
+    sums[filled] = np.add.reduceat(weights * weights, vectors.indptr[filled])
+    return sums
 
 
 class Tokens:
@@ -49,20 +51,22 @@ class Tokens:
         sizes, columns = map(np.concatenate, zip(*batches, strict=True))
         del batches
         if counts is None:
-            counts = Counts.of(*np.unique(columns, return_counts=True))
+            counts = Counts.of(*tally(columns))
         self.counts = counts
         # With few documents nothing is known to be common, so all tokens weigh about the same.
         self._rarest = np.float32(np.log2(documents + 50))
-        rarities = counts.log2_of_tokens(columns)
-        self.vectors = _matrix(np.subtract(self._rarest, rarities, out=rarities), columns, sizes)
-        self.squares = _squares(self.vectors).astype(np.float64)
+        # A byte for each token's count, which gives its rarity.
+        self.steps = _matrix(counts.steps_of_tokens(columns), columns, sizes)
+        parts = (self.steps[start : start + _BATCH] for start in range(0, len(texts), _BATCH))
+        self.squares = np.concatenate([np.zeros(0), *map(self._squared, parts)])
 
     def rare(self, cap: int) -> csr_array:
         """Unit vectors of the tokens that at most `cap` texts are known to hold, and last an empty one."""
-        kept = np.flatnonzero(self.vectors.data >= float(self._rarest - np.log2(cap)))
-        sizes = np.append(np.diff(np.searchsorted(kept, self.vectors.indptr)), 0)
-        rare = _matrix(self.vectors.data[kept], self.vectors.indices[kept], sizes)
-        rare.data /= np.repeat(np.sqrt(np.maximum(_squares(rare), 1e-9)), sizes)
+        is_rare = self._rarities(np.arange(256, dtype=np.uint8)) >= float(self._rarest - np.log2(cap))
+        kept = np.flatnonzero(self.steps.data < is_rare.sum())
+        sizes = np.append(np.diff(np.searchsorted(kept, self.steps.indptr)), 0)
+        rare = _matrix(self._rarities(self.steps.data[kept]), self.steps.indices[kept], sizes)
+        rare.data /= np.repeat(np.sqrt(np.maximum(_squares(rare, rare.data), 1e-9)), sizes)
         return rare
 
     def shared(self, x: Codes, y: Codes) -> Floats:
@@ -70,8 +74,14 @@ class Tokens:
         found = [np.zeros(0)]
         for start in range(0, len(pairs), _BATCH):
             left, right = unpack(pairs[start : start + _BATCH])
-            found.append(self.vectors[left].multiply(self.vectors[right]).sum(1))
+            found.append(self._squared(self.steps[left].minimum(self.steps[right])))
         return np.concatenate(found)[back]
+
+    def _rarities(self, steps: NDArray[np.uint8]) -> NDArray[np.float32]:
+        return self._rarest - log2_of(steps)
+
+    def _squared(self, steps: csr_array) -> Floats:
+        return _squares(steps, self._rarities(steps.data)).astype(np.float64)
 
     def overlaps(self, x: Codes, y: Codes) -> tuple[Floats, Floats]:
         """The cosine, and how much of the shorter text the longer holds."""

@@ -105,7 +105,7 @@ class GivenName(Spelling):
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
         similarities = super()._similarities(x, y)
-        by_initial: Floats = self._abbreviated(x, y) * self.grades[INITIAL].closeness
+        by_initial: Floats = np.where(self._abbreviated(x, y), self.grades[INITIAL].closeness, 0)
         return np.maximum(similarities, by_initial)
 
 
