@@ -52,7 +52,7 @@ def group_rows(
         return (score >= (options.threshold or 0) - TOLERANCE) & conditions.hold(matcher, a, b)
 
     step("Choosing representatives")
-    twins = find_twins(stack, grouping.groups, compared_slots(tables, fields), matcher.values)
+    twins = find_twins(stack, grouping.groups, compared_slots(tables, fields), matcher.commonness)
     is_strict = bool(conditions or options.threshold)
     found = represent(
         grouping.groups, twins, grouping.links[:2], matcher.similarity, stays if is_strict else None

@@ -1,6 +1,6 @@
 """Which rows of a group are exact duplicates, and which of two rows is preferred. Only values decide."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,11 +19,9 @@ class Twins(NamedTuple):
 
 
 def find_twins(
-    stack: Stack, groups: Ids, compared: Sequence[Slot], values: Sequence[pa.DictionaryArray]
+    stack: Stack, groups: Ids, compared: Sequence[Slot], commonness: Callable[[Ids], Floats]
 ) -> Twins:
-    """`values` are each field's, as the matcher read them.
-
-    The row with most values is preferred, then the earlier input's, then the one whose values are more
+    """The row with most values is preferred, then the earlier input's, then the one whose values are more
     common, since a typo is rare. Last come the longer text and the alphabet.
     """
     rows = np.flatnonzero(np.bincount(groups, minlength=1)[groups] > 1)
@@ -39,7 +37,9 @@ def find_twins(
     starts = run_starts(groups[rows[order]], pattern[order])
     is_tied = ~(starts & np.roll(starts, -1))
     tied = order[is_tied]
-    by_text, is_new = _sorted(stack, rows[tied], np.cumsum(starts, dtype=np.int64)[is_tied], compared, values)
+    by_text, is_new = _sorted(
+        stack, rows[tied], np.cumsum(starts, dtype=np.int64)[is_tied], compared, commonness
+    )
     tied, place = tied[by_text], np.zeros(len(rows), np.int64)
     place[tied] = np.arange(len(tied))
 
@@ -54,7 +54,7 @@ def find_twins(
 
 
 def _sorted(
-    stack: Stack, rows: Ids, runs: Ids, compared: Sequence[Slot], values: Sequence[pa.DictionaryArray]
+    stack: Stack, rows: Ids, runs: Ids, compared: Sequence[Slot], commonness: Callable[[Ids], Floats]
 ) -> tuple[Ids, Mask]:
     """The rows' order within their runs, and in that order whether each differs from the one before."""
     if not len(rows):
@@ -65,7 +65,7 @@ def _sorted(
 
     texts = on_all_cores(taken, compared)
     length = sum(np.asarray(pc.binary_length(cells), np.int64) for cells in texts)
-    keys = [runs, -sum(on_all_cores(lambda own: _commonness(own, rows), values)), -length, *texts]
+    keys = [runs, -commonness(rows), -length, *texts]
     placed = {place for slot in compared for place in slot.items()}
     for slot in map(stack.slot, stack.columns):
         if not placed.issuperset(slot.items()):
@@ -78,8 +78,3 @@ def _sorted(
         at = np.flatnonzero(~is_new)
         is_new[at] = np.asarray(pc.not_equal(cells.take(order[at]), cells.take(order[at - 1])))
     return order.astype(np.int64), is_new
-
-
-def _commonness(values: pa.DictionaryArray, rows: Ids) -> Floats:
-    codes = np.asarray(values.indices.fill_null(-1)) + 1
-    return np.asarray(np.log(np.bincount(codes)[codes[rows]]) * (codes[rows] > 0))

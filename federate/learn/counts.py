@@ -25,9 +25,9 @@ def tally(tokens: NDArray[np.integer]) -> Pairs:
     if len(tokens) < 1 << TOKEN_BITS:
         found, counts = np.unique(tokens, return_counts=True)
         return found.astype(np.int64), counts
-    table = np.zeros(1 << TOKEN_BITS, np.int64)
-    np.add.at(table, tokens, 1)
-    return np.flatnonzero(table), table[table > 0]
+    table = np.zeros(1 << TOKEN_BITS, np.int32)
+    np.add.at(table, tokens, np.int32(1))
+    return np.flatnonzero(table), table[table > 0].astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -77,6 +77,17 @@ class Matcher:
     def profiles(self) -> Hashes:
         return self._records.profiles
 
+    def commonness(self, rows: Ids) -> Floats:
+        """For each, the sum over its values of the logarithm of how many rows have that."""
+        records = self._records
+
+        def of_field(values: pa.DictionaryArray) -> Floats:
+            codes = np.asarray(values.indices.fill_null(-1)) + 1
+            own = codes[records.of_row[rows]]
+            return np.asarray(np.log(np.bincount(codes, records.size)[own]) * (own > 0))
+
+        return sum(on_all_cores(of_field, records.values), np.zeros(len(rows)))
+
     def candidates(self) -> Pairs:
         found = row_pairs(self._records, Scored(*self._candidates, np.zeros(len(self._candidates[0]))))
         return found.a, found.b

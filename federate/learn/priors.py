@@ -9,25 +9,19 @@ from federate.learn.comparers.base import BANDS, Comparer
 FEW_RECORDS = 100
 
 
-def _by_band(comparer: Comparer, amounts: Floats) -> Floats:
-    return np.asarray(np.bincount(comparer.bands, amounts, BANDS), np.float64)
-
-
 def among_matches(comparer: Comparer) -> Floats:
     """By level. A match's value is in a band as often as any record's is."""
     graded = np.array([grade.among_matches for grade in comparer.grades])
-    shares = _by_band(comparer, comparer.occurrences.astype(np.float64)) + 0.01
+    shares = comparer.by_band[0] + 0.01
     return np.concatenate([[0], graded, max(1 - graded.sum(), 0.01) * shares / shares.sum()])
 
 
 def among_others(comparer: Comparer) -> Floats:
     graded = np.array([grade.among_others for grade in comparer.grades])
-    counts = comparer.occurrences.astype(np.float64)
-    shares = _by_band(comparer, counts) + 0.01
+    counts, squares = comparer.by_band
+    shares = counts + 0.01
     trust = counts.sum() / (counts.sum() + FEW_RECORDS)
-    typical = np.maximum(_by_band(comparer, counts**2) / shares, 4.0 ** np.arange(BANDS)) / max(
-        counts.sum(), 1
-    )
+    typical = np.maximum(squares / shares, 4.0 ** np.arange(BANDS)) / max(counts.sum(), 1)
     chance = np.minimum(typical, 1) ** trust * comparer.equal_by_chance ** (1 - trust)
     return np.concatenate([[0], graded, chance * shares / shares.sum()])
 

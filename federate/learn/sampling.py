@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from federate.arrays import NO_IDS, Floats, Mask, Pairs, distinct, is_among, pack, unpack
+from federate.cores import on_all_cores
 from federate.learn.candidates import Blocks
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
@@ -50,7 +51,8 @@ def draw_sample(records: Records, comparers: Sequence[Comparer], candidates: Pai
     blocked = [c for c in comparers if c.measure.is_field]
     each = min(AGREEING, AGREEING_IN_ALL // max(len(blocked), 1), count)
     drawn = [(rng.integers(count, size=AT_RANDOM), rng.integers(count, size=AT_RANDOM))]
-    drawn += [_agreeing(comparer, rng.integers(count, size=each), rng) for comparer in blocked]
+    turns = [_turns(comparer, rng.integers(count, size=each), rng) for comparer in blocked]
+    drawn += on_all_cores(_agreeing, blocked, turns)
     a, b = map(np.concatenate, zip(*drawn, strict=True))
     others = pack(np.minimum(a, b), np.maximum(a, b))[(a != b) & records.allows(a, b)]
     pairs, times = np.unique(np.concatenate([chosen, others]), return_counts=True)
@@ -64,11 +66,16 @@ def draw_sample(records: Records, comparers: Sequence[Comparer], candidates: Pai
     return Sample(a, b, times / expected, is_candidate, count**2 / 2 / AT_RANDOM)
 
 
-def _agreeing(comparer: Comparer, chosen: Ids, rng: np.random.Generator) -> Pairs:
+def _turns(comparer: Comparer, chosen: Ids, rng: np.random.Generator) -> Pairs:
+    """The chosen records whose value others have, and for each which of those others to take."""
+    chosen = chosen[comparer.codes[chosen] >= 0]
+    others = comparer.occurrences[comparer.codes[chosen]] - 1
+    return chosen[others > 0], rng.integers(others[others > 0])
+
+
+def _agreeing(comparer: Comparer, turns: Pairs) -> Pairs:
     """Each chosen record with another that has its value."""
-    codes = comparer.codes
-    chosen = chosen[codes[chosen] >= 0]
-    chosen = chosen[comparer.occurrences[codes[chosen]] > 1]
+    codes, (chosen, turn) = comparer.codes, turns
     wanted = np.zeros(len(comparer.texts) + 1, np.bool_)
     wanted[codes[chosen]] = True
     holders = np.flatnonzero(wanted.take(codes))
@@ -78,4 +85,4 @@ def _agreeing(comparer: Comparer, chosen: Ids, rng: np.random.Generator) -> Pair
     position[blocks.records] = np.arange(len(holders))
     block = np.searchsorted(blocks.start, position[chosen], "right") - 1
     start, size = blocks.start[block], blocks.size[block]
-    return chosen, blocks.records[start + (position[chosen] - start + 1 + rng.integers(size - 1)) % size]
+    return chosen, blocks.records[start + (position[chosen] - start + 1 + turn) % size]

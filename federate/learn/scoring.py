@@ -34,6 +34,11 @@ class Weights:
     # The bits added for each unit of the comparer's `features`, if they were learned.
     slopes: Floats | None = None
 
+    @property
+    def uses_last_feature(self) -> bool:
+        """For a text it is the cosine of words, which takes tokens of its own."""
+        return self.slopes is not None and bool(self.slopes[-1])
+
 
 @dataclass(frozen=True)
 class Scoring:
@@ -54,7 +59,7 @@ class Scoring:
         terms, parents = np.zeros(levels.shape), {at for weights in self.weights for at in weights.parents}
         for at, (comparer, weights) in enumerate(zip(comparers, self.weights, strict=True)):
             if weights.slopes is not None:
-                levels[at], features = comparer.features(a, b, last=bool(weights.slopes[-1]))
+                levels[at], features = comparer.features(a, b, weights.uses_last_feature)
                 # No matrix product, whose rounding would depend on the other pairs.
                 for slope, feature in zip(weights.slopes, features, strict=True):
                     terms[at] += slope * feature

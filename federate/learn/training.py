@@ -62,7 +62,7 @@ def train(
         threshold=threshold,
         shares=_importance(len(fields), records, comparers, judge, candidates),
         frequencies=[
-            comparer.frequencies(any(own.weights[at].slopes is not None for own in judge.scorings()))
+            comparer.frequencies(any(own.weights[at].uses_last_feature for own in judge.scorings()))
             for at, comparer in enumerate(comparers)
         ],
     )

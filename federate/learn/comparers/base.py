@@ -49,12 +49,21 @@ class Comparer:
         self.counts = known.values if known else Counts.of(keys, self.occurrences)
         self.bands = np.minimum(self.counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
 
-    def frequencies(self, with_features: bool) -> Frequencies:
+    def frequencies(self, with_last_feature: bool) -> Frequencies:
         return Frequencies(self.counts)
 
     @cached_property
     def occurrences(self) -> Ids:
         return np.bincount(self.codes + 1, minlength=len(self.texts) + 1)[1:]
+
+    @cached_property
+    def by_band(self) -> tuple[Floats, Floats]:
+        """The sums of the values' occurrences, and of their squares."""
+        counts = self.occurrences.astype(np.float64)
+        sums, squares = (
+            np.bincount(self.bands, own, BANDS).astype(np.float64) for own in (counts, counts**2)
+        )
+        return sums, squares
 
     def repeats(self) -> float:
         """From 0 where no value occurs again, as with row numbers, to 1 where some do."""

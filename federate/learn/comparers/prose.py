@@ -116,8 +116,8 @@ class Trigrams(Continuous):
     def _words(self) -> Tokens:
         return Tokens(self.texts, words_of, self._known.tokens[1] if self._known else None, self.documents)
 
-    def frequencies(self, with_features: bool) -> Frequencies:
-        used = [self.tokens, self._words] if with_features else [self.tokens]
+    def frequencies(self, with_last_feature: bool) -> Frequencies:
+        used = [self.tokens, self._words] if with_last_feature else [self.tokens]
         return Frequencies(self.counts, [own.counts for own in used], self.documents)
 
     def slopes_above(self, needed: float) -> Floats:
