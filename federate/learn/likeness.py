@@ -6,6 +6,7 @@ first guess at the matches and, for things that have titles, a second opinion on
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from federate.learn.records import Records
 from federate.learn.sampling import Sample
 from federate.learn.scoring import Judge, Scoring, Weights
 
-LEAST_ALIKE, SURELY_ALIKE = 0.65, 0.8
+LEAST_ALIKE = 0.65
 # Evidence beyond what singles one record out.
 SPARE_BITS = 3
 # What a field's kind suggests of its relevance is worth so many pairs.
@@ -31,8 +32,21 @@ BITS_PER_LIKENESS = 24
 NUMBERS_DIFFER = 0.25
 # And where they are much less alike than needed, which other fields cannot make up for.
 TITLES_DIFFER = 0.15
-# The likeness that a match needs where each record has one duplicate, and at the least and most.
-EVEN, LEAST_NEEDED, LEAST_NEEDED_ALONE, MOST_NEEDED = 0.62, 0.55, 0.4, 0.93
+MOST_NEEDED = 0.93
+
+
+class Need(NamedTuple):
+    """The likeness that a match needs, by the number of sure duplicates that a record has."""
+
+    sure: float
+    with_one: float
+    less_per_doubling: float
+    least: float
+
+
+VOUCHED_FOR = Need(0.8, 0.62, 0.06, 0.55)
+# Alone, only the title can show how far duplicates stray, so less close pairs count too.
+ALONE = Need(0.7, 0.58, 0.1, 0.4)
 
 
 class Likeness:
@@ -127,13 +141,10 @@ class Likeness:
         """The more duplicates a source's records have, the less alike a pair needs to be."""
         records = self._records
         pairs = self._pairs * (records.source[self._a] == records.source[self._b] if only_within else 1)
-        # Alone, only the title can show how far duplicates stray, so less close pairs count too.
-        sure, step, least = (
-            (0.7, 0.1, LEAST_NEEDED_ALONE) if self.stands_alone() else (SURELY_ALIKE, 0.06, LEAST_NEEDED)
-        )
+        sure, even, step, least = ALONE if self.stands_alone() else VOUCHED_FOR
         # The smallest input is taken to have a few.
         duplicates = 2 * (pairs @ (self._alike >= sure) + 1) / records.size.sum()
-        needed = np.clip(EVEN - step * np.log2(duplicates), least, MOST_NEEDED)
+        needed = np.clip(even - step * np.log2(duplicates), least, MOST_NEEDED)
         # Many fields that vouch for a pair also bring many chances of a slip.
         return self._scoring(float(max(needed - np.interp(self._other_bits, STRONG_BITS, (0, SLACK)), least)))
 
