@@ -9,6 +9,7 @@ import numpy as np
 from federate.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
 from federate.deduping.columns import compared_slots, fields_of, holding
 from federate.deduping.conditions import TOLERANCE, Conditions
+from federate.deduping.memory import Memory
 from federate.deduping.options import Options
 from federate.deduping.representatives import Represented, represent
 from federate.deduping.stack import Stack
@@ -31,13 +32,14 @@ class Grouped(NamedTuple):
 
 
 def group_rows(
-    stack: Stack, tables: Sequence[Table], options: Options, budget: int | None, step: Callable[[str], None]
+    stack: Stack, tables: Sequence[Table], options: Options, memory: Memory, step: Callable[[str], None]
 ) -> Grouped:
     fields = fields_of(stack, tables, options) if len(stack) > 1 else []
     if not fields:
         rows, nothing = np.arange(len(stack)), Scored(NO_IDS, NO_IDS, np.zeros(0))
         return Grouped(None, Represented(rows, np.ones(len(rows))), Twins(NO_IDS, rows), nothing, 0)
     conditions = Conditions(stack, fields, options)
+    budget = memory.pair_budget(tables, fields)
     # Room to spare must not change the result.
     tight = budget if budget and budget < default_budget(len(stack)) else None
     matcher = Matcher.learn(tables, fields, within=not options.across, budget=tight, progress=step)

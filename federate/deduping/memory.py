@@ -11,13 +11,17 @@ from pathlib import Path
 import pyarrow as pa
 
 from federate.errors import LimitError
-from federate.learn.fields import Table
+from federate.learn.fields import Field, Table
 
 # Measured: about what matching takes at its peak, beyond the tables that it is given.
-_FIXED = 150 << 20
-_PER_ROW = 150
-_PER_CELL = 25
-_PER_TEXT_BYTE = 2
+_FIXED = 45 << 20
+_PER_ROW = 80
+_PER_CELL = 12
+# Titles and texts become tokens.
+_PER_PROSE_BYTE = 8
+# Learning holds numbers for each field and sampled pair, and the sample stops growing at about so many rows.
+_PER_SAMPLED_CELL, _SAMPLED_ROWS = 100, 50_000
+# From 60 where few pairs are plausible to 280 where all are.
 _PER_PAIR = 140
 # With fewer pairs than this for each row, matches would be lost in silence.
 _LEAST_PAIRS = 2
@@ -49,13 +53,20 @@ class Memory:
         if self._limit and self._used() > self._limit:
             raise self._refusal("passed")
 
-    def pair_budget(self, tables: Sequence[Table]) -> int | None:
+    def pair_budget(self, tables: Sequence[Table], fields: Sequence[Field]) -> int | None:
         if not self._limit:
             return None
         rows = sum(table.rows.num_rows for table in tables)
         cells = sum(table.rows.num_rows * table.rows.num_columns for table in tables)
-        text = sum(table.rows.nbytes for table in tables)
-        needed = self._used() + _FIXED + rows * _PER_ROW + cells * _PER_CELL + text * _PER_TEXT_BYTE
+        prose = sum(
+            table.rows[column].nbytes
+            for table in tables
+            for field in fields
+            if field.kind in ("title", "text")
+            for column in field.columns.get(table.name, ())
+        )
+        needed = self._used() + _FIXED + rows * _PER_ROW + cells * _PER_CELL + prose * _PER_PROSE_BYTE
+        needed += min(rows, _SAMPLED_ROWS) * len(fields) * _PER_SAMPLED_CELL
         if (least := needed + rows * _LEAST_PAIRS * _PER_PAIR) > self._limit:
             raise self._refusal(f"needs about {least / 2**20:,.0f} MiB, which is more than")
         return int(self._limit - needed) // _PER_PAIR

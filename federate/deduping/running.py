@@ -58,7 +58,7 @@ def run(
         unique += [found.name] if source and source.unique else []
     stack, options = Stack(inputs, missing), options.model_copy(update={"unique": unique})
     tables = compared_tables(stack, options)
-    grouped = group_rows(stack, tables, options, memory.pair_budget(tables), step)
+    grouped = group_rows(stack, tables, options, memory, step)
     memory.check()
     return Outcome(stack, grouped, options, _report(stack, grouped, options, time.monotonic() - started))
 
