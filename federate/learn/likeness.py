@@ -33,6 +33,7 @@ NUMBERS_DIFFER = 0.25
 # And where they are much less alike than needed, which other fields cannot make up for.
 TITLES_DIFFER = 0.15
 MOST_NEEDED = 0.93
+CROWDED, PER_DOUBLING = 10_000, 0.04
 
 
 class Need(NamedTuple):
@@ -144,7 +145,9 @@ class Likeness:
         sure, even, step, least = ALONE if self.stands_alone() else VOUCHED_FOR
         # The smallest input is taken to have a few.
         duplicates = 2 * (pairs @ (self._alike >= sure) + 1) / records.size.sum()
-        needed = np.clip(even - step * np.log2(duplicates), least, MOST_NEEDED)
+        # The more records, the more alike some are by chance, and only other fields can tell those apart.
+        crowding = self.stands_alone() * PER_DOUBLING * max(0, np.log2(len(records) / CROWDED))
+        needed = np.clip(even - step * np.log2(duplicates) + crowding, least, MOST_NEEDED)
         # Many fields that vouch for a pair also bring many chances of a slip.
         return self._scoring(float(max(needed - np.interp(self._other_bits, STRONG_BITS, (0, SLACK)), least)))
 
@@ -167,7 +170,8 @@ class Likeness:
     def _scoring(self, needed: float) -> Scoring:
         """Each measure gives bits as far as it is more alike than needed."""
         comparers = self._comparers
-        is_whole = np.array([comparer.measure.role == "whole" for comparer in comparers])
+        # By words, one typo costs too much, so that view only finds candidates.
+        is_whole = np.array([(c.measure.role, c.measure.method) == ("whole", "trigrams") for c in comparers])
         present = np.array([(comparer.codes >= 0).mean() for comparer in comparers])
         others = self._relevance * OTHERS_WEIGHT / max(self._relevance @ present, 1)
         shares = (self._is_own | is_whole) / (self._is_own | is_whole).sum() + others

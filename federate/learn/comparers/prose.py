@@ -8,16 +8,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
+from rapidfuzz.distance import OSA
 from scipy.sparse import csr_array
 
 from federate.arrays import Floats, Pairs, pack, unpack
 from federate.cores import on_all_cores
 from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, Grade, Levels
+from federate.learn.comparers.short import scored
 from federate.learn.counts import Counts, Frequencies, log2_of, tally
 from federate.learn.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
-from federate.learn.measures import MOST_CHARACTERS, Measure
+from federate.learn.measures import LONG_TEXT, MOST_CHARACTERS, Measure
 from federate.records import Ids
 
+SHORTEST_WITH_TYPO = 8
 _BATCH = 5_000
 
 
@@ -124,13 +127,33 @@ class Trigrams(Continuous):
         return np.array([(0.5 - needed) / PRESENT, 0.5, 0.5, 0])
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
-        cosine, containment = self.tokens.overlaps(x, y)
-        return (cosine + containment) / 2
+        return np.asarray(self._overlaps(x, y).mean(0))
+
+    def _overlaps(self, x: Codes, y: Codes) -> Floats:
+        """A typo spoils three trigrams, which is much of a short title, so it is counted as one letter."""
+        found = np.array(self.tokens.overlaps(x, y))
+        lengths = self._lengths_in_letters
+        is_near = (np.abs(lengths[x] - lengths[y]) <= 1) & (
+            np.minimum(lengths[x], lengths[y]) >= SHORTEST_WITH_TYPO
+        )
+        at = np.flatnonzero(is_near & (found[0] > 0.4))
+        left, right = (self.texts.take(own[at]).to_numpy(zero_copy_only=False) for own in (x, y))
+        at = at[scored(OSA.distance, left, right) == 1]
+        found[:, at] = np.maximum(found[:, at], 1 - 2 / (lengths[x[at]] + lengths[y[at]]))
+        return found
+
+    @cached_property
+    def _lengths_in_letters(self) -> NDArray[np.int32]:
+        """Zero with a digit, since one character makes another model number, and for long texts."""
+        lengths = np.asarray(pc.utf8_length(self.texts), np.int32)
+        return np.where(
+            np.asarray(pc.match_substring_regex(self.texts, r"\d")) | (lengths > LONG_TEXT), 0, lengths
+        )
 
     def _finely(self, a: Ids, b: Ids, last: bool) -> tuple[Levels, list[Floats]]:
         x, y = self.codes.take(a), self.codes.take(b)
         at, found = np.flatnonzero(((x | y) >= 0) & (x != y)), np.ones((3, len(a)))
-        found[:2, at] = self.tokens.overlaps(x[at], y[at])
+        found[:2, at] = self._overlaps(x[at], y[at])
         if last:
             found[2, at] = self._words.overlaps(x[at], y[at])[0]
         return self._levels(a, b, lambda _, __, at: self._reached(found[:2, at].mean(0))), list(found)

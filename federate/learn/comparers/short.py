@@ -61,7 +61,7 @@ class Spelling(Comparer):
         lengths = self._lengths[x], self._lengths[y]
         shorter, longer = np.minimum(*lengths), np.maximum(*lengths)
         texts = self._listed(x), self._listed(y)
-        edits = _scored(OSA.distance, *texts)
+        edits = scored(OSA.distance, *texts)
         grades[at] = np.select(
             [
                 (edits == 1) & (longer >= 4),
@@ -74,7 +74,7 @@ class Spelling(Comparer):
         return grades
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
-        return _scored(Indel.normalized_similarity, self._listed(x), self._listed(y))
+        return scored(Indel.normalized_similarity, self._listed(x), self._listed(y))
 
     def _listed(self, codes: Codes) -> NDArray[np.object_]:
         texts = self.texts.take(codes)
@@ -192,5 +192,5 @@ class Date(Comparer):
         return np.select(chosen, [4, 3, 2, 1], 0)
 
 
-def _scored(scorer: Callable[..., Any], left: NDArray[np.object_], right: NDArray[np.object_]) -> Floats:
+def scored(scorer: Callable[..., Any], left: NDArray[np.object_], right: NDArray[np.object_]) -> Floats:
     return np.asarray(cpdist(left, right, scorer=scorer, dtype=np.float64)) if len(left) else np.zeros(0)
