@@ -22,6 +22,7 @@ LEAST_ALIKE = 0.65
 SPARE_BITS = 3
 # What a field's kind suggests of its relevance is worth so many pairs.
 PRIOR_PAIRS, LEAST_ANCHORS = 3, 30
+VARIED, FEW_ANCHORS, LEAST_RELEVANCE = 0.3, 0.05, 0.4
 # Beside the title, all other fields together weigh at most this.
 OTHERS_WEIGHT = 0.7
 # A title stands alone when all other fields together give a match fewer bits than this.
@@ -68,6 +69,7 @@ class Likeness:
         )
         self._close = np.array([c.closeness()[own] for c, own in zip(comparers, self._levels, strict=True)])
         is_anchor = self._bits[self._is_own].sum(0) >= min(np.log2(len(records)), 20)
+        self._has_few_anchors = bool(self._pairs @ is_anchor < FEW_ANCHORS * len(records))
         self._relevance = np.array(
             [
                 self._relevance_of(comparer, close[is_anchor], sample, own)
@@ -101,7 +103,12 @@ class Likeness:
         chance = np.nan_to_num(comparer.closeness())[levels] @ weights / (weights.sum() + priors.FEW_RECORDS)
         expected = (1 - chance) * 0.7 * comparer.repeats()
         seen = anchored[~np.isnan(anchored)] - chance
-        return max(0.0, float((seen.sum() + PRIOR_PAIRS * expected) / (len(seen) + PRIOR_PAIRS)) - 0.05)
+        found = float((seen.sum() + PRIOR_PAIRS * expected) / (len(seen) + PRIOR_PAIRS)) - 0.05
+        # Namesakes differ in all else. So an address always has a say, as has a text where few titles recur.
+        is_varied = len(comparer.texts) >= VARIED * comparer.occurrences.sum()
+        is_text = comparer.measure.method in ("trigrams", "words")
+        has_say = comparer.measure.role == "shared" or (is_text and self._has_few_anchors)
+        return max(found, LEAST_RELEVANCE * (is_varied and has_say))
 
     def seeds(self) -> Floats:
         """Pairs that are alike in much, and above all in what is a record's own."""

@@ -286,3 +286,18 @@ def test_legal_forms_and_articles_count_for_nothing_and_numbers_for_much():
     ]
     grouping = learned(Table("rows", pa.table({"company": names}))).group(twins=True)
     assert grouping.groups.tolist() == [0, 0, 2, 2, 4]
+
+
+def test_namesakes_in_other_places_are_not_duplicates():
+    rng = random.Random(7)
+    names = [word(rng) for _ in range(400)]
+    rows = [
+        {
+            "truth": at,
+            "name": name,
+            "lat": f"{rng.uniform(-60, 60):.4f}",
+            "lon": f"{rng.uniform(-170, 170):.4f}",
+        }
+        for at, name in enumerate(names + names[:40])
+    ]
+    assert not pairs_in(learned(table(rows)).group().groups.tolist())
