@@ -13,7 +13,7 @@ import pyarrow as pa
 from federate.config.project import Project
 from federate.disk import sync
 from federate.errors import ConfigError, DataError
-from federate.fingerprint import inputs_fingerprint, with_models
+from federate.fingerprint import inputs_fingerprint, source_fingerprint, with_models
 from federate.ledger import history
 from federate.ledger.ledger import Transaction
 from federate.ledger.models import installing, read_models
@@ -90,6 +90,7 @@ def _write(
 ) -> Built:
     started, config, last = time.monotonic(), project.config, builds.last_manifest()
     inputs, keyed_hash = inputs_fingerprint(project), KeyedHash(project, last.key_check if last else None)
+    stamps = {name: source_fingerprint(project, name) for name in config.sources}
     lifters = [Lifter(project, name, keyed_hash) for name in config.sources]
     hierarchy, golden = read_hierarchy(project.folder, config.base), golden_rules(config)
     sides = {name: sides_of(config, name, linkmap, hierarchy) for name, linkmap in config.linkmaps.items()}
@@ -191,6 +192,7 @@ def _write(
             golden,
             {policy.sources[at]: known.predicates for at, known in live.items()},
             [name for at, name in enumerate(config.linkmaps) if model_file(folder, at).exists()],
+            stamps,
         )
         manifest.save(folder / MANIFEST)
         for path in (*folder.iterdir(), folder, folder.parent):

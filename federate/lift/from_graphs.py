@@ -18,12 +18,16 @@ from federate.sparql.reference import Functions
 def lift_graphs(name: str, graphs: Iterable[Graph], rules: Sequence[Rule], functions: Functions) -> Lifted:
     batches: list[pa.RecordBatch] = []
     warnings: list[str] = []
+    files = []
     for graph in graphs:
+        files.append(graph.label)
         batches += graph.batches
         warnings += graph.notes
     triples = pa.Table.from_batches(batches, TRIPLES)
     if not rules:
-        return Lifted(*instantiate([_as_it_stands(triples)], name), len(triples), warnings=warnings)
+        return Lifted(
+            *instantiate([_as_it_stands(triples)], name), len(triples), warnings=warnings, files=files
+        )
 
     evaluator, solved = Evaluator(GraphInput(triples), functions), []
     for rule in rules:
@@ -34,7 +38,7 @@ def lift_graphs(name: str, graphs: Iterable[Graph], rules: Sequence[Rule], funct
         ]
         if not solved[-1].count:
             warnings.append(f"{rule.label}: the WHERE clause matches nothing.")
-    return Lifted(*instantiate(solved, name), len(triples), warnings=warnings)
+    return Lifted(*instantiate(solved, name), len(triples), warnings=warnings, files=files)
 
 
 def _as_it_stands(triples: pa.Table) -> Solutions:

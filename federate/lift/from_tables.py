@@ -71,7 +71,7 @@ class TableLift:
         nodes, fragments = instantiate([solutions for solutions, _ in solved], scope)
         problems = accounting.list_problems(rows, solved, fragments)
         present = [name for name in rows.names if name not in rows.absent]
-        lifted = Lifted(nodes, fragments, len(rows), True, present, problems, warnings)
+        lifted = Lifted(nodes, fragments, len(rows), True, present, problems, warnings, rows=rows)
         if matched:
             fused = find_fused(nodes, fragments, matched, rows.column(key) if key else None, source.unique)
             if fused:

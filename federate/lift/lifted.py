@@ -7,6 +7,7 @@ import pyarrow as pa
 from federate.lift import accounting
 from federate.lift.provenance import Provenance
 from federate.lift.pushed import Push
+from federate.lift.rows import Rows
 from federate.lift.statements import Fragment
 from federate.records import Ids, Nodes
 
@@ -43,6 +44,8 @@ class Lifted:
     warnings: list[str] = field(default_factory=list)
     kept_apart: list[tuple[str, list[str]]] = field(default_factory=list)  # why, and the records' names
     headers: list[str] = field(default_factory=list)  # the variables of all its columns
+    files: list[str] = field(default_factory=list)
+    rows: Rows | None = None  # a table's, until it is finished
     live: Live | None = None
     keyed: Keyed | None = None
 

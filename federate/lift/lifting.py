@@ -1,6 +1,6 @@
 """Lifts one source: reads it, and runs its rules."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -46,12 +46,12 @@ class Lifter:
             raise ConfigError(
                 f"There is no source '{name}'.{choices(name, project.config.sources, 'sources')}"
             )
-        self.name, self._project, self._source = name, project, project.config.sources[name]
+        self.name, self._project, self.source = name, project, project.config.sources[name]
         self._keyed_hash = keyed_hash
         self.rules = load_rules(project, name, [KEYED_HASH])
-        if self._source.header is None and any(rule.says_no_header for rule in self.rules):
-            self._source = self._source.model_copy(update={"header": False})
-        if self._source.live:
+        if self.source.header is None and any(rule.says_no_header for rule in self.rules):
+            self.source = self.source.model_copy(update={"header": False})
+        if self.source.live:
             check_live_rules(name, self.rules, self.key)
         self.uses_key = any(
             call.name == KEYED_HASH for rule in self.rules for call in a.walk(rule.select, a.Call)
@@ -61,7 +61,7 @@ class Lifter:
 
     @property
     def key(self) -> str | None:
-        return self._source.key and variable_name(self._source.key)
+        return self.source.key and variable_name(self.source.key)
 
     @cached_property
     def names(self) -> list[str]:
@@ -81,11 +81,12 @@ class Lifter:
         self, last_columns: Collection[str] = (), matched: Matched | None = None, pushes: Sequence[Push] = ()
     ) -> Lifted:
         """With `matched`, as in a build, rows that a placeholder key would fuse stay separate records."""
-        project, source = self._project, self._source
-        digested = [name for push in pushes if push.seen for name in push.seen.columns]
-        names = list(dict.fromkeys([*self.names, *digested]))
-        parts = read_source(
-            source,
+        return self.finish(self.read(last_columns, matched, pushes), matched)
+
+    def parts(self, names: Sequence[str]) -> Iterator[Part]:
+        project = self._project
+        return read_source(
+            self.source,
             project.folder,
             names,
             project.secrets.redact,
@@ -93,16 +94,31 @@ class Lifter:
             base=project.config.base,
             predicates=predicates_of([rule.select for rule in self.rules]) if self.rules else None,
         )
-        first, keys = next(parts), None
-        if isinstance(first, Table):
-            rows = load_rows(self._all(Table, chain([first], parts)), names, source)
-            lifted = self._lift_table(rows, last_columns, matched, pushes)
-            lifted.headers, keys = rows.headers, rows.written_keys
-            del self._database  # it holds on to the cells
-        else:
-            lifted = lift_graphs(
-                self.name, self._all(Graph, chain([first], parts)), self.rules, self._functions
-            )
+
+    def read(
+        self,
+        last_columns: Collection[str],
+        matched: Matched | None,
+        pushes: Sequence[Push],
+        further: Sequence[str] = (),
+    ) -> Lifted:
+        """The first half of `lift`. Statements still have their rows, and those the `further` columns too."""
+        digested = [name for push in pushes if push.seen for name in push.seen.columns]
+        names = list(dict.fromkeys([*self.names, *digested, *further]))
+        parts = self.parts(names)
+        first = next(parts)
+        if not isinstance(first, Table):
+            graphs = self._all(Graph, chain([first], parts))
+            return lift_graphs(self.name, graphs, self.rules, self._functions)
+        rows = load_rows(self._all(Table, chain([first], parts)), names, self.source)
+        lifted = self._lift_table(rows, last_columns, matched, pushes)
+        lifted.headers, lifted.files = rows.headers, [file.label for file in rows.files]
+        del self._database  # it holds on to the cells
+        return lifted
+
+    def finish(self, lifted: Lifted, matched: Matched | None) -> Lifted:
+        project, source = self._project, self.source
+        keys, lifted.rows = None if lifted.rows is None else lifted.rows.written_keys, None
         is_empty = not lifted.fragments
         if source.live and matched:
             keep_identity(self.name, lifted, self.rules, matched, keys)
@@ -127,14 +143,14 @@ class Lifter:
 
     def lift_pushed(self, pushes: Sequence[Push], scope: str) -> Lifted:
         """The statements of these rows alone, each with its row."""
-        rows = pushed_rows(pushes, self.names, self._source)
+        rows = pushed_rows(pushes, self.names, self.source)
         return self._table_lift().run(rows, (), None, f"{self.name} {scope}")
 
     def lift_rows(
         self, table: Table, names: Sequence[str], rules: Sequence[Rule]
     ) -> tuple[Rows, pa.Array, list[Fragment]]:
         """Some of a live table's rows and columns, by some of its rules' triples."""
-        rows = replace(load_rows([table], names, self._source), absent={})  # the build reported those
+        rows = replace(load_rows([table], names, self.source), absent={})  # the build reported those
         lifted = replace(self._table_lift(), rules=rules).run(rows, (), None, self.name)
         return rows, lifted.nodes, lifted.fragments
 
@@ -163,7 +179,7 @@ class Lifter:
     ) -> Lifted:
         lift = self._table_lift()
         lift.check(rows)
-        if self._source.live or not (self.key and (matched or pushes)):
+        if self.source.live or not (self.key and (matched or pushes)):
             return lift.run(rows, last_columns, matched, self.name)
         if pushes and self.numbers_rows:
             raise ConfigError(
@@ -177,7 +193,7 @@ class Lifter:
         stale = superseded(pushes, rows, keys, hasher) if pushes else set()
         if pushes := [push for push in pushes if push.key not in stale]:
             is_replaced = np.isin(keys, hasher.keys(pa.array([push.key for push in pushes])))
-            pushed = pushed_rows(pushes, rows.names, self._source)
+            pushed = pushed_rows(pushes, rows.names, self.source)
             rows = overridden(rows, is_replaced, pushed)
             keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(self.key))])
 

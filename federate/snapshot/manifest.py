@@ -11,7 +11,7 @@ from federate.resolve.policy import Policy
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 4
+FORMAT = 5
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ class Manifest:
     golden: dict[str, GoldenRule]  # by property
     live: dict[str, list[str]]  # by live source, its predicates
     models: list[str]  # the learned LinkMaps that have one
+    stamps: dict[str, str]  # by source, its own fingerprint
 
     @property
     def base(self) -> str:

@@ -1,0 +1,41 @@
+"""Which columns a mapping publishes, so that showing their cells gives nothing away."""
+
+from collections.abc import Iterator, Sequence
+
+from federate.lift.mappings import Rule
+from federate.rdf.terms import FEDERATE, XSD
+from federate.sparql import algebra as a
+
+# These keep all that a cell says. A hash, SUBSTR, REPLACE, IF or a cast to a year may be there to hide some.
+_FAITHFUL = {
+    *("IRI", "URI", "STR", "STRDT", "STRLANG", "CONCAT", "ENCODE_FOR_URI", "UCASE", "LCASE"),
+    *(XSD + name for name in ("string", "boolean", "integer", "int", "long", "decimal", "float", "double")),
+    *(XSD + name for name in ("date", "dateTime", "anyURI")),
+    *(FEDERATE + name for name in ("date", "number", "phone", "email", "fold")),
+}
+
+
+def published_columns(rules: Sequence[Rule]) -> set[str]:
+    """By case-folded variable. Where it is in doubt, a column counts as hidden."""
+    published: set[a.Var] = set()
+    for rule in rules:
+        pattern = rule.select.pattern
+        is_partial = pattern.filters or any(isinstance(step, a.Minus | a.Values) for step in pattern.steps)
+        if not rule.reads_rows_alone or (is_partial and len(rules) > 1):
+            continue  # it may pass over a row that another query takes
+        shown = set(a.mentioned(rule.template))
+        for step in reversed(pattern.steps):
+            if isinstance(step, a.Bind | a.Split) and step.variable in shown:
+                shown.update(_kept(step.expression if isinstance(step, a.Bind) else step.text))
+        published |= shown.intersection(rule.inputs)
+    return {variable.name.casefold() for variable in published}
+
+
+def _kept(expression: a.Expression) -> Iterator[a.Var]:
+    if isinstance(expression, a.Var):
+        yield expression
+    elif isinstance(expression, a.Call) and expression.name in _FAITHFUL:
+        for argument in expression.args:
+            yield from _kept(argument)
+    elif isinstance(expression, a.Call) and expression.name == "COALESCE" and expression.args:
+        yield from _kept(expression.args[0])
