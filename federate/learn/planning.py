@@ -21,6 +21,8 @@ MOST_SINGLE, MOST_COMBINED = 24, 8
 SAMPLED_RECORDS, SAMPLED_PAIRS = 50_000, 300
 # Once this many pairs are spent, a pass must find a new likely pair in so many more.
 FREE_PAIRS, PAIRS_PER_FIND = 50_000, 100
+# A likely pair has this much beyond what singles one record out.
+SPARE_BITS = 5
 # Products that the search by tokens may make, and pairs that it may give, for each record.
 TOKEN_WORK, TOKEN_WORK_PER_RECORD, TOKEN_PAIRS_PER_RECORD = 30_000_000, 100, 20
 # A pair of a wide table costs many comparisons, so it gets fewer.
@@ -146,11 +148,16 @@ def _mark_likely(steps: list[_Step], comparers: Sequence[Comparer], count: int) 
         return
     a, b = np.concatenate([step.a for step in steps]), np.concatenate([step.b for step in steps])
     parts = [comparer for comparer in comparers if comparer.measure.role != "whole"]
-    bits: Floats = sum(
-        on_all_cores(lambda part: np.maximum(prior_bits(part), 0)[part.levels(a, b)], parts), np.zeros(len(a))
-    )
+    bits: Floats = sum(on_all_cores(lambda part: _promise(part)[part.levels(a, b)], parts), np.zeros(len(a)))
     for step, own in zip(steps, bits.reshape(-1, SAMPLED_PAIRS), strict=True):
-        step.is_new &= own >= np.log2(count) + 5
+        step.is_new &= own >= np.log2(count) + SPARE_BITS
+
+
+def _promise(comparer: Comparer) -> Floats:
+    """Bits by level. One rare value singles a record out, and only an email or identifier needs no more."""
+    bits = np.maximum(prior_bits(comparer), 0)
+    bits[comparer.first_equal :] += (SPARE_BITS + 3) * comparer.measure.is_code
+    return bits
 
 
 def _mark_covered(steps: list[_Step], comparers: Sequence[Comparer], taken: _Step) -> None:

@@ -301,3 +301,11 @@ def test_namesakes_in_other_places_are_not_duplicates():
         for at, name in enumerate(names + names[:40])
     ]
     assert not pairs_in(learned(table(rows)).group().groups.tolist())
+
+
+def test_an_email_alone_finds_a_record_in_a_large_table(monkeypatch):
+    monkeypatch.setattr("federate.learn.planning.FREE_PAIRS", 0)
+    monkeypatch.setattr("federate.learn.measures.FEW_ROWS", 0)
+    rows = [row | {"email": f"{word(random.Random(row['truth']))}@mail.example"} for row in people(1000, 0.3)]
+    bills = [{"truth": row["truth"], "email": row["email"]} for row in rows[::10]]
+    assert f1(learned(table(rows, "crm"), table(bills, "billing")).group(), rows + bills) > 0.98
