@@ -1,7 +1,7 @@
 """A query's answer, as bytes in some format or as Python values."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -10,11 +10,7 @@ from federate.query.engine import PreparedQuery
 from federate.rdf.columns import Batch, large
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.rdf.result_formats import RESULT_WRITERS, write_boolean
-from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING, Term
 from federate.rdf.text_table import write_table
-
-if TYPE_CHECKING:
-    from rdflib.term import Identifier
 
 
 def formats_of(query: PreparedQuery) -> list[str]:
@@ -53,10 +49,12 @@ class Result:
         from rdflib import Variable
         from rdflib.query import ResultRow
 
+        from federate.rdf.rdflib_terms import to_rdflib
+
         variables = list(map(Variable, _names(self._query)))
         for row in (row for batch in self._batches for row in batch.terms()):
             values = {
-                variable: _rdflib_term(term) for variable, term in zip(variables, row, strict=True) if term
+                variable: to_rdflib(term) for variable, term in zip(variables, row, strict=True) if term
             }
             yield ResultRow(values, variables)
 
@@ -75,13 +73,3 @@ class Result:
 
 def _names(query: PreparedQuery) -> list[str]:
     return ["subject", "predicate", "object"] if query.is_graph else query.variables
-
-
-def _rdflib_term(term: Term) -> "Identifier":
-    from rdflib import BNode, Literal, URIRef
-
-    if term.type == RESOURCE:
-        return BNode(term.text.removeprefix(BLANK_PREFIX)) if term.is_blank else URIRef(term.text)
-    if term.type.startswith("@"):
-        return Literal(term.text, lang=term.type[1:])
-    return Literal(term.text, datatype=None if term.type == XSD_STRING else term.type, normalize=False)

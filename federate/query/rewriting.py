@@ -3,28 +3,29 @@
 from dataclasses import replace
 from itertools import count
 
-from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS, XSD_STRING, Term
+from federate.rdf.terms import RESOURCE, SAME_AS, XSD_STRING, Term
 from federate.snapshot.snapshot import ENTITY, Snapshot
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
-from federate.sparql.paths import simplified
+from federate.sparql.entailment import Entailment, once
 
-_SAME_AS, _TYPE = Term(SAME_AS), Term(RDF_TYPE)
+_SAME_AS = Term(SAME_AS)
 _IDENTITY_TESTS = ("=", "!=", "IN", "SAMETERM")
 
 
 class Rewriter:
     def __init__(self, snapshot: Snapshot) -> None:
-        self._entity_iri, self._hierarchy = snapshot.entity_iri, snapshot.manifest.hierarchy
+        self._entity_iri = snapshot.entity_iri
         self._version = Term(f"{snapshot.version} ", XSD_STRING)
-        self._numbers = count()
+        numbers = count()
+        self._entailment = Entailment(
+            snapshot.manifest.hierarchy, lambda: a.Var(f"{a.HIDDEN}view{next(numbers)}"), self._entity
+        )
 
     def rewrite(self, query: a.Query) -> a.Query:
-        select = a.transform(query.select, self._spelt_out)
+        select = self._entailment.spelt_out(query.select)
         self._find_roles(select, query.described)
-        select = a.transform(select, self._with_entities)
-        if self._hierarchy.subclasses or self._hierarchy.subproperties:
-            select = a.transform(select, self._entailed)
+        select = self._entailment.entailed(a.transform(select, self._with_entities))
         template = tuple(map(self._ends_as_entities, query.template))
         described = a.transform(query.described, self._with_entities)
         return replace(query, select=select, template=template, described=described)
@@ -41,18 +42,6 @@ class Rewriter:
         for bind in reversed(list(a.walk(select, a.Bind))):
             if bind.variable in self._matched:
                 self._matched |= a.mentioned(bind.expression) - self._aliases
-
-    def _fresh(self) -> a.Var:
-        return a.Var(f"{a.HIDDEN}view{next(self._numbers)}")
-
-    def _spelt_out(self, node: object) -> a.Block | a.Service | None:
-        if not isinstance(node, a.Block):
-            return node if isinstance(node, a.Service) else None
-        parts = (
-            simplified(step, self._fresh) if isinstance(step, a.Triple) else [step] for step in node.steps
-        )
-        steps = tuple(step for part in parts for step in part)
-        return a.Block(a.transform(steps, self._spelt_out), a.transform(node.filters, self._spelt_out))
 
     def _entity(self, term: Term) -> Term:
         return Term(self._entity_iri(term.text)) if term.type == RESOURCE else term
@@ -108,31 +97,5 @@ class Rewriter:
         if may_be_alias and isinstance(triple.object, Term) and object_ != triple.object:
             spellings = (a.Block((a.Triple(subject, predicate, end),)) for end in (triple.object, object_))
             both = a.Union(tuple(spellings))
-            return (
-                _once(triple, both) if isinstance(predicate, a.Path) and predicate.operator != "!" else both
-            )
+            return once(triple, both) if isinstance(predicate, a.Path) and predicate.operator != "!" else both
         return merged
-
-    def _entailed(self, node: object) -> object:
-        if not isinstance(node, a.Triple):
-            return node if isinstance(node, a.Service) else None
-        hierarchy, subject, predicate, object_ = self._hierarchy, node.subject, node.predicate, node.object
-        if isinstance(predicate, a.Var):
-            return node
-        path = hierarchy.widened(predicate)
-        if predicate == _TYPE and isinstance(object_, Term) and object_.text in hierarchy.subclasses:
-            stated = self._fresh()
-            classes = tuple((self._entity(Term(iri)),) for iri in hierarchy.classes(object_.text))
-            return _once(node, a.Values((stated,), classes), a.Triple(subject, path, stated))
-        if predicate == _TYPE and isinstance(object_, a.Var) and object_ != subject and hierarchy.subclasses:
-            stated = self._fresh()
-            pairs = [(Term(sub), Term(iri)) for iri, below in hierarchy.subclasses.items() for sub in below]
-            inherited = a.Block((a.Values((stated, object_), tuple(pairs)), a.Triple(subject, path, stated)))
-            return _once(node, a.Union((a.Block((a.Triple(subject, path, object_),)), inherited)))
-        widened = a.Triple(subject, path, object_)
-        return _once(node, widened) if isinstance(predicate, Term) and path != predicate else widened
-
-
-def _once(triple: a.Triple, *steps: a.Step) -> a.Select:
-    """The steps in place of a triple, which matches each solution once."""
-    return a.Select(a.Block(steps), tuple(a.in_scope(triple)), distinct=True)
