@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import run_starts
+from federate.cleaning.steps import BLANKS
 from federate.config.sources import Source
 from federate.drafting.credentials import Credentials
 from federate.drafting.graphs import classes_in
@@ -15,7 +16,6 @@ from federate.drafting.locating import checked
 from federate.drafting.plan import Place, Records
 from federate.learn.forms.placeholders import NO_VALUE
 from federate.learn.schema.headers import role_by_name
-from federate.match.cleaners import BLANKS
 from federate.sources import read_source
 from federate.sources.columns import column_names, positional_name
 from federate.sources.headers import looks_like_data

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Mask, positions_in
+from federate.cleaning.columns import one_array
 from federate.components import components
 from federate.errors import ConfigError, DataError
 from federate.evaluate.locating import nodes_by_key
@@ -15,7 +16,6 @@ from federate.evaluate.scoring import Evaluation, Item, score_groups, score_pair
 from federate.evaluate.truth import Truth, alone_unless, codes, read_truth
 from federate.ledger import decisions
 from federate.linksets import read_linkset
-from federate.match.cleaners import one_array
 from federate.query.labels import summaries
 from federate.query.link_tables import members_of
 from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_ids

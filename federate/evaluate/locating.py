@@ -7,11 +7,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import NO_IDS, Pairs, distinct, pack, positions_in, run_starts, unpack
+from federate.cleaning.columns import one_array
 from federate.config.project import Project
 from federate.errors import ConfigError
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifting import Lifter
-from federate.match.cleaners import one_array
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
 from federate.records import NODE_MASK, SOURCE_SHIFT, Ids, record_ids

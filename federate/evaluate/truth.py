@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Mask
+from federate.cleaning.columns import one_array
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
 from federate.lift.rows import load_rows
-from federate.match.cleaners import one_array
 from federate.records import Ids
 from federate.sources import File, variable_name
 from federate.sources.parts import Table

@@ -6,17 +6,17 @@ from functools import partial
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.characters import joined
+from federate.cleaning.columns import one_array
+from federate.cleaning.dates import read_dates
 from federate.cores import on_all_cores
 from federate.learn.fields import Field, Kind, Table
-from federate.learn.forms.characters import joined
 from federate.learn.forms.contacts import read_emails, read_phones, read_streets
-from federate.learn.forms.dates import read_dates
 from federate.learn.forms.names import read_name_parts, read_whole_names
 from federate.learn.forms.placeholders import is_placeholder
 from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled, years_of_dates
 from federate.learn.forms.titles import read_titles
 from federate.learn.forms.words import read_identifiers, read_words
-from federate.match.cleaners import one_array
 
 # Two-digit years below these are in this century.
 _BIRTH_PIVOT, _PIVOT = 30, 50

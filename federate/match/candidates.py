@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import NO_IDS, distinct, is_among, run_starts
+from federate.cleaning.columns import one_array
 from federate.config.linkmaps import Condition
 from federate.errors import DataError
-from federate.match.cleaners import one_array
 from federate.match.columns import Column, Values, records_in
 from federate.match.limits import DEFAULT_LIMITS
 from federate.match.lookup import Lookup

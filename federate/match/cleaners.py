@@ -1,112 +1,16 @@
-"""The `clean` steps and `ignore`, over Arrow arrays of text."""
-
-import re
-import unicodedata
-from collections.abc import Callable, Sequence
+"""A condition's `clean` and `ignore`."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.steps import CLEANERS, clean
 from federate.config.linkmaps import Condition
-
-# Unicode's white space, and the zero-width characters that look like none.
-BLANKS = (
-    " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\u200b\u2060\ufeff"
-    "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
-)
-# Marks count as part of a word, because most Indic vowels are marks.
-NOT_A_WORD = r"[^\p{L}\p{M}\p{N}]+"
-# Accents, and the optional vowel points of Hebrew and Arabic. Other scripts' marks change the word.
-_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
-_UNDECOMPOSED = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
-)
-_UNDECOMPOSED_CAPITALS = str.maketrans(
-    {"Ø": "O", "Ł": "L", "Đ": "D", "Ð": "D", "Ħ": "H", "Æ": "AE", "Œ": "OE", "Þ": "TH"}
-)
-
-
-def _per_distinct(texts: pa.Array, function: Callable[[str], str], where: pa.Array) -> pa.Array:
-    chosen = texts.filter(where).dictionary_encode()
-    results = pa.array([function(text) for text in chosen.dictionary.to_pylist()], texts.type)
-    if results.equals(chosen.dictionary):
-        return texts
-    return pc.replace_with_mask(texts, where, results.take(chosen.indices))
-
-
-def _beyond_ascii(texts: pa.Array, function: Callable[[str], str]) -> pa.Array:
-    return _per_distinct(texts, function, pc.invert(pc.string_is_ascii(texts)))
-
-
-def _compose(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
-
-
-def without_accents(text: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
-    return _compose(bare.translate(_UNDECOMPOSED).translate(_UNDECOMPOSED_CAPITALS))
-
-
-def _fold_one(text: str) -> str:
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
-    return _compose(bare.translate(_UNDECOMPOSED))
-
-
-def _ascii_digits(text: str) -> str:
-    return "".join(str(unicodedata.decimal(character, "")) for character in text)
-
-
-def _trim(texts: pa.Array) -> pa.Array:
-    return pc.utf8_trim(texts, BLANKS)
-
-
-def _to_one_space(texts: pa.Array, pattern: str) -> pa.Array:
-    return _trim(pc.replace_substring_regex(texts, pattern, " "))
-
-
-def _collapse_whitespace(texts: pa.Array) -> pa.Array:
-    return _to_one_space(texts, f"[{BLANKS}]+")
-
-
-def _sort_tokens(texts: pa.Array) -> pa.Array:
-    texts = _collapse_whitespace(texts)
-    return _per_distinct(
-        texts, lambda text: " ".join(sorted(text.split(" "))), pc.match_substring(texts, " ")
-    )
-
-
-CLEANERS: dict[str, Callable[[pa.Array], pa.Array]] = {
-    # Both small sigmas become one, or a Greek name in capitals would miss its ordinary spelling.
-    "lower": lambda texts: pc.replace_substring(pc.utf8_lower(texts), "ς", "σ"),
-    "upper": lambda texts: _beyond_ascii(pc.ascii_upper(texts), str.upper),
-    "trim": _trim,
-    "collapse_whitespace": _collapse_whitespace,
-    "fold": lambda texts: _beyond_ascii(pc.ascii_lower(texts), _fold_one),
-    "digits": lambda texts: pc.replace_substring_regex(_beyond_ascii(texts, _ascii_digits), "[^0-9]+", ""),
-    "letters": lambda texts: pc.replace_substring_regex(texts, r"[^\p{L}\p{M}]+", ""),
-    "alphanumeric": lambda texts: pc.replace_substring_regex(texts, NOT_A_WORD, ""),
-    "words": lambda texts: _to_one_space(texts, NOT_A_WORD),
-    "sort_tokens": _sort_tokens,
-}
-
-
-def one_array(texts: pa.Array | pa.ChunkedArray) -> pa.Array:
-    texts = texts.cast(pa.large_string())
-    return texts.combine_chunks() if isinstance(texts, pa.ChunkedArray) else texts
-
-
-def clean(texts: pa.Array | pa.ChunkedArray, steps: Sequence[str]) -> pa.Array:
-    """The texts in NFC, after each named step in turn."""
-    texts = _beyond_ascii(one_array(texts), _compose)
-    for step in steps:
-        texts = CLEANERS[step](texts)
-    return texts
 
 
 def usable_values(texts: pa.Array | pa.ChunkedArray, condition: Condition) -> pa.Array:
     """The cleaned texts, with null in place of those that are blank or ignored."""
     cleaned = clean(texts, condition.clean)
-    dropped = pc.equal(pc.binary_length(_trim(cleaned)), 0)
+    dropped = pc.equal(pc.binary_length(CLEANERS["trim"](cleaned)), 0)
     if condition.ignore:
         typed = pa.array(condition.ignore, cleaned.type)
         ignored = pa.concat_arrays([typed, clean(typed, condition.clean)])

@@ -10,8 +10,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from federate.arrays import Pairs, order_by, run_starts, runs_of, spans, unpack
+from federate.cleaning.columns import one_array
 from federate.config.linkmaps import Condition, LinkMap
-from federate.match.cleaners import one_array, usable_values
+from federate.match.cleaners import usable_values
 from federate.match.comparisons import comparison_of
 from federate.match.comparisons.base import Comparison
 from federate.records import Ids

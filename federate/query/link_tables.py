@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Mask, run_starts
+from federate.cleaning.columns import one_array
 from federate.ledger import decisions
-from federate.match.cleaners import one_array
 from federate.query.evidence import decisions_on
 from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_prefix
 from federate.resolve.claims import Holders

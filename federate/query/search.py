@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import positions_in
+from federate.cleaning.columns import one_array
 from federate.errors import LimitError, require_utf8
-from federate.match.cleaners import one_array
 from federate.query.labels import Summary, summaries
 from federate.query.words import WordIndex, index_words, words_of
 from federate.rdf.terms import RDF_TYPE, XSD_STRING

@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import distinct, pack
-from federate.match.cleaners import clean
+from federate.cleaning.steps import clean
 from federate.match.comparisons.spelling import Damerau
 from federate.rdf.dictionary import Dictionary
 from federate.records import Ids, Nodes

@@ -1,7 +1,7 @@
 """Typed values as the strings that a CSV file would hold, so that every kind of table mints the same IRIs."""
 
 import json
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
+
+from federate.cleaning.columns import map_distinct, replace_where
 
 LARGEST_PLAIN_EXPONENT = 40
 _SPECIAL_NUMBERS = {"nan": None, "-nan": None, "inf": "INF", "-inf": "-INF", "-0": "0"}
@@ -59,18 +61,6 @@ def cleaned(cells: pa.Array, missing: Collection[str], verbatim: bool = False) -
     is_missing = pc.is_in(trimmed, pa.array(blanks)) if missing else pc.equal(trimmed, "")
     kept = cells if verbatim or trimmed.equals(cells) else trimmed
     return pc.if_else(is_missing, None, kept) if is_missing.true_count else kept
-
-
-def replace_where(texts: pa.Array, where: pa.Array, change: Callable[[Any], str | None]) -> pa.Array:
-    if not where.true_count:
-        return texts
-    return pc.replace_with_mask(texts, where, map_distinct(texts.filter(where), change))
-
-
-def map_distinct(values: pa.Array, change: Callable[[Any], str | None]) -> pa.Array:
-    encoded = values.dictionary_encode()
-    changed = [change(value) for value in encoded.dictionary.to_pylist()]
-    return pa.array(changed, pa.string()).take(encoded.indices)
 
 
 def _plain(column: pa.Array) -> pa.Array:

@@ -9,8 +9,8 @@ import json
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.columns import map_distinct, replace_where
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING
-from federate.sources.cells import map_distinct, replace_where
 from federate.sources.parts import TRIPLES
 
 

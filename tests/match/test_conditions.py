@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
+from federate.cleaning.steps import CLEANERS, clean
 from federate.config import linkmaps
-from federate.match.cleaners import CLEANERS, clean
 from federate.match.comparisons import COMPARISONS
 from federate.match.evidence import compare_records
 from tests.match.linking import rule

@@ -7,8 +7,8 @@ from dataclasses import replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.characters import change, holding, rewritten
 from federate.learn.fields import Spelling
-from federate.learn.forms.characters import change, holding, rewritten
 from federate.learn.forms.words import read_unbroken, read_words, replace_words
 
 # Country codes are a prefix code: these have one or two digits, and all others three.

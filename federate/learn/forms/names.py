@@ -3,8 +3,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.characters import change, holding
 from federate.learn.fields import Spelling
-from federate.learn.forms.characters import change, holding
 from federate.learn.forms.words import read_words
 
 HONORIFICS = (

@@ -7,9 +7,9 @@ from math import isfinite, isnan
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.learn.forms.characters import change, each, holding
-from federate.learn.forms.dates import full_year, read_date
-from federate.match.comparisons.readers import plain, read_number, read_point
+from federate.cleaning.characters import change, each, holding
+from federate.cleaning.dates import full_year, read_date
+from federate.cleaning.readers import plain, read_number, read_point, ungrouped
 
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
 _SPAN = re.compile(
@@ -20,7 +20,6 @@ _SPAN = re.compile(
 _AMOUNT = re.compile(
     r"(?P<before>[^\d]{0,6}?)(?P<digits>\d{1,3}(?:[ '’]\d{3})+(?:[.,]\d+)?|[.,]?\d[\d.,]*)[^\d]{0,12}"
 )
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{2,3})*[.,]\d{3}")
 _DEGREES = r"""([+-]?\d+(?:\.\d+)?)(?:\s*°\s*(?:([\d.]+)\s*['′]\s*(?:([\d.]+)\s*(?:"|′′|''))?)?)?\s*([{}]?)"""
 _PAIR = re.compile(rf"[(\[]?\s*{_DEGREES.format('ns')}[\s,;]+{_DEGREES.format('ew')}\s*[)\]]?")
 
@@ -38,17 +37,6 @@ def _seconds(text: str) -> Decimal | None:
     return hours * 3600 + minutes * 60 + seconds
 
 
-def _ungrouped(digits: str, decimal_comma: bool) -> str:
-    digits = re.sub("[ '’]", "", digits).rstrip(".,")
-    if "." in digits and "," in digits:
-        grouping = "." if digits.rfind(",") > digits.rfind(".") else ","
-        return digits.replace(grouping, "").replace(",", ".")
-    grouping = "." if decimal_comma else ","
-    if _GROUPED.fullmatch(digits) and (grouping in digits or not digits[:-4].isdigit()):
-        return re.sub("[.,]", "", digits)
-    return digits.replace(",", ".")
-
-
 def read_amount(text: str, decimal_comma: bool = False) -> str:
     """Empty where the text holds no one number."""
     text = plain(text)
@@ -61,7 +49,7 @@ def read_amount(text: str, decimal_comma: bool = False) -> str:
     if not (found := _AMOUNT.fullmatch(text)):
         return _decimal(read_number(text))
     negative = "-" in found["before"] and not re.search("[a-z]-", found["before"])
-    return _decimal(read_number("-" * negative + _ungrouped(found["digits"], decimal_comma)))
+    return _decimal(read_number("-" * negative + ungrouped(found["digits"], decimal_comma)))
 
 
 def _without_last_zeros(texts: pa.Array) -> pa.Array:

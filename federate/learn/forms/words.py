@@ -10,9 +10,9 @@ from functools import cache, lru_cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.characters import Rewrite, change, each, holding, rewritten
+from federate.cleaning.steps import BLANKS, without_accents
 from federate.learn.fields import Spelling
-from federate.learn.forms.characters import Rewrite, change, each, holding, rewritten
-from federate.match.cleaners import BLANKS, without_accents
 
 _APOSTROPHES = "'’‘`´ʼʻ"
 # Only with its semicolon: html.unescape alone reads "cut&copy" as "cut©".

@@ -9,13 +9,14 @@ from functools import cached_property
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.columns import one_array
+from federate.cleaning.steps import BLANKS
 from federate.learn.fields import Kind, Spelling, Table
 from federate.learn.forms.placeholders import NO_VALUE, NO_VALUE_OUTSIDE_NAMES
 from federate.learn.forms.words import read_words
 from federate.learn.schema.headers import role_by_name
 from federate.learn.schema.roles import ROLES
 from federate.learn.schema.samples import sample_rows
-from federate.match.cleaners import BLANKS, one_array
 
 _SAMPLE = 3000
 # Shares are measured on this many values, in Python.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from federate.learn.forms.dates import read_dates
+from federate.cleaning.dates import read_dates
 from federate.learn.schema import evidence
 from federate.learn.schema.columns import Column
 

@@ -3,8 +3,8 @@
 import re
 from statistics import median
 
+from federate.cleaning.dates import MONTH_NUMBERS, read_date
 from federate.learn.fields import Kind
-from federate.learn.forms.dates import MONTH_NUMBERS, read_date
 from federate.learn.forms.names import HONORIFICS
 from federate.learn.forms.quantities import read_amount, read_position
 from federate.learn.schema import lexicon

@@ -2,8 +2,8 @@
 
 import re
 
+from federate.cleaning.steps import without_accents
 from federate.learn.schema.roles import ROLES
-from federate.match.cleaners import without_accents
 
 _ROLE_OF = {header: name for name, role in ROLES.items() for header in role.headers.split()}
 _MEANINGLESS = re.compile(

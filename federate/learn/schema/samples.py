@@ -5,9 +5,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Hashes, mix
+from federate.cleaning.characters import bytes_of
+from federate.cleaning.columns import one_array
 from federate.cores import on_all_cores
-from federate.learn.forms.characters import bytes_of
-from federate.match.cleaners import one_array
 
 _BATCH = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from federate.arrays import Floats, Mask, mix
+from federate.cleaning.readers import read_day, read_number, read_point
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
-from federate.match.comparisons.readers import read_day, read_number, read_point
 from federate.records import Ids
 
 EARTH_RADIUS_KM = 6371.0088

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
 from federate.arrays import Floats, Mask, distinct, run_starts, runs_of, spans
+from federate.cleaning.tokens import Tokens, trigrams, words
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
-from federate.match.comparisons.tokens import KEYS_PER_VALUE, Tokens, overlap_keys, trigrams, words
+from federate.match.comparisons.tokens import KEYS_PER_VALUE, overlap_keys
 from federate.records import Ids
 
 

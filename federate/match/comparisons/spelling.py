@@ -11,15 +11,9 @@ from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
 from federate.arrays import Floats, Mask, mix
+from federate.cleaning.tokens import Tokens, characters, trigrams
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
-from federate.match.comparisons.tokens import (
-    KEYS_PER_VALUE,
-    Tokens,
-    characters,
-    deletion_keys,
-    overlap_keys,
-    trigrams,
-)
+from federate.match.comparisons.tokens import KEYS_PER_VALUE, deletion_keys, overlap_keys
 from federate.records import Ids
 
 MOST_DELETION_KEYS = 256

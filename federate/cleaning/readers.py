@@ -27,6 +27,7 @@ _DATES = [
 ]
 _DECIMAL = r"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d{1,3})?"
 _NUMBER = re.compile(_DECIMAL)
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,]\d{2,3})*[.,]\d{3}")
 _POINTS = [
     re.compile(rf"(?:<[^>]*/crs84>\s*)?point\s*\(\s*(?P<lon>{_DECIMAL})\s+(?P<lat>{_DECIMAL})\s*\)"),
     re.compile(rf"(?P<lat>{_DECIMAL})\s*,\s*(?P<lon>{_DECIMAL})"),
@@ -57,6 +58,17 @@ def read_day(text: str) -> float:
 def read_number(text: str) -> Decimal:
     text = plain(text)
     return Decimal(text if _NUMBER.fullmatch(text) and isfinite(float(text)) else "NaN")
+
+
+def ungrouped(digits: str, decimal_comma: bool) -> str:
+    digits = re.sub("[ '’]", "", digits).rstrip(".,")
+    if "." in digits and "," in digits:
+        grouping = "." if digits.rfind(",") > digits.rfind(".") else ","
+        return digits.replace(grouping, "").replace(",", ".")
+    grouping = "." if decimal_comma else ","
+    if _GROUPED.fullmatch(digits) and (grouping in digits or not digits[:-4].isdigit()):
+        return re.sub("[.,]", "", digits)
+    return digits.replace(",", ".")
 
 
 def read_point(text: str) -> tuple[float, float]:

@@ -5,9 +5,9 @@ import re
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.learn.forms.characters import change, each, joined
-from federate.match.cleaners import without_accents
-from federate.match.comparisons.readers import MONTHS, plain
+from federate.cleaning.characters import change, each, joined
+from federate.cleaning.readers import MONTHS, plain
+from federate.cleaning.steps import without_accents
 
 _OTHER_MONTHS = [
     "januar janvier janv enero ene gennaio gen januari janeiro",

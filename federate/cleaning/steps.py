@@ -1,0 +1,90 @@
+"""The steps that a LinkMap's `clean` names, over Arrow arrays of text."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.cleaning.columns import one_array, replace_where
+
+# Unicode's white space, and the zero-width characters that look like none.
+BLANKS = (
+    " \t\n\v\f\r\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\u200b\u2060\ufeff"
+    "\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+)
+# Marks count as part of a word, because most Indic vowels are marks.
+NOT_A_WORD = r"[^\p{L}\p{M}\p{N}]+"
+# Accents, and the optional vowel points of Hebrew and Arabic. Other scripts' marks change the word.
+_ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
+_UNDECOMPOSED = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th", "’": "'"}
+)
+_UNDECOMPOSED_CAPITALS = str.maketrans(
+    {"Ø": "O", "Ł": "L", "Đ": "D", "Ð": "D", "Ħ": "H", "Æ": "AE", "Œ": "OE", "Þ": "TH"}
+)
+
+
+def _beyond_ascii(texts: pa.Array, function: Callable[[str], str]) -> pa.Array:
+    return replace_where(texts, pc.invert(pc.string_is_ascii(texts)), function)
+
+
+def _compose(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def without_accents(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFD", text))
+    return _compose(bare.translate(_UNDECOMPOSED).translate(_UNDECOMPOSED_CAPITALS))
+
+
+def _fold_one(text: str) -> str:
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
+    return _compose(bare.translate(_UNDECOMPOSED))
+
+
+def _only_digits(text: str) -> str:
+    return "".join(str(unicodedata.decimal(character, "")) for character in text)
+
+
+def _trim(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim(texts, BLANKS)
+
+
+def _to_one_space(texts: pa.Array, pattern: str) -> pa.Array:
+    return _trim(pc.replace_substring_regex(texts, pattern, " "))
+
+
+def _collapse_whitespace(texts: pa.Array) -> pa.Array:
+    return _to_one_space(texts, f"[{BLANKS}]+")
+
+
+def _sort_tokens(texts: pa.Array) -> pa.Array:
+    texts = _collapse_whitespace(texts)
+    return replace_where(
+        texts, pc.match_substring(texts, " "), lambda text: " ".join(sorted(text.split(" ")))
+    )
+
+
+CLEANERS: dict[str, Callable[[pa.Array], pa.Array]] = {
+    # Both small sigmas become one, or a Greek name in capitals would miss its ordinary spelling.
+    "lower": lambda texts: pc.replace_substring(pc.utf8_lower(texts), "ς", "σ"),
+    "upper": lambda texts: _beyond_ascii(pc.ascii_upper(texts), str.upper),
+    "trim": _trim,
+    "collapse_whitespace": _collapse_whitespace,
+    "fold": lambda texts: _beyond_ascii(pc.ascii_lower(texts), _fold_one),
+    "digits": lambda texts: pc.replace_substring_regex(_beyond_ascii(texts, _only_digits), "[^0-9]+", ""),
+    "letters": lambda texts: pc.replace_substring_regex(texts, r"[^\p{L}\p{M}]+", ""),
+    "alphanumeric": lambda texts: pc.replace_substring_regex(texts, NOT_A_WORD, ""),
+    "words": lambda texts: _to_one_space(texts, NOT_A_WORD),
+    "sort_tokens": _sort_tokens,
+}
+
+
+def clean(texts: pa.Array | pa.ChunkedArray, steps: Sequence[str]) -> pa.Array:
+    """The texts in NFC, after each named step in turn."""
+    texts = _beyond_ascii(one_array(texts), _compose)
+    for step in steps:
+        texts = CLEANERS[step](texts)
+    return texts
