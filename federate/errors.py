@@ -39,6 +39,10 @@ class QueryError(FederateError):
     http_status = 400
 
 
+class FunctionError(FederateError):
+    """A user's cleaning function raised an exception, or returned the wrong type."""
+
+
 class FormatError(FederateError):
     """The chosen format cannot hold the answer."""
 
