@@ -1,12 +1,14 @@
-"""Dates as YYYYMMDD, with zeros for the unknown parts. A date that cannot be keeps its digits."""
+"""Dates in any common spelling: leniently for the matcher, and strictly for `federate:date`."""
 
 import re
+from datetime import date
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.cleaning.characters import change, each, joined
-from federate.cleaning.readers import MONTHS, plain
+from federate.cleaning.readers import MONTHS, ascii_digits, plain
+from federate.cleaning.readings import ANY, Ambiguity, Readings, chosen
 from federate.cleaning.steps import without_accents
 
 _OTHER_MONTHS = [
@@ -33,6 +35,15 @@ _YEAR_FIRST = r"^(?P<year>\d{4})[-/.| ](?P<month>\d\d?)[-/.| ](?P<day>\d\d?)(?:[
 _YEAR_LAST = r"^(?P<{}>\d\d?)[-/.| ](?P<{}>\d\d?)[-/.| ](?P<year>\d{{4}})(?: \d\d?:.*)?$"
 _COMPACT = r"^(?P<year>(?:1[5-9]|20)\d\d)(?P<month>0\d|1[0-2])(?P<day>\d\d)$"
 _UNKNOWN = "00000000"
+_WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_FILLERS = {
+    *(day[:size] for day in _WEEKDAYS.split() for size in (3, 4, 5, None)),
+    *"st nd rd th er o of the de del den le at utc gmt z 年 月 日 년 월 일".split(),  # noqa: SIM905
+}
+_WORDS = re.compile(r"[0-9]+|[^\W0-9_]+|[?*<>~]")
+# Where the year, the month and the day stand.
+_ORDERS = {"DMY": (2, 1, 0), "MDY": (2, 0, 1), "YMD": (0, 1, 2)}
+_LATEST_YEAR = 2049
 
 
 def full_year(digits: str, pivot: int) -> str:
@@ -73,10 +84,16 @@ def _in_order(numbers: list[str], month_first: bool) -> tuple[str, str, str]:
     return (third, first, second) if month_first else (third, second, first)
 
 
+def _without_time(text: str) -> str:
+    return _TIME_AFTER_DIGITS.sub("", _TIME.sub(" ", without_accents(plain(text))))
+
+
 def read_date(text: str, month_first: bool = False, pivot: int = 50) -> str:
-    """Empty where the text is no date. A year of two digits below the pivot is in this century."""
-    text = _TIME_AFTER_DIGITS.sub("", _TIME.sub(" ", without_accents(plain(text))))
-    parts = _PARTS.findall(text)
+    """YYYYMMDD, with zeros for the unknown parts, or empty. A date that cannot be keeps its digits.
+
+    A year of two digits below the pivot is in this century.
+    """
+    parts = _PARTS.findall(_without_time(text))
     numbers = [part for part in parts if part.isdigit()]
     months = [str(MONTH_NUMBERS[part]) for part in parts if part in MONTH_NUMBERS]
     if not numbers or any(len(number) > 8 for number in numbers):
@@ -102,3 +119,51 @@ def read_dates(texts: pa.Array, month_first: bool, pivot: int) -> pa.Array:
         return change(joined(parts, ""), missed, lambda _: read(rest.filter(missed), patterns[1:]))
 
     return read(texts, [_YEAR_FIRST, _YEAR_LAST.format(*order), _COMPACT])
+
+
+def _iso(year: str, month: str, day: str, pivot: int) -> str | None:
+    if len(year) not in (2, 4) or len(month) > 2 or len(day) > 2:
+        return None
+    try:
+        found = date(int(full_year(year, pivot)), int(month), int(day))
+    except ValueError:
+        return None
+    return found.isoformat() if found.year >= 1000 else None
+
+
+def date_readings(text: str, latest_year: int = _LATEST_YEAR) -> Readings:
+    """Only a whole, real date counts, with no word that could change its meaning."""
+    parts = [part for part in _WORDS.findall(_without_time(ascii_digits(text))) if part not in _FILLERS]
+    numbers = [part for part in parts if part.isascii() and part.isdigit()]
+    words = [part for part in parts if part not in numbers]
+    if not words and len(numbers) == 1 and len(numbers[0]) == 8:
+        numbers = _split_digits(numbers[0])
+    options: dict[str, tuple[str, ...]] = {}
+    if not words and len(numbers) == 3:
+        options = {order: tuple(numbers[at] for at in places) for order, places in _ORDERS.items()}
+        if len(numbers[0]) == 4 or "年" in text or "년" in text:
+            options = {ANY: options["YMD"]}
+    elif len(words) == 1 and words[0] in MONTH_NUMBERS and len(numbers) == 2 and len(text) < 100:
+        month = str(MONTH_NUMBERS[words[0]])
+        options = {ANY: _beside_month(numbers, month)}
+        if len(numbers[1]) <= 2 and parts[1] == words[0]:
+            options["YMD"] = numbers[0], month, numbers[1]
+    found = {order: _iso(y, m, d, latest_year - 1999) for order, (y, m, d) in options.items()}
+    return {order: iso for order, iso in found.items() if iso}
+
+
+def latest_year(text: str) -> int:
+    if not re.fullmatch("1999|20[0-9][0-9]", text):
+        raise ValueError("is not a year from 1999 to 2099")
+    return int(text)
+
+
+def clean_date(text: str, order: str = ANY, latest: str = str(_LATEST_YEAR)) -> str | None:
+    try:
+        DAY_ORDER.check(order)
+        return chosen(date_readings(text, latest_year(latest)), order)
+    except ValueError:
+        return None
+
+
+DAY_ORDER = Ambiguity(date_readings, list(_ORDERS), 1)

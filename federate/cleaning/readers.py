@@ -38,6 +38,10 @@ def plain(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")
 
 
+def ascii_digits(text: str) -> str:
+    return text if text.isascii() else "".join(str(unicodedata.decimal(part, part)) for part in text)
+
+
 def _first_match(patterns: list[re.Pattern[str]], text: str) -> re.Match[str] | None:
     text = plain(text)
     return next(filter(None, (pattern.fullmatch(text) for pattern in patterns)), None)

@@ -16,6 +16,9 @@ BLANKS = (
 )
 # Marks count as part of a word, because most Indic vowels are marks.
 NOT_A_WORD = r"[^\p{L}\p{M}\p{N}]+"
+# For character classes: the Latin letters whose case and composition hold no surprise.
+LATIN_CAPITALS = "A-ZÀ-ÖØ-ÞĄĆČĎĘĚĞŁŃŇŐŘŚŞŠŤŮŰŹŻŽ"
+LATIN_SMALL = "a-zß-öø-ÿąćčďęěğłńňőřśşšťůűźżž"
 # Accents, and the optional vowel points of Hebrew and Arabic. Other scripts' marks change the word.
 _ACCENTS = re.compile("[\u0300-\u036f\u1ab0-\u1aff\u1dc0-\u1dff\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]")
 _UNDECOMPOSED = str.maketrans(

@@ -1,21 +1,27 @@
 """The functions that compiled SQL calls back into Python for, always on whole Arrow columns."""
 
 import json
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from itertools import groupby
 from typing import Any
 from weakref import WeakValueDictionary
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from federate.cleaning.catalogue import find_function
+from federate.cleaning.columns import Memo, map_distinct, per_distinct
 from federate.compiler import sql
 from federate.compiler.literals import Types, decoded
 from federate.compiler.scope import Scope
 from federate.compiler.values import Value
 from federate.database import Database, connect
+from federate.errors import FunctionError
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import Term
 from federate.sparql.algebra import Call, Var
@@ -25,8 +31,7 @@ from federate.sparql.writer import write
 _TERM = pa.struct([("text", pa.string()), ("type", pa.string())])
 _OnNodes = Callable[[Dictionary, pa.Array], pa.Array]
 _OWN = WeakValueDictionary[int, Dictionary]()
-_REMEMBERED = 200_000
-_LONGEST_REMEMBERED = 500
+_FAILED = "function failed "
 # The compiler orders the joins, from each predicate's own statistics. DuckDB sees only one table's.
 _UNHELPFUL = "join_order,build_side_probe_side,compressed_materialization,statistics_propagation"
 
@@ -55,6 +60,7 @@ def connect_for_queries(dictionary: Callable[[], Dictionary] | None, functions: 
     database = connect()
     database.execute(f"SET disabled_optimizers = '{_UNHELPFUL}'")
     _install_oxigraph(database)
+    _install(database, "cleaned", partial(_cleaned, Memo()), "VARCHAR[]", "VARCHAR")
     _install(database, "total_fits", _total_fits, "BIGINT[]", "BOOLEAN")
     if dictionary is not None:
         for name, (on_nodes, given, result) in _ON_NODES.items():
@@ -67,7 +73,13 @@ def connect_for_queries(dictionary: Callable[[], Dictionary] | None, functions: 
                 result,
             )
     for iri, function in functions.items():
-        _install(database, extension_name(functions, iri), _on_strings(function), "VARCHAR", "VARCHAR")
+        _install(
+            database,
+            extension_name(functions, iri),
+            partial(map_distinct, change=function),
+            "VARCHAR",
+            "VARCHAR",
+        )
     return database
 
 
@@ -108,37 +120,52 @@ _ON_NODES: dict[str, tuple[_OnNodes, str, str]] = {
 
 
 def _install_oxigraph(database: Database) -> None:
-    answers: dict[str, Term | None] = {}
+    memo = Memo()
 
-    def answer(requests: list[str]) -> pa.Array:
-        known = {request: answers[request] for request in requests if request in answers}
-        new = sorted(((json.loads(r), r) for r in requests if r not in known), key=lambda pair: pair[0][:2])
+    def work(requests: list[str]) -> list[Term | None]:
+        known: dict[str, Term | None] = {}
+        new = sorted(((json.loads(r), r) for r in requests), key=lambda pair: pair[0][:2])
         for (expression, base), group in groupby(new, key=lambda pair: pair[0][:2]):
             batch = [(parts, request) for parts, request in group if None not in parts]
             inputs = [list(map(Term, parts[2::2], parts[3::2])) for parts, _ in batch]
             results = evaluate(expression, base or None, inputs) if inputs else []
             known.update(zip((request for _, request in batch), results, strict=True))
-        if len(answers) < _REMEMBERED:
-            answers.update(pair for pair in known.items() if len(pair[0]) < _LONGEST_REMEMBERED)
-        return pa.array([known.get(request) for request in requests], _TERM)
+        return list(map(known.get, requests))
 
-    _install(database, "oxigraph", _per_distinct(answer), "VARCHAR", "STRUCT(text VARCHAR, type VARCHAR)")
+    def answer(requests: pa.Array) -> pa.Array:
+        return pa.array(memo.answers("oxigraph", requests.to_pylist(), work), _TERM)
+
+    on_column = partial(per_distinct, answer)
+    _install(database, "oxigraph", on_column, "VARCHAR", "STRUCT(text VARCHAR, type VARCHAR)")
+
+
+def _cleaned(memo: Memo, lists: pa.Array) -> pa.Array:
+    """Each list holds the call, which is the same in every row, and then the arguments that vary."""
+    items, width = lists.flatten(), len(lists[0])
+    iri, *constants = json.loads(items[0].as_py())
+    columns = [items.take(np.arange(at, len(items), width)) for at in range(1, width)]
+    function = find_function(iri)
+    assert function
+    try:
+        return function.apply(constants, columns, memo).cast(pa.string())
+    except FunctionError as error:
+        # DuckDB keeps only an exception's text, among text of its own.
+        raise RuntimeError(f"{_FAILED}{str(error).encode(errors='replace').hex()}") from None
+
+
+@contextmanager
+def function_errors() -> Iterator[None]:
+    """Gives back the FunctionError that DuckDB, or midway Arrow, reports as its own."""
+    try:
+        yield
+    except (duckdb.Error, OSError) as error:
+        if found := re.search(f"RuntimeError: {_FAILED}((?:[0-9a-f]{{2}})+)", str(error)):
+            raise FunctionError(bytes.fromhex(found[1]).decode()) from None
+        raise
 
 
 def extension_name(functions: Functions, iri: str) -> str:
     return f"extension_{list(functions).index(iri)}"
-
-
-def _on_strings(function: Callable[[str], str | None]) -> Callable[[pa.Array], pa.Array]:
-    return _per_distinct(lambda texts: pa.array(map(function, texts), pa.string()))
-
-
-def _per_distinct(function: Callable[[list[str]], pa.Array]) -> Callable[[pa.Array], pa.Array]:
-    def on_column(texts: pa.Array) -> pa.Array:
-        distinct = texts.dictionary_encode()
-        return function(distinct.dictionary.to_pylist()).take(distinct.indices)
-
-    return on_column
 
 
 def _install(database: Database, name: str, function: Callable[[Any], Any], given: str, result: str) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from federate.cleaning.catalogue import find_function
 from federate.compiler import numbers, sql, strings, terms
+from federate.compiler.cleaning import cleaned
 from federate.compiler.comparisons import compared, member, truth
 from federate.compiler.delegate import extension_name
 from federate.compiler.literals import constant
@@ -122,6 +124,8 @@ class Expressions:
             return single(
                 Kind.STRING, f"{extension_name(context.functions, name)}({strings.plain(values[0])})"
             )
+        if function := find_function(name):
+            return cleaned(scope, name, function, values)
         if ":" in name:
             return terms.cast(scope, name, values[0])
         return (

@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.compiler.context import Context, Statement
+from federate.compiler.delegate import function_errors
 from federate.compiler.relations import Relation
 from federate.compiler.values import Value
 from federate.database import Database
@@ -64,9 +65,10 @@ class Plan:
 
     def batches(self, database: Database) -> Iterator[Batch]:
         sql, parameters = self.statement
-        for rows in database.sql(sql, params=parameters).to_arrow_reader(BATCH_ROWS):
-            if len(rows):
-                yield Batch((self._column(rows.columns, layout) for layout in self.layouts), len(rows))
+        with function_errors():
+            for rows in database.sql(sql, params=parameters).to_arrow_reader(BATCH_ROWS):
+                if len(rows):
+                    yield Batch((self._column(rows.columns, layout) for layout in self.layouts), len(rows))
 
     def _column(self, columns: Sequence[pa.Array], layout: _Layout) -> Column:
         texts = [] if layout.text is None else [large(columns[layout.text])]

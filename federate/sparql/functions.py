@@ -1,13 +1,17 @@
 """Checks a query's function calls, and spells out the casts that Oxigraph lacks."""
 
 from collections.abc import Collection
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from federate.cleaning.catalogue import find_function, function_names
 from federate.errors import QueryError, suggestion
-from federate.rdf.terms import XSD, XSD_STRING, Term
+from federate.rdf.terms import FEDERATE, RESOURCE, XSD, XSD_STRING, Term
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
 from federate.sparql.reference import evaluate_constant
+
+if TYPE_CHECKING:
+    from federate.cleaning.function import Function
 
 N = TypeVar("N", bound=a.Node)
 
@@ -33,6 +37,13 @@ def check_calls(node: a.Node, extensions: Collection[str] = ()) -> None:
     """Refuses calls that could never give a value, which SPARQL would leave silently unbound."""
     for found in a.walk(node, a.Call):
         name, args = found.name, found.args
+        if function := find_function(name):
+            _check_cleaning(found, function)
+            continue
+        if name.startswith(FEDERATE) and name not in extensions:
+            known = [*function_names(), *(iri.removeprefix(FEDERATE) for iri in extensions)]
+            remedy = suggestion(name.removeprefix(FEDERATE), known)
+            raise QueryError(f"The function {short_name(name)} is not known.{remedy}")
         if ":" in name and name not in CASTS and name not in extensions:
             alike = CASTS if name.startswith(XSD) else extensions
             raise QueryError(f"The function <{name}> is not known.{suggestion(name, alike)}")
@@ -47,6 +58,27 @@ def check_calls(node: a.Node, extensions: Collection[str] = ()) -> None:
                     f"{name} can run. Check its brackets and escapes; look-around and back-references "
                     "are not supported."
                 )
+
+
+def short_name(function: str) -> str:
+    return function.replace(FEDERATE, "federate:").replace(XSD, "xsd:")
+
+
+def _check_cleaning(found: a.Call, function: "Function") -> None:
+    name, count, least, most = short_name(found.name), len(found.args), function.least, function.most
+    if not least <= count <= (most or count):
+        wanted = f"{least} or more" if most is None else least if least == most else f"{least} to {most}"
+        raise QueryError(f"The function {name} takes {wanted} argument(s), not {count}.")
+    for at, argument in enumerate(found.args):
+        if not isinstance(argument, Term):
+            continue
+        if argument.type == RESOURCE:
+            raise QueryError(f"Argument {at + 1} of {name} is an IRI, but it takes literals.")
+        try:
+            if at < len(function.checks) and (check := function.checks[at]):
+                check(argument.text)
+        except ValueError as error:
+            raise QueryError(f"Argument {at + 1} of {name}, '{argument.text}', {error}.") from None
 
 
 def expand_casts(node: N) -> N:

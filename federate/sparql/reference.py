@@ -1,27 +1,43 @@
 """Evaluates algebra with Oxigraph, which defines the right answer wherever SQL cannot."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pyoxigraph as ox
 
-from federate.rdf.terms import XSD_STRING, Term, from_oxigraph, to_oxigraph
+from federate.cleaning.catalogue import find_function
+from federate.cleaning.columns import Memo
+from federate.errors import FunctionError
+from federate.rdf.terms import XSD, XSD_STRING, Term, from_oxigraph, to_oxigraph
 from federate.sparql import algebra as a
 from federate.sparql.writer import variable_name, write, write_select
+
+if TYPE_CHECKING:
+    from federate.cleaning.function import Function
 
 # Extension functions, by IRI. Each takes one string, and gives a string or None for an error.
 Functions = Mapping[str, Callable[[str], str | None]]
 Solution = tuple[Term | None, ...]
+_FRACTIONS = (XSD + "decimal", XSD + "float", XSD + "double")
 
 
 def solutions(select: a.Select, store: ox.Store, functions: Functions, **dataset: Any) -> Iterator[Solution]:
     custom: Any = {ox.NamedNode(iri): _adapted(function) for iri, function in functions.items()}
+    # Oxigraph swallows a function's exception, so it is kept and raised before the next row.
+    failures: list[FunctionError] = []
+    for name in {call.name for call in a.walk(select, a.Call)}:
+        if function := find_function(name):
+            custom[ox.NamedNode(name)] = _cleaning(function, failures)
     results: Any = store.query(
         write_select(select), base_iri=base_of(select), custom_functions=custom, **dataset
     )
     names = [variable_name(variable) for variable in select.variables]
     for row in results:
+        if failures:
+            break
         yield tuple(None if (term := row[name]) is None else from_oxigraph(term) for name in names)
+    if failures:
+        raise failures[0]
 
 
 def base_of(node: a.Node) -> str | None:
@@ -61,6 +77,25 @@ def _adapted(function: Callable[[str], str | None]) -> Callable[[Any], object]:
         return None if result is None else to_oxigraph(Term(result, XSD_STRING))
 
     return on_term
+
+
+def _cleaning(function: "Function", failures: list[FunctionError]) -> Callable[..., object]:
+    memo = Memo()
+
+    def on_terms(*arguments: Any) -> object:
+        if failures or not all(isinstance(argument, ox.Literal) for argument in arguments):
+            return None
+        first, *rest = (argument.value for argument in arguments)
+        if function.reads_numbers and arguments[0].datatype.value in _FRACTIONS and "e" not in first.lower():
+            first += "e0"
+        try:
+            [result] = memo.answers("", [(first, *rest)], function.many)
+        except FunctionError as error:
+            failures.append(error)
+            return None
+        return None if result is None else to_oxigraph(Term(result, function.result))
+
+    return on_terms
 
 
 def quad(*terms: Term) -> ox.Quad:

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.cleaning.characters import Rewrite, change, each, holding, rewritten
+from federate.cleaning.readers import ascii_digits
 from federate.cleaning.steps import BLANKS, without_accents
 from federate.learn.fields import Spelling
 
@@ -32,7 +33,7 @@ def _letters(character: str, spelling: Spelling) -> str:
     if spelling.ignore_kana_type:
         text = "".join(chr(ord(kana) - 0x60) if "ァ" <= kana <= "ヶ" else kana for kana in text)
     if spelling.ignore_width:
-        text = "".join(str(unicodedata.decimal(digit, digit)) for digit in text)
+        text = ascii_digits(text)
     return text
 
 

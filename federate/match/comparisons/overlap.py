@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
 from federate.arrays import Floats, Mask, distinct, run_starts, runs_of, spans
+from federate.cleaning.similarity import jaccard
 from federate.cleaning.tokens import Tokens, trigrams, words
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, overlap_keys
@@ -50,7 +51,7 @@ class Overlap(Comparison):
         return np.bincount(self._postings[1], minlength=len(self.texts))
 
     def _verdict(self, shared: Ids, sizes: Ids, other_sizes: Ids | int) -> tuple[Mask, Floats]:
-        similarity = np.divide(shared, sizes + other_sizes - shared)
+        similarity = jaccard(shared, sizes, other_sizes)
         return similarity >= self.threshold, similarity
 
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
 from federate.arrays import Floats, Mask, mix
+from federate.cleaning.similarity import edit_similarity, measured_pairs
 from federate.cleaning.tokens import Tokens, characters, trigrams
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, deletion_keys, overlap_keys
@@ -44,9 +45,7 @@ class Spelling(Comparison):
         """`may_hold` between these values and those of another list, which may be this one."""
 
     def _measure(self, left: Ids, right: Ids) -> Floats:
-        return np.asarray(
-            process.cpdist(self._strings[left], self._strings[right], scorer=self.scorer, dtype=np.float64)
-        )
+        return measured_pairs(self._strings[left], self._strings[right], self.scorer)
 
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
         longer = np.maximum(self._lengths[left], self._lengths[right])
@@ -71,7 +70,7 @@ class Levenshtein(Spelling):
         return self._measure(left, right)
 
     def _verdict(self, measured: Floats, longer: Ids) -> tuple[Mask, Floats]:
-        return measured <= self.threshold, 1 - measured / longer
+        return measured <= self.threshold, edit_similarity(measured, longer)
 
     def _may_hold(self, left: Ids | slice, other: Self, right: Ids) -> Mask:
         longer = np.maximum(self._lengths[left], other._lengths[right])
