@@ -19,6 +19,8 @@ from federate.disk import format_of, write_out
 from federate.errors import ConfigError, FederateError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from federate.evaluate.scoring import Evaluation
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
@@ -36,6 +38,7 @@ if TYPE_CHECKING:
     from federate.steward.matching import Candidates
     from federate.steward.review import Queue
     from federate.steward.writes import Pushed
+    from federate.validation.report import Validation
 
 Output = str | PathLike[str] | BinaryIO
 
@@ -151,11 +154,13 @@ class Federation:
     def export(
         self, what: str, output: Output, format: str | None = None, *, type: str | None = None
     ) -> None:
-        """Writes members, merged, golden, golden-values, links, decisions, held or problems."""
+        """Writes members, merged, golden, golden-values, links, decisions, held, problems or quarantine."""
         from federate.query.exports import exported
 
         self._spare_inputs(output)
-        write_out(output, exported(self.snapshot(), what, format or format_of(output), type))
+        write_out(
+            output, exported(self.snapshot(), what, format or format_of(output), type, all_columns=True)
+        )
 
     def explain(self, a: str, b: str) -> Explanation:
         """Why two records are one entity, or what keeps them apart."""
@@ -176,6 +181,30 @@ class Federation:
 
         evaluator = Evaluator(self.snapshot(), across, limit)
         return evaluator.against_decisions() if truth is None else evaluator.against_file(Path(truth), type)
+
+    def validate(
+        self,
+        *,
+        source: str | None = None,
+        entity: str | None = None,
+        shape: str | None = None,
+        limit: int = 100,
+        offset: int = 0,
+        timeout: float | None = None,
+    ) -> Validation:
+        """Checks each source's records and the merged entities against the shapes in ontologies/."""
+        from federate.deadline import Deadline
+        from federate.validation.report import Results
+
+        page = _page(limit, offset)
+        return Results(self.snapshot(), Deadline(timeout), source, entity, shape).page(*page)
+
+    def violations(self, *, timeout: float | None = None) -> pa.Table:
+        """Every result of validation, in no order. `source` is null for a merged entity."""
+        from federate.deadline import Deadline
+        from federate.validation.report import Results
+
+        return Results(self.snapshot(), Deadline(timeout)).table
 
     def review(self, kind: str | None = None, *, limit: int = 20, offset: int = 0) -> Queue:
         """The open questions, most consequential first."""

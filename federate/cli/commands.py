@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli import dedupe, drafting, evaluating, stewarding
+from federate.cli import dedupe, drafting, evaluating, stewarding, validating
 from federate.cli.messages import complain, say, warn
 from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
@@ -23,6 +23,7 @@ app.add_typer(drafting.app)
 app.add_typer(stewarding.app)
 app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)
+app.add_typer(validating.app)
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
@@ -151,7 +152,9 @@ def search(
 @app.command()
 def export(
     context: typer.Context,
-    what: Literal["members", "merged", "golden", "golden-values", "links", "decisions", "held", "problems"],
+    what: Literal[
+        "members", "merged", "golden", "golden-values", "links", "decisions", "held", "problems", "quarantine"
+    ],
     output: Output = None,
     format: Format = None,
     type: Class = None,

@@ -3,17 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
-import duckdb
-
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.deadline import Deadline
-from federate.errors import LimitError
 from federate.live.wanted import Reply
 from federate.query.datasets import Graphs, Scope
 from federate.query.fallback import Job, run_on_oxigraph
-from federate.query.limits import memory_error
+from federate.query.limits import within_limits
 from federate.query.lookups import look_up
 from federate.rdf.columns import Batch
 from federate.snapshot.snapshot import Snapshot
@@ -75,21 +72,9 @@ class Execution:
             )
             yield from run_on_oxigraph(job, deadline)
             return
-        try:
-            with closing(self._scope.cursor()) as cursor, deadline.stopping(cursor.interrupt):
-                for batch in plan.batches(cursor):
-                    deadline.check()
-                    yield batch
+        memory = snapshot.build.memory_limit
+        with closing(self._scope.cursor()) as cursor, within_limits(cursor, deadline, memory):
+            for batch in plan.batches(cursor):
                 deadline.check()
-        except (duckdb.Error, OSError, MemoryError) as error:
-            # Midway, Arrow reports DuckDB's errors as its own.
+                yield batch
             deadline.check()
-            if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
-                raise memory_error(snapshot.build.memory_limit) from None
-            if "Overflow" in str(error) or "Out of Range" in str(error):
-                raise LimitError(
-                    "A sum passed the limit of 20 digits before the decimal point.", 400
-                ) from None
-            if "expression depth" in str(error):
-                raise LimitError("The query nests deeper than the limit of the SQL engine.", 413) from None
-            raise

@@ -1,6 +1,12 @@
 """What one query may take."""
 
-from federate.database import connect
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from federate.database import Database, connect
+from federate.deadline import Deadline
 from federate.errors import LimitError, QueryError
 from federate.sparql import algebra as a
 
@@ -39,6 +45,24 @@ def check_complexity(query: a.Query) -> None:
 def memory_error(limit: int | None) -> LimitError:
     size = f" of {limit / 2**20:,.0f} MiB" if limit else ""
     return LimitError(f"The query passed the memory limit{size}. Narrow it, or raise --memory.")
+
+
+@contextmanager
+def within_limits(cursor: Database, deadline: Deadline, memory: int | None) -> Iterator[None]:
+    """Stops the cursor's work at the deadline, and names the limit behind an error of DuckDB's."""
+    try:
+        with deadline.stopping(cursor.interrupt):
+            yield
+    except (duckdb.Error, OSError, MemoryError) as error:
+        # Midway, Arrow reports DuckDB's errors as its own.
+        deadline.check()
+        if isinstance(error, duckdb.OutOfMemoryException | MemoryError) or "Out of Memory" in str(error):
+            raise memory_error(memory) from None
+        if "Overflow" in str(error) or "Out of Range" in str(error):
+            raise LimitError("A sum passed the limit of 20 digits before the decimal point.", 400) from None
+        if "expression depth" in str(error):
+            raise LimitError("The query nests deeper than the limit of the SQL engine.", 413) from None
+        raise
 
 
 def default_memory() -> int:

@@ -22,6 +22,7 @@ from federate.server.settings import Settings
 from federate.server.sparql import add_sparql
 from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
+from federate.server.validation import add_validation
 from federate.server.warming import keep_warm
 
 
@@ -70,6 +71,7 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
     add_entities(app, federation)
     add_exports(app, federation, answers)
     add_stewardship(app, federation)
+    add_validation(app, federation, answers)
     add_dedupe(app, jobs, answers)
 
     @app.get("/", include_in_schema=False)

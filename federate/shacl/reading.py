@@ -201,8 +201,8 @@ class _Reader:
     def _on_shapes(self, shape: Shape) -> Iterator[Constraint]:
         graph, node = self._graph, shape.node
         for name in ("node", "not", "and", "or", "xone"):
-            for value in self._all(node, name):
-                listed = [value] if name in ("node", "not") else graph.members(value, f"sh:{name}")
+            for head in self._all(node, name):
+                listed = [head] if name in ("node", "not") else graph.members(head, f"sh:{name}")
                 yield Constraint(name, shapes=tuple(self.shape(member, shape) for member in listed))
         if qualified := graph.one(node, "qualifiedValueShape"):
             siblings = [

@@ -112,3 +112,12 @@ class Shapes:
 
     def __bool__(self) -> bool:
         return bool(self.targeted)
+
+    @property
+    def predicates(self) -> set[str] | None:
+        """Those that targets and constraints read, or None for any."""
+        targets = [target for shape in self.targeted for target in shape.targets]
+        named = {term.text for target in targets if target.name.endswith("sOf") for term in target.terms}
+        read = [shape.predicates for shape in self.targeted]
+        read.append(predicates_of([target.query.select for target in targets if target.query]))
+        return None if None in read else named.union(*filter(None, read))
