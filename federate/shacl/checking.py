@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from federate.compiler.context import UntranslatableError
 from federate.compiler.relations import Relation
@@ -11,7 +12,15 @@ from federate.shacl.constraints import Constraints, targets
 from federate.shacl.data import Data, named
 from federate.shacl.findings import VIOLATIONS, as_violations
 from federate.shacl.shapes import THIS, VALUE, Shape, Shapes
+from federate.shacl.values import RANGES
 from federate.sparql import algebra as a
+
+# What no further statement can mend.
+_FINAL = [
+    *RANGES,
+    *("datatype", "nodeKind", "minLength", "maxLength", "pattern", "languageIn", "in", "closed"),
+    *("maxCount", "uniqueLang", "disjoint", "lessThan", "lessThanOrEquals"),
+]
 
 
 class Checker:
@@ -75,11 +84,8 @@ class Checker:
                         for batch in data.batches(found, list(found.values))
                     ]
             except UntranslatableError:
-                if applies and (not is_lenient or all(map(data.has, shape.named_predicates))):
-                    from federate.shacl.reference import run_pyshacl
-
-                    self.delegated.add(shape)
-                    yield run_pyshacl(self._shapes, shape, titled, constraints, focus)
+                if applies:
+                    yield self._by_pyshacl(shape, titled, constraints, focus)
                 return
             yield from tables
             if shape.path and shape.properties:
@@ -87,3 +93,12 @@ class Checker:
                 focus = named(constraints.distinct_values(pairs), {THIS: VALUE})
             for child in shape.properties:
                 yield from self._checked(child, focus, ways, titled, placed)
+
+    def _by_pyshacl(self, shape: Shape, titled: Shape, constraints: Constraints, focus: Relation) -> pa.Table:
+        from federate.shacl.reference import run_pyshacl
+
+        self.delegated.add(shape)
+        found = run_pyshacl(self._shapes, shape, titled, constraints, focus)
+        if constraints.is_lenient and not all(map(self._data.has, shape.named_predicates)):
+            return found.filter(pc.field("constraint").isin(_FINAL))
+        return found

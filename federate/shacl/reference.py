@@ -62,7 +62,7 @@ def _prepared(text: str, prefixes: Mapping[str, str]) -> Any:
                 raise ValueError(NO_NETWORK)
             pending += node.values()
         elif not isinstance(node, str) and hasattr(node, "__iter__"):
-            pending += node
+            pending.extend(node)
     return translateQuery(tree, None, prefixes)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -49,19 +49,22 @@ class Shape:
     @cached_property
     def below(self) -> set[Shape]:
         """All that it leads to. That includes itself only if it is recursive."""
-        found, pending = set[Shape](), [self]
-        while pending:
-            shape = pending.pop()
-            new = {*shape.nested, *shape.properties} - found
-            found |= new
-            pending += new
-        return found
+        return self._reached(lambda shape: (*shape.nested, *shape.properties))
 
     @cached_property
     def needs_pyshacl(self) -> bool:
         """Its property shapes each answer for themselves."""
         tested = {shape for first in self.nested for shape in (first, *first.below)}
-        return any(shape.is_unusual or shape in shape.below for shape in (self, *tested))
+        is_endless = self in self._reached(lambda shape: shape.properties)
+        return self.is_unusual or is_endless or any(one.is_unusual or one in one.below for one in tested)
+
+    def _reached(self, following: Callable[[Shape], Iterable[Shape]]) -> set[Shape]:
+        found, pending = set[Shape](), [self]
+        while pending:
+            new = set(following(pending.pop())) - found
+            found |= new
+            pending += new
+        return found
 
     @cached_property
     def predicates(self) -> set[str] | None:
