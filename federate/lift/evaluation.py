@@ -16,7 +16,7 @@ from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation
 from federate.compiler.values import Kind, single
 from federate.database import Database
-from federate.errors import ConfigError, QueryError
+from federate.errors import ConfigError, FunctionError, QueryError
 from federate.lift.mappings import Rule
 from federate.lift.rows import Rows
 from federate.lift.tarql import ROW
@@ -106,6 +106,8 @@ class Evaluator:
             found = dict(zip(select.variables, self.solve(select), strict=True))
         except QueryError as error:
             raise ConfigError(f"{rule.label}: {error}") from None
+        except FunctionError as error:
+            raise FunctionError(f"{rule.label}: {error}") from None
         numbers = found[ROW].text
         rows = np.asarray(numbers.cast(pa.int64())) - 1 if columns and not numbers.null_count else None
         return Solutions(rule.template, found, len(numbers), rows)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from federate.cleaning.catalogue import find_function
+from federate.lift.keyed_hash import KEYED_HASH
 from federate.lift.mappings import Rule
-from federate.rdf.terms import FEDERATE, XSD
+from federate.rdf.terms import XSD
 from federate.sparql import algebra as a
 
 # These keep all that a cell says. A hash, SUBSTR, REPLACE, IF or a cast to a year may be there to hide some.
@@ -11,8 +13,14 @@ _FAITHFUL = {
     *("IRI", "URI", "STR", "STRDT", "STRLANG", "CONCAT", "ENCODE_FOR_URI", "UCASE", "LCASE"),
     *(XSD + name for name in ("string", "boolean", "integer", "int", "long", "decimal", "float", "double")),
     *(XSD + name for name in ("date", "dateTime", "anyURI")),
-    *(FEDERATE + name for name in ("date", "number", "phone", "email", "fold")),
 }
+HASHES = ("MD5", "SHA1", "SHA256", "SHA384", "SHA512", KEYED_HASH)
+
+
+def is_faithful(name: str, position: int) -> bool:
+    """Whether a function's result shows all of that argument."""
+    function = find_function(name)
+    return function.shows_cell and position == 0 if function else name in _FAITHFUL
 
 
 def published_columns(rules: Sequence[Rule]) -> set[str]:
@@ -34,8 +42,7 @@ def published_columns(rules: Sequence[Rule]) -> set[str]:
 def _kept(expression: a.Expression) -> Iterator[a.Var]:
     if isinstance(expression, a.Var):
         yield expression
-    elif isinstance(expression, a.Call) and expression.name in _FAITHFUL:
-        for argument in expression.args:
-            yield from _kept(argument)
-    elif isinstance(expression, a.Call) and expression.name == "COALESCE" and expression.args:
-        yield from _kept(expression.args[0])
+    elif isinstance(expression, a.Call):
+        for at, argument in enumerate(expression.args):
+            if is_faithful(expression.name, at) or (expression.name == "COALESCE" and at == 0):
+                yield from _kept(argument)
