@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
 from federate.config.project import Project
@@ -45,6 +46,7 @@ from federate.snapshot.writing import (
     live_columns,
     plausible_columns,
     resolved_columns,
+    screened_columns,
     write_database,
 )
 from federate.steward.draft import NeedsBuildError
@@ -98,13 +100,22 @@ def _write(
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
     inherited = Inheritance(builds.ledger, transaction, policy, linksets, pushing, renames)
 
-    lifted = []
+    lifted, screen = [], None
+    if any(source.is_screened for source in config.sources.values()):
+        from federate.quality.screening import Screen  # slow to import
+
+        screen = Screen.for_build(project.folder, folder, config, hierarchy)
     for lifter in lifters:
         progress(f"Lifting {lifter.name}")
         columns = last.columns_of(lifter.name) if last else ()
-        lifted.append(lifter.lift(columns, matched_in(config, sides), inherited.pushes.get(lifter.name, ())))
+        lifted.append(lifter.read(columns, matched_in(config, sides), inherited.pushes.get(lifter.name, ())))
+        if screen and lifter.source.is_screened:
+            progress(f"Checking {lifter.name}")
+            screen.apply(lifter, lifted[-1])
+        lifter.finish(lifted[-1], matched_in(config, sides))
     corpus, numbers = Corpus.of([source.hand_over() for source in lifted], *inherited.iris())
     keyed = {at: source.keyed.renumbered(numbers[at]) for at, source in enumerate(lifted) if source.keyed}
+    screened = {at: one.screened.renumbered(numbers[at]) for at, one in enumerate(lifted) if one.screened}
     live = {
         at: replace(one.live, subjects=numbers[at][one.live.subjects])
         for at, one in enumerate(lifted)
@@ -154,6 +165,7 @@ def _write(
     tables = (
         resolved_columns(resolution) | keyed_columns(keyed, corpus.dictionary) | live_columns(live, corpus)
     )
+    tables |= screened_columns(screened, keyed, corpus.dictionary)
     tables["claims"] = [claim_columns(given.same, True), claim_columns(given.different, False)]
     tables["holds"], tables["pins"] = [held_columns(policy.origins, held)], given.pins
     tables["plausible"] = plausible_columns(policy.origins, matches)
@@ -193,9 +205,14 @@ def _write(
             {policy.sources[at]: known.predicates for at, known in live.items()},
             [name for at, name in enumerate(config.linkmaps) if model_file(folder, at).exists()],
             stamps,
+            {
+                policy.sources[at]: {fact: nodes.tolist() for fact, nodes in one.witnesses.items()}
+                for at, one in screened.items()
+            },
+            conventions={name: one.conventions for name, one in zip(policy.sources, lifted, strict=True)},
         )
         manifest.save(folder / MANIFEST)
-        for path in (*folder.iterdir(), folder, folder.parent):
+        for path in (*folder.rglob("*"), folder, folder.parent):
             sync(path)
     standing = {policy.sources[at]: table.standing for at, table in keyed.items()}
     return Built(
@@ -212,7 +229,10 @@ def _kept_apart(policy: Policy, lifted: list[Lifted], corpus: Corpus) -> Iterato
 
 def _problems(policy: Policy, lifted: list[Lifted]) -> pa.Table:
     return pa.concat_tables(
-        source.problems.add_column(0, "source", pa.repeat(name, len(source.problems)))
+        source.problems.add_column(0, "source", pa.repeat(name, len(source.problems))).append_column(
+            "key",
+            pa.array(source.keyed.troubled if source.keyed else np.zeros(len(source.problems)), pa.int64()),
+        )
         for name, source in zip(policy.sources, lifted, strict=True)
     )
 

@@ -32,6 +32,12 @@ class SourceError(FederateError):
         self.http_status = 504 if timed_out else 502
 
 
+class ViolationError(FederateError):
+    """Records fail their shapes, in a source that takes none that do."""
+
+    http_status = 422
+
+
 class QueryError(FederateError):
     """A SPARQL query is malformed, or asks for something that is refused."""
 

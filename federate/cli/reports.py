@@ -35,6 +35,9 @@ class Reports:
         short = self._short
         yield from filter(None, (entity.label, entity.iri))
         yield from _section("Records", [[record.source, record.iri] for record in entity.records])
+        yield from _section(
+            "Quarantined", [[one.source, one.iri, " ".join(one.reasons)] for one in entity.quarantined]
+        )
         values: list[Row] = [
             [short(v.property), ", ".join(v.sources), self._value(v), self._marks(entity, v)]
             for v in entity.values
@@ -89,6 +92,7 @@ class Reports:
 
     def pushed(self, pushed: Pushed) -> Iterator[str]:
         yield f"Stored {pushed.keys:,} key(s){', by a new build' * pushed.rebuilt}."
+        yield from map(str, pushed.quarantined)
         yield from _section("Entities", self._groups(pushed.effect.after))
 
     def log(self, log: Log) -> Iterator[str]:

@@ -36,6 +36,10 @@ def _source_name(name: str) -> str:
     return name
 
 
+class QualitySettings(Strict):
+    reference: str | None = None  # the source whose values count as true
+
+
 class Config(Strict):
     base: Annotated[str, AfterValidator(_namespace)]
     max_group: int = Field(default=50, ge=2)
@@ -45,6 +49,7 @@ class Config(Strict):
     linkmaps: dict[str, LinkMap] = Field(default_factory=dict)
     services: dict[str, Service] = Field(default_factory=dict)
     golden: dict[str, Survivorship] = Field(default_factory=dict)
+    quality: QualitySettings = Field(default_factory=QualitySettings)
 
     @property
     def all_prefixes(self) -> dict[str, str]:
@@ -91,6 +96,7 @@ class Config(Strict):
                     )
         for name, survivorship in self.golden.items():
             self._check_sources(f"golden.{name}", survivorship.prefer)
+        self._check_sources("quality.reference", filter(None, [self.quality.reference]))
         return self
 
     def _check_sources(self, place: str, names: Iterable[str]) -> None:

@@ -112,7 +112,7 @@ class Project:
     def rules(self) -> dict[str, Any]:
         """What lifting and matching one more row needs, as JSON. It holds no secret and no location."""
         sources = {
-            name: source.model_dump(include={"unique", "key", "verbatim"})
+            name: source.model_dump(include={"unique", "key", "verbatim", "on_violation"})
             | {"missing": self.written["sources"][name].get("missing", []), "path": name}
             for name, source in self.config.sources.items()
         }

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field, model_validator
 from federate.config.strict import Strict
 from federate.rdf.terms import is_iri
 
-_SHARED_KEYS = ("mapping", "graph", "unique")
+_SHARED_KEYS = ("mapping", "graph", "unique", "on_violation")
 _TABLE_KEYS = ("key", "missing", "verbatim")
 _OWN_KEYS = {
     "url": ("table", "query", "live", *_TABLE_KEYS),

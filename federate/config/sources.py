@@ -1,10 +1,12 @@
 """The [sources.NAME] tables."""
 
-from pydantic import Field, field_validator
+from typing import Self
+
+from pydantic import Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from federate.config.remote import RemoteSettings
-from federate.config.strict import Strings
+from federate.config.strict import Strings, one_of
 
 
 def is_encoding(name: str) -> bool:
@@ -30,6 +32,26 @@ class Source(RemoteSettings):
     sheet: str | None = None
     rows: str | None = None
     members: str | None = None
+    on_violation: str = "report"
+
+    @property
+    def is_screened(self) -> bool:
+        """Whether a build checks its records against the shapes."""
+        return self.on_violation != "report"
+
+    @field_validator("on_violation")
+    @classmethod
+    def _check_action(cls, action: str) -> str:
+        return one_of(action, "action", ("report", "quarantine", "stop"))
+
+    @model_validator(mode="after")
+    def _check_live(self) -> Self:
+        if self.live and self.is_screened:
+            raise ValueError(
+                "a live source's rows change between builds, so its violations can only be reported. "
+                "Remove `on_violation`, or `live`."
+            )
+        return self
 
     @field_validator("format")
     @classmethod

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from federate.cleaning.columns import map_distinct
 from federate.errors import ConfigError, DataError, suggestion
 from federate.lift.mappings import Rule
 from federate.lift.probes import Probe
@@ -89,10 +90,7 @@ def list_problems(
             witness = solutions.columns[probe.witness].text
             at = np.asarray(witness.is_valid())
             failed[probe.variable] = at | failed.get(probe.variable, False)
-            note(
-                solutions.rows[at],
-                joined(f"?{probe.variable.name}: '", witness.drop_null(), f"' {probe.reason}"),
-            )
+            note(solutions.rows[at], _said(probe, witness.drop_null()))
         for subject, orphaned in _orphans(solutions):
             unexplained = orphaned & ~failed.get(subject, np.False_)
             note(
@@ -109,6 +107,12 @@ def list_problems(
     table = pa.table([rows.labels(at), rows.lines[at], ~minted[at], reasons], schema=PROBLEMS)
     in_order = table.take(np.argsort(at, kind="stable"))
     return in_order.group_by(PROBLEMS.names, use_threads=False).aggregate([]).cast(PROBLEMS)
+
+
+def _said(probe: Probe, texts: pa.Array) -> pa.Array:
+    reason = probe.reason if isinstance(probe.reason, str) else map_distinct(texts, probe.reason)
+    shown = ("'", texts, "'") if probe.shows_text else ("its value",)
+    return joined(f"?{probe.variable.name}: ", *shown, " ", reason)
 
 
 def _orphans(solutions: Solutions) -> Iterator[tuple[a.Var, np.ndarray]]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 from federate.lift.evaluation import Evaluator, GraphInput
 from federate.lift.lifted import Lifted
 from federate.lift.mappings import Rule
+from federate.lift.settling import settle
 from federate.lift.templates import Solutions, instantiate
 from federate.rdf.columns import Column, large
 from federate.rdf.terms import RESOURCE
@@ -30,7 +31,9 @@ def lift_graphs(name: str, graphs: Iterable[Graph], rules: Sequence[Rule], funct
         )
 
     evaluator, solved = Evaluator(GraphInput(triples), functions), []
-    for rule in rules:
+    settled = settle(rules, lambda: evaluator)
+    warnings += settled.warnings
+    for rule in settled.rules:
         solved.append(evaluator.solutions(rule, rule.select, ()))
         unbound = a.mentioned(rule.template) - set(a.in_scope(rule.select.pattern))
         warnings += [
@@ -38,7 +41,13 @@ def lift_graphs(name: str, graphs: Iterable[Graph], rules: Sequence[Rule], funct
         ]
         if not solved[-1].count:
             warnings.append(f"{rule.label}: the WHERE clause matches nothing.")
-    return Lifted(*instantiate(solved, name), len(triples), warnings=warnings, files=files)
+    return Lifted(
+        *instantiate(solved, name),
+        len(triples),
+        warnings=warnings,
+        files=files,
+        conventions=settled.conventions,
+    )
 
 
 def _as_it_stands(triples: pa.Table) -> Solutions:

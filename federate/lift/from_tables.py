@@ -1,6 +1,6 @@
 """Lifts a source of tables, by Tarql's conventions."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -51,19 +51,27 @@ class TableLift:
                 f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."
             )
 
+    def evaluator(self, rows: Rows) -> Evaluator:
+        given = TableInput(rows, self.config.sources[self.name].verbatim)
+        return Evaluator(given, self.functions, self.database)
+
+    def solve(self, rows: Rows) -> Iterator[tuple[Solutions, list[Probe]]]:
+        source, evaluator = self.config.sources[self.name], self.evaluator(rows)
+        for rule in self.rules:
+            accounting.check_rule(rule)
+            guarded = rule if source.verbatim else replace(rule, select=without_empty_keys(rule.select))
+            select, probes = with_probes(guarded)
+            if rule is self.rules[0] and select.offset == 1 and source.header is None:
+                select = replace(select, offset=0)  # Tarql's old way to say that there is a header
+            yield evaluator.solutions(rule, _in_row_order(select), (ROW, *rule.inputs)), probes
+
     def run(self, rows: Rows, last_columns: Collection[str], matched: Matched | None, scope: str) -> Lifted:
         """`scope` keeps these rows' blank nodes apart from all others."""
         source = self.config.sources[self.name]
         key = source.key and variable_name(source.key)
         warnings = [note for table in rows.files for note in table.notes]
-        evaluator = Evaluator(TableInput(rows, source.verbatim), self.functions, self.database)
         solved: list[tuple[Solutions, list[Probe]]] = []
-        for rule in self.rules:
-            accounting.check_rule(rule)
-            select, probes = with_probes(rule.select if source.verbatim else without_empty_keys(rule.select))
-            if rule is self.rules[0] and select.offset == 1 and source.header is None:
-                select = replace(select, offset=0)  # Tarql's old way to say that there is a header
-            solutions = evaluator.solutions(rule, _in_row_order(select), (ROW, *rule.inputs))
+        for rule, (solutions, probes) in zip(self.rules, self.solve(rows), strict=True):
             solved.append((solutions, probes))
             is_empty = len(rows) > 0 and not _yields(solutions)
             warnings += accounting.check_columns(self.name, rule, rows, last_columns, is_empty)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import distinct, pack, unpack
+from federate.cleaning.catalogue import find_function
 from federate.errors import ConfigError, DataError
 from federate.lift.keyed_hash import KEYED_HASH
 from federate.lift.lifted import Lifted, Live
@@ -26,27 +27,24 @@ def check_live_rules(name: str, rules: Sequence[Rule], key: str | None) -> None:
     for rule in rules:
         hashed = tuple(call for call in a.walk(rule.select, a.Call) if call.name == KEYED_HASH)
         reading = [step for step in rule.select.pattern.steps if any(a.walk(step, a.Triple))]
-        steps = rule.select.pattern.steps
+        steps, filters = rule.select.pattern.steps, rule.select.pattern.filters
         sent = steps[: steps.index(reading[-1]) + 1] if reading else ()
         problems = {
             "reads some rows together with others": not rule.reads_rows_alone,
             "makes blank nodes": any(term.is_blank for term in a.walk(rule.template, Term)),
             "hashes the key, which a build must keep": bool(key)
-            and a.Var(key or "") in _sources_of(hashed, rule),
+            and a.Var(key or "") in rule.sources_of(hashed),
             "hashes a value inside its graph pattern": any(
                 call in hashed for call in a.walk(tuple(reading), a.Call)
+            ),
+            "has a cleaning function where an endpoint would have to run it": any(
+                find_function(call.name)
+                for call in a.walk(rule.select if any(a.walk(filters, a.Exists)) else sent, a.Call)
             ),
             "has apf:strSplit before the end of its graph pattern": any(a.walk(sent, a.Split)),
         }
         for problem in (problem for problem, is_so in problems.items() if is_so):
             raise ConfigError(f"Source '{name}' cannot be live, because {rule.label} {problem}.")
-
-
-def _sources_of(expressions: object, rule: Rule) -> set[a.Var]:
-    found = a.mentioned(expressions)
-    for bind in reversed(list(a.walk(rule.select, a.Bind))):
-        found |= a.mentioned(bind.expression) if bind.variable in found else set()
-    return found
 
 
 def keep_identity(

@@ -21,6 +21,7 @@ class Keyed:
     digests: Ids
     standing: list[Push]  # those whose keys' own rows have not changed
     provenance: Provenance | None  # unless a row's statements depend on other rows
+    troubled: Ids  # the hashed key of each problem's row
 
     def renumbered(self, ids: Nodes) -> "Keyed":
         return replace(self, provenance=self.provenance and self.provenance.renumbered(ids))
@@ -31,6 +32,22 @@ class Live:
     predicates: list[str]
     subjects: Nodes  # of a table, once for each row that describes them
     keys: pa.Array  # those rows'
+
+
+@dataclass(frozen=True)
+class Screened:
+    """Of a source that a build checks against the shapes."""
+
+    failing: Nodes  # a record comes once for each of its reasons
+    reasons: pa.Array
+    rows: int  # that describe them
+    withheld: list[Fragment]  # with their rows, where a pushed row may bring them back
+    witnesses: dict[str, Nodes]  # see `ShapeReach`
+
+    def renumbered(self, ids: Nodes) -> "Screened":
+        withheld = [fragment.renumbered(ids.take) for fragment in self.withheld]
+        witnesses = {fact: ids[nodes] for fact, nodes in self.witnesses.items()}
+        return replace(self, failing=ids[self.failing], withheld=withheld, witnesses=witnesses)
 
 
 @dataclass
@@ -46,8 +63,10 @@ class Lifted:
     headers: list[str] = field(default_factory=list)  # the variables of all its columns
     files: list[str] = field(default_factory=list)
     rows: Rows | None = None  # a table's, until it is finished
+    conventions: list[str] = field(default_factory=list)  # see settling.py
     live: Live | None = None
     keyed: Keyed | None = None
+    screened: Screened | None = None
 
     def hand_over(self) -> tuple[pa.Array, list[Fragment]]:
         """The bulk of it, which is then no longer held here."""

@@ -25,6 +25,7 @@ from federate.lift.placeholders import Matched
 from federate.lift.provenance import Provenance
 from federate.lift.pushed import Hasher, Push, by_key, followed, overridden, pushed_rows, superseded
 from federate.lift.rows import Rows, load_rows
+from federate.lift.settling import settle, with_conventions
 from federate.lift.statements import Fragment, distinct
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
@@ -39,16 +40,22 @@ P = TypeVar("P", Table, Graph)
 
 
 class Lifter:
-    """Reads the mapping at once, so that a fault in it shows before any source is read."""
+    """Reads the mapping at once, so that a fault in it shows before any source is read.
 
-    def __init__(self, project: Project, name: str, keyed_hash: KeyedHash) -> None:
+    `conventions` are those that the build settled. Reading the whole source settles them anew.
+    """
+
+    def __init__(
+        self, project: Project, name: str, keyed_hash: KeyedHash, conventions: Sequence[str] = ()
+    ) -> None:
         if name not in project.config.sources:
             raise ConfigError(
                 f"There is no source '{name}'.{choices(name, project.config.sources, 'sources')}"
             )
         self.name, self._project, self.source = name, project, project.config.sources[name]
         self._keyed_hash = keyed_hash
-        self.rules = load_rules(project, name, [KEYED_HASH])
+        self._written = load_rules(project, name, [KEYED_HASH])
+        self.rules = with_conventions(self._written, conventions)
         if self.source.header is None and any(rule.says_no_header for rule in self.rules):
             self.source = self.source.model_copy(update={"header": False})
         if self.source.live:
@@ -109,9 +116,16 @@ class Lifter:
         first = next(parts)
         if not isinstance(first, Table):
             graphs = self._all(Graph, chain([first], parts))
-            return lift_graphs(self.name, graphs, self.rules, self._functions)
+            return lift_graphs(self.name, graphs, self._written, self._functions)
         rows = load_rows(self._all(Table, chain([first], parts)), names, self.source)
-        lifted = self._lift_table(rows, last_columns, matched, pushes)
+        lift = self._table_lift()
+        lift.check(rows)
+        # Pushed rows have no say, or one push could change what every other row means.
+        settled = settle(self._written, lambda: lift.evaluator(rows), rows)
+        self.rules = settled.rules
+        lifted = self._lift_table(replace(lift, rules=self.rules), rows, last_columns, matched, pushes)
+        lifted.conventions = settled.conventions
+        lifted.warnings += settled.warnings
         lifted.headers, lifted.files = rows.headers, [file.label for file in rows.files]
         del self._database  # it holds on to the cells
         return lifted
@@ -154,6 +168,10 @@ class Lifter:
         lifted = replace(self._table_lift(), rules=rules).run(rows, (), None, self.name)
         return rows, lifted.nodes, lifted.fragments
 
+    def solve(self, rows: Rows, rules: Sequence[Rule]) -> list[Solutions]:
+        """For rules that were made from its own."""
+        return [solutions for solutions, _ in replace(self._table_lift(), rules=rules).solve(rows)]
+
     def lift_solutions(self, rule: Rule, given: a.Values, rest: a.Block) -> tuple[pa.Array, list[Fragment]]:
         """A rule's triples, from the solutions that an endpoint found for the start of its pattern."""
         if not given.rows or rest.steps or rest.filters or not given.variables:
@@ -175,10 +193,13 @@ class Lifter:
         )
 
     def _lift_table(
-        self, rows: Rows, last_columns: Collection[str], matched: Matched | None, pushes: Sequence[Push]
+        self,
+        lift: TableLift,
+        rows: Rows,
+        last_columns: Collection[str],
+        matched: Matched | None,
+        pushes: Sequence[Push],
     ) -> Lifted:
-        lift = self._table_lift()
-        lift.check(rows)
         if self.source.live or not (self.key and (matched or pushes)):
             return lift.run(rows, last_columns, matched, self.name)
         if pushes and self.numbers_rows:
@@ -200,7 +221,7 @@ class Lifter:
         lifted = lift.run(rows, last_columns, matched, self.name)
         is_local = all(rule.reads_rows_alone for rule in self.rules)
         provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
-        lifted.keyed = Keyed(digested, *own, pushes, provenance)
+        lifted.keyed = Keyed(digested, *own, pushes, provenance, keys[rows.positions(lifted.problems)])
         if stale:
             lifted.warnings.append(
                 f"Source '{self.name}' has changed its own rows for {len(stale):,} pushed key(s), "

@@ -28,6 +28,13 @@ class Rule:
         used = dict.fromkeys(a.walk((self.template, self.select), a.Var))
         return [variable for variable in used if variable not in computed and not variable.is_hidden]
 
+    def sources_of(self, expressions: object) -> set[a.Var]:
+        """The variables that they mention, and those that these are computed from."""
+        found = a.mentioned(expressions)
+        for bind in reversed(list(a.walk(self.select, a.Bind))):
+            found |= a.mentioned(bind.expression) if bind.variable in found else set()
+        return found
+
     @property
     def numbers_rows(self) -> bool:
         return ROW in a.mentioned((self.template, self.select))

@@ -1,9 +1,13 @@
 """Rewrites a table's rule so that it also gives the values that a conversion rejected."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import count
 
-from federate.rdf.terms import XSD
+from federate.cleaning.catalogue import find_function
+from federate.lift.exposure import HASHES
+from federate.lift.mappings import Rule
+from federate.rdf.terms import XSD, Term
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
 from federate.sparql.functions import CASTS, ERROR
@@ -22,18 +26,21 @@ class Probe:
 
     variable: a.Var
     witness: a.Var
-    reason: str
+    reason: str | Callable[[str], str]  # or else by the text
+    shows_text: bool = True
 
 
-def with_probes(select: a.Select) -> tuple[a.Select, list[Probe]]:
-    prober = _Prober()
+def with_probes(rule: Rule) -> tuple[a.Select, list[Probe]]:
+    select, prober = rule.select, _Prober(rule)
     pattern = a.transform(select.pattern, prober.rewrite)
     witnesses = (probe.witness for probe in prober.probes)
     return replace(select, pattern=pattern, variables=(*select.variables, *witnesses)), prober.probes
 
 
 class _Prober:
-    def __init__(self) -> None:
+    def __init__(self, rule: Rule) -> None:
+        self._rule = rule
+        self._reported: set[a.Call] = set()
         self.probes: list[Probe] = []
         self._numbers = count()
 
@@ -44,6 +51,20 @@ class _Prober:
         for step in a.transform(node.steps, self.rewrite):
             steps += self._probed(step) if isinstance(step, a.Bind) else [step]
         return replace(node, steps=tuple(steps))
+
+    def _reason_of_cleaning(self, found: a.Call, bind: a.Bind) -> Callable[[str], str] | None:
+        function = find_function(found.name)
+        # The guard against empty keys repeats a call under a hidden variable.
+        if not (function and function.reason) or (bind.variable.is_hidden and found in self._reported):
+            return None
+        self._reported.add(found)
+        constants = [one.text if isinstance(one, Term) else None for one in found.args]
+        return lambda text: function.why(text, constants)
+
+    def _is_hashed(self, found: a.Call) -> bool:
+        """Whether it reads what the rule also hashes, and so may have to keep secret."""
+        hashes = tuple(one for one in a.walk(self._rule.select, a.Call) if one.name in HASHES)
+        return not self._rule.sources_of(hashes).isdisjoint(self._rule.sources_of(found.args[0]))
 
     def _probed(self, bind: a.Bind) -> list[a.Step]:
         before: list[a.Step] = []
@@ -62,7 +83,8 @@ class _Prober:
                 then = hoisted(node.args[1], (*taken, test))
                 return call("IF", test, then, hoisted(node.args[2], (*taken, call("!", test))))
             arguments = [hoisted(argument, taken) for argument in node.args]
-            if node.name not in _REASONS or not a.mentioned(node):  # 1/0 is a way to say "no value"
+            reason = _REASONS.get(node.name) or self._reason_of_cleaning(node, bind)
+            if not reason or not a.mentioned(node):  # 1/0 is a way to say "no value"
                 return call(node.name, *arguments)
             arguments = [named(item) if isinstance(item, a.Call) else item for item in arguments]
             converted = named(call(node.name, *arguments))
@@ -70,7 +92,13 @@ class _Prober:
             lost = (call("!", call("BOUND", result)) for result in (converted, bind.variable))
             failed = call("&&", *lost, *taken, *(call("BOUND", item) for item in given))
             witness = named(call("IF", failed, call("STR", given[0]), ERROR), after)
-            self.probes.append(Probe(bind.variable, witness, _REASONS[node.name]))
+            if isinstance(reason, str):
+                self.probes.append(Probe(bind.variable, witness, reason))
+            else:
+                own = (one for one in a.walk((bind.variable, node), a.Var) if not one.is_hidden)
+                self.probes.append(
+                    Probe(next(own, bind.variable), witness, reason, not self._is_hashed(node))
+                )
             return converted
 
         rewritten = a.Bind(bind.variable, hoisted(bind.expression, ()))

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from federate.arrays import pack
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
 from federate.records import Ids
@@ -39,6 +41,17 @@ class Rows:
 
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(1 + self.names.index(name))
+
+    def positions(self, places: pa.Table) -> Ids:
+        """Of the first row at each `file` and `line`."""
+        labels = pa.array([file.label for file in self.files])
+        files = np.asarray(pc.index_in(places["file"], labels))
+        if not len(files):
+            return np.zeros(0, np.int64)
+        own = np.searchsorted(self.starts, np.arange(len(self)), "right") - 1
+        own = pack(np.asarray(pc.index_in(labels, labels))[own], self.lines)
+        order = np.argsort(own, kind="stable")
+        return order[own[order].searchsorted(pack(files, np.asarray(places["line"])))]
 
     def labels(self, rows: Ids) -> pa.Array:
         return pa.array([file.label for file in self.files]).take(

@@ -24,7 +24,8 @@ class Readers:
 
     def _opened(self, name: str) -> Reader:
         source, build = self.project.config.sources.get(name), self._build
-        lifter = Lifter(build.project, name, KeyedHash(self.project, build.manifest.key_check))
+        keyed_hash = KeyedHash(self.project, build.manifest.key_check)
+        lifter = Lifter(build.project, name, keyed_hash, build.manifest.conventions.get(name, ()))
         if source and source.endpoint:
             from federate.live.from_endpoint import EndpointReader
             from federate.remote.endpoint import Endpoint

@@ -9,6 +9,7 @@ from federate.live.wanted import Wanted
 from federate.query.evidence import Link, described, in_order
 from federate.query.golden import Golden
 from federate.query.labels import summaries
+from federate.query.quarantine import Quarantined, quarantined
 from federate.query.records import Record, find_entity, record_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, XSD_STRING, Term
 from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
@@ -76,6 +77,7 @@ class Entity:
     links: list[Link]
     links_total: int
     missing: list[str]  # the live sources that failed, if a partial answer was asked for
+    quarantined: list[Quarantined]  # the records with its IRIs, or the one asked for, that are kept out
 
 
 def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: bool) -> Entity:
@@ -116,6 +118,8 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
     conflicts = {p for (p,) in cursor.execute(_CONFLICTS).fetchall()}.difference(gathered)
 
     members = tables.records_of(entity)
+    former = [entity, *(name.node for name in tables.names.find("leads", [entity]))]
+    asked = snapshot.reference(snapshot.expand(iri))
     links = in_order(snapshot, tables.links_of(members))
     objects = [row[1] for row in (*values, *survivors) if row[1] is not None]
     known = summaries(snapshot, {entity, *objects, *(row[0] for row in (*incoming, *outgoing))}, fetcher)
@@ -171,6 +175,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
         links=described(snapshot, links[offset : offset + limit]),
         links_total=len(links),
         missing=fetcher.missing,
+        quarantined=quarantined(snapshot, [*members, *former, *([] if asked is None else [asked])]),
     )
 
 

@@ -10,6 +10,7 @@ from federate.query.datasets import Graphs
 from federate.query.engine import PreparedQuery
 from federate.query.golden_tables import golden_records, golden_values
 from federate.query.link_tables import decision_table, held_table, link_table, member_table
+from federate.query.quarantine import quarantine_table
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.records import golden_graph
 from federate.snapshot.snapshot import Snapshot
@@ -25,6 +26,8 @@ FORMATS = {
     "decisions": LINK_FORMATS,
     "held": TABLE_FORMATS,
     "problems": TABLE_FORMATS,
+    "repairs": TABLE_FORMATS,
+    "quarantine": TABLE_FORMATS,
 }
 
 
@@ -38,7 +41,10 @@ def checked_format(what: str, format: str | None) -> str:
     return format or FORMATS[what][0]
 
 
-def exported(snapshot: Snapshot, what: str, format: str | None, type: str | None = None) -> Iterator[bytes]:
+def exported(
+    snapshot: Snapshot, what: str, format: str | None, type: str | None = None, *, all_columns: bool = False
+) -> Iterator[bytes]:
+    """Only with `all_columns` does it give a cell that a mapping hides."""
     format, manifest = checked_format(what, format), snapshot.manifest
     if type and not (what.startswith("golden") and format in TABLE_FORMATS):
         raise ConfigError("Only a table of golden records or values can be limited to a class.")
@@ -56,8 +62,14 @@ def exported(snapshot: Snapshot, what: str, format: str | None, type: str | None
             table = golden_values(with_everything(snapshot), type)
         case "members":
             table = member_table(snapshot)
+        case "repairs":
+            from federate.query.tracing import repair_table
+
+            table = repair_table(snapshot)
         case "held":
             table = held_table(snapshot)
+        case "quarantine":
+            table = quarantine_table(snapshot, all_columns)
         case _:
-            table = snapshot.cursor().sql("FROM build.problems").to_arrow_table()
+            table = snapshot.cursor().sql("SELECT * EXCLUDE (key) FROM build.problems").to_arrow_table()
     return write_table_file(table, format)

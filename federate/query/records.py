@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from federate.errors import GoneError, NotFoundError
+from federate.query.quarantine import quarantined_as
 from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.history import NONE
 from federate.resolve.policy import Policy
@@ -37,6 +38,8 @@ def find_entity(snapshot: Snapshot, given: str) -> int:
         is_used = tables.members.find("entity", [entity]) or len(snapshot.build.referrers(tables, [entity]))
         if is_used or iri in snapshot.view.predicates or (iri.startswith("_:") and not was_published):
             return entity
+    if withheld := " ".join(map(str, quarantined_as(snapshot, given))):
+        raise NotFoundError(withheld)  # not gone, since it returns once it is mended
     if was_published:
         raise GoneError(f"Nothing is left of <{iri}>: its records have left their sources.")
     raise NotFoundError(f"No source mentions <{iri}>.")
@@ -45,7 +48,7 @@ def find_entity(snapshot: Snapshot, given: str) -> int:
 def names_of(snapshot: Snapshot, given: str) -> list[str]:
     """What decisions on an IRI, or on its entity's records, may call them. Those records may have left."""
     iri, records = snapshot.policy.named(snapshot.expand(given))[1], []
-    with suppress(GoneError):
+    with suppress(GoneError, *[NotFoundError] * bool(quarantined_as(snapshot, given))):
         records = snapshot.tables.records_of(find_entity(snapshot, given))
     own = (record_name(snapshot.policy.base, source, iri) for source in snapshot.sources)
     return [

@@ -74,7 +74,9 @@ class Rules:
             check = self._build.manifest.key_check
             # No build holds the hash key, or says where it is.
             keyed_hash = KeyedHash(Project.load(project.folder) if check else project, check)
-            self._lifters[source] = Lifter(project, source, keyed_hash)
+            self._lifters[source] = Lifter(
+                project, source, keyed_hash, self._build.manifest.conventions.get(source, ())
+            )
         return self._lifters[source]
 
     def _open_learned(self, name: str, position: int) -> None:

@@ -34,7 +34,9 @@ def account_for(
         rejected = int(np.sum(np.asarray(rows["rejected"])))
         unit = "rows" if source.is_table else "triples"
         counts = source.read, rejected, len(rows) - rejected, sum(map(len, fragments)), len(records)
-        sources.append(SourceAccount(name, config.graph_of(name), unit, *counts, source.columns))
+        screened = source.screened
+        withheld = (len(np.unique(screened.failing)), screened.rows) if screened else (0, 0)
+        sources.append(SourceAccount(name, config.graph_of(name), unit, *counts, source.columns, *withheld))
 
     stages: list[Lifted | Matches] = [*lifted, *matches]
     warnings = [*(warning for stage in stages for warning in stage.warnings), *further_warnings]

@@ -1,7 +1,7 @@
 """What a build says about itself."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from federate.resolve.policy import Policy
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 5
+FORMAT = 6
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class SourceAccount:
     statements: int
     records: int
     columns: list[str]
+    quarantined: int  # records, which the other counts leave out
+    quarantined_rows: int
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,10 @@ class Manifest:
     live: dict[str, list[str]]  # by live source, its predicates
     models: list[str]  # the learned LinkMaps that have one
     stamps: dict[str, str]  # by source, its own fingerprint
+    witnesses: dict[str, dict[str, list[int]]]  # by source that is checked; see `ShapeReach`
+    conventions: dict[str, list[str]] = field(
+        default_factory=dict, kw_only=True
+    )  # by source; see lift.settling
 
     @property
     def base(self) -> str:

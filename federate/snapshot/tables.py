@@ -124,6 +124,13 @@ class Voided(NamedTuple):
     record: int
 
 
+class Quarantined(NamedTuple):
+    """One reason why a record is kept out of the view."""
+
+    record: int
+    reason: str
+
+
 class Reading(NamedTuple):
     """A record's cleaned value for a LinkMap, in place of the index's. The condition -1 marks the record."""
 
@@ -151,6 +158,12 @@ LAYOUTS: dict[str, tuple[Any, list[str], list[pa.DataType]]] = {
         ["key", "record", "object"],
         [pa.int64(), pa.int64(), _RECORD, _NODE, _NODE, _TEXT, _RECURRING],
     ),
+    "withheld": (
+        Stated,
+        ["key", "record", "object"],
+        [pa.int64(), pa.int64(), _RECORD, _NODE, _NODE, _TEXT, _RECURRING],
+    ),
+    "quarantined": (Quarantined, ["record"], [_RECORD, _TEXT]),
     "row_keys": (RowKey, ["record"], [_RECORD, _TEXT]),
     "identifying": (Said, ["record"], [_RECORD, _NODE, _NODE, _TEXT, _RECURRING]),
     "voided": (Voided, ["record"], [_RECORD]),
@@ -223,6 +236,8 @@ class Tables:
     keys: Table[Key]
     minted: Table[Minted]
     stated: Table[Stated]
+    withheld: Table[Stated]  # what quarantined records say, which is in no answer
+    quarantined: Table[Quarantined]
     row_keys: Table[RowKey]
     identifying: Table[Said]  # what the build keeps of live sources, which is in no answer
     voided: Table[Voided]

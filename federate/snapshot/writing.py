@@ -12,7 +12,7 @@ from federate.compiler.sql import quoted
 from federate.database import connect
 from federate.lift.corpus import Corpus
 from federate.lift.identifying import EXISTS
-from federate.lift.lifted import Keyed, Live
+from federate.lift.lifted import Keyed, Live, Screened
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
@@ -86,6 +86,17 @@ def keyed_columns(keyed: Mapping[int, Keyed], dictionary: Dictionary) -> dict[st
         if known := table.provenance:
             found["minted"].append([known.keys[known.subject_rows], record_ids(source, known.subjects)])
             found["stated"] += stated_columns(source, known.shared, known.keys, dictionary)
+    return found
+
+
+def screened_columns(
+    screened: Mapping[int, Screened], keyed: Mapping[int, Keyed], dictionary: Dictionary
+) -> dict[str, list[Columns]]:
+    found: dict[str, list[Columns]] = {"quarantined": [], "withheld": []}
+    for source, own in screened.items():
+        found["quarantined"].append([record_ids(source, own.failing), own.reasons])
+        if source in keyed and (known := keyed[source].provenance):
+            found["withheld"] += stated_columns(source, own.withheld, known.keys, dictionary)
     return found
 
 

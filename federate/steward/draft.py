@@ -10,7 +10,8 @@ from federate.ledger.ledger import Transaction
 from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
-from federate.snapshot.tables import LAYOUTS, Patch, batch_of
+from federate.snapshot.stored import rows_in
+from federate.snapshot.tables import LAYOUTS, Patch, Stated, batch_of
 
 
 class NeedsBuildError(Exception):
@@ -50,6 +51,14 @@ class Draft:
         self.tables = self.tables.patched(Patch(rows={table: changes}))
         self.patch.note(table, changes.items())
         return set(changes)
+
+    def keyed_statements(self, records: Collection[int]) -> set[Stated]:
+        """All that the view has about the records, with the keys of the rows that say it."""
+        stated = self.tables.stated.exactly("record", records)
+        if keys := {row.record: row.key for row in self.tables.minted.exactly("record", records)}:
+            built = rows_in(self.build.said_about(self.build.tables, {record & NODE_MASK for record in keys}))
+            stated |= {Stated(keys[row.record], NONE, *row) for row in built if row.record in keys}
+        return stated
 
     def unsettle(self, records: Iterable[int]) -> None:
         self.unsettled.update(record & NODE_MASK for record in records)

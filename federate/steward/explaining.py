@@ -13,6 +13,7 @@ from federate.errors import GoneError, NotFoundError
 from federate.match.pairing import Pairing
 from federate.match.values import Side
 from federate.query.evidence import Condition, Link, Share, compared, described, in_order
+from federate.query.quarantine import quarantined_as
 from federate.query.records import Record, find_entity, find_records, record_of
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
@@ -26,6 +27,7 @@ from federate.snapshot.tables import Said
 
 # The most decisive first.
 Stage = Literal[
+    "quarantined",
     "not_lifted",
     "exception",
     "unique",
@@ -67,6 +69,13 @@ class Explanation:
 def explain(snapshot: Snapshot, a: str, b: str) -> Explanation:
     entities, named, obstacles = list[int | None](), [], []
     for given in (a, b):
+        if withheld := quarantined_as(snapshot, given):
+            entities.append(None)
+            obstacles += [
+                Obstacle("quarantined", str(one), a=Record(one.source, one.iri, one.record))
+                for one in withheld
+            ]
+            continue
         try:
             entities.append(find_entity(snapshot, given))
             named.append(find_records(snapshot, given))

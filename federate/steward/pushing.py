@@ -11,14 +11,14 @@ from federate.lift.pushed import Digest, Push
 from federate.lift.statements import Fragment
 from federate.query.rules import Rules
 from federate.rdf.terms import SAME_AS
-from federate.records import NODE_MASK, SOURCE_SHIFT, record_name
+from federate.records import NODE_MASK, SOURCE_SHIFT, record_name, record_prefix
 from federate.resolve.claims import stated_claims
 from federate.resolve.history import NONE
 from federate.resolve.links import Links, shared_key_in, stated_by
 from federate.snapshot.golden_rules import check_dates
 from federate.snapshot.snapshot import Snapshot
-from federate.snapshot.stored import fragments_of, rows_in
-from federate.snapshot.tables import Member, Said, Stated, Voided
+from federate.snapshot.stored import fragments_of
+from federate.snapshot.tables import Member, Said, Voided
 from federate.snapshot.writing import claim_columns, stated_columns
 from federate.steward.draft import Draft, NeedsBuildError, rows_of
 from federate.steward.rematching import SourceGraph, rematch
@@ -57,22 +57,34 @@ def apply_pushes(draft: Draft, name: str, pushes: Sequence[Push]) -> tuple[Lifte
     check_dates(draft.before.manifest.golden, fragments, draft.tables.dictionary)
     by_row = np.repeat(keys, [len(push.rows) for push in pushes])
     new = rows_of("stated", stated_columns(source, fragments, by_row, draft.tables.dictionary))
-    old, minted = (
+    old, minted, withheld = (
         {row for row in table.exactly("key", keys) if row.record >> SOURCE_SHIFT == source}
-        for table in (draft.tables.stated, draft.tables.minted)
+        for table in (draft.tables.stated, draft.tables.minted, draft.tables.withheld)
     )
-    subjects = {row.record for rows in (old, minted, new) for row in rows}
+    subjects = {row.record for rows in (old, minted, withheld, new) for row in rows}
     nodes = {record & NODE_MASK for record in subjects}
     before = SourceGraph(draft, source).about(nodes)
+    quarantine = None
+    if name in draft.before.manifest.witnesses:
+        from federate.steward.quarantining import Quarantine  # slow to import
+
+        quarantine = Quarantine(draft, source, subjects)
 
     built = old - draft.tables.stated.find_added("key", keys)
     voided = {Voided(row.record) for rows in (built, minted) for row in rows}
     draft.replace("voided", (), voided - draft.tables.voided.find("record", nodes))
     draft.replace("minted", minted, ())
     draft.replace("stated", old, new)
+    draft.replace("withheld", withheld, ())
+    _refuse_shared_keys(draft, rules, source, subjects)
+    if quarantine:
+        focus, verdict = quarantine.judge()
+        before |= SourceGraph(draft, source).about(focus - nodes)
+        spelt = dict(zip(keys, (push.key for push in pushes), strict=True))
+        subjects |= quarantine.enforce(focus, verdict, {row.record: spelt[row.key] for row in new})
+        nodes |= focus
     graph = SourceGraph(draft, source)
     after = graph.about(nodes)
-    _refuse_shared_keys(draft, rules, source, subjects)
 
     linked = _restate_claims(draft, source, subjects)
     named = {record for record in subjects if not draft.tables.iri(record).startswith("_:")}
@@ -120,10 +132,12 @@ def _refuse_shared_keys(draft: Draft, rules: Rules, source: int, subjects: set[i
     if any(policy.origins[row.origin] == shared_key_in(name) for row in tables.holds.find("record", apart)):
         raise NeedsBuildError
 
-    stated = tables.stated.exactly("record", subjects)
-    if keys := {row.record: row.key for row in tables.minted.exactly("record", subjects)}:
-        built = rows_in(draft.build.said_about(draft.build.tables, {record & NODE_MASK for record in keys}))
-        stated |= {Stated(keys[row.record], NONE, *row) for row in built if row.record in keys}
+    # A group whose records are all quarantined is held nowhere.
+    prefix = record_prefix(policy.base, name)
+    if any(tables.iri(row.record).startswith(prefix) for row in tables.quarantined.find("record", apart)):
+        raise NeedsBuildError
+
+    stated = draft.keyed_statements(subjects) | tables.withheld.exactly("record", subjects)
     if len({(row.record, *row[:2]) for row in stated}) == len({row.record for row in stated}):
         return
     rows = {row: number for number, row in enumerate({row[:2] for row in stated})}

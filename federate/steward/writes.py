@@ -9,6 +9,7 @@ from federate.ledger import changes, pushes
 from federate.ledger.ledger import Transaction, next_version
 from federate.lift.lifted import Lifted
 from federate.lift.pushed import Push
+from federate.query.quarantine import Quarantined, quarantined
 from federate.query.rules import Rules
 from federate.records import record_ids
 from federate.snapshot.snapshot import Snapshot
@@ -34,6 +35,7 @@ class Pushed:
     problems: list[Problem]
     effect: Effect
     rebuilt: bool  # a whole build was needed, and `effect` then has only the entities as they are
+    quarantined: list[Quarantined]  # of the records that the rows bear on
 
 
 @contextmanager
@@ -60,14 +62,22 @@ def push(latest: Latest, source: str, given: Sequence[Push], rebuild: Callable[[
         pushes.store(transaction, draft.version, source, rows)
         changes.add(transaction, reclosed.events, "rows")
         draft.store(transaction)
-        return Pushed(len(rows), _problems(rows, lifted), effect_of(draft, reclosed, records), False)
+        effect, withheld = (
+            effect_of(draft, reclosed, records),
+            quarantined(draft.before, records, True, draft.tables),
+        )
+        return Pushed(len(rows), _problems(rows, lifted), effect, False, withheld)
 
     rebuild()
     draft = Draft(latest(), 0)
     lifted = draft.before.lineage.kept(Rules).lifter(source).lift_pushed(rows, "")
     nodes = draft.before.dictionary.find_all(lifted.nodes)
     records = set(record_ids(draft.before.sources.index(source), nodes[nodes >= 0]).tolist())
-    return Pushed(len(rows), _problems(rows, lifted), effect_of(draft, Reclosed(set(), []), records), True)
+    effect, withheld = (
+        effect_of(draft, Reclosed(set(), []), records),
+        quarantined(draft.before, records, True),
+    )
+    return Pushed(len(rows), _problems(rows, lifted), effect, True, withheld)
 
 
 @contextmanager
