@@ -68,15 +68,22 @@ def value_test(constraint: Constraint, all_parsed: bool) -> a.Expression | None:
     return call(RANGES[name], VALUE, terms[0]) if name in RANGES else None
 
 
-def _is_valid(datatype: Term, all_parsed: bool) -> list[a.Expression]:
-    tests: list[a.Expression] = []
-    if not all_parsed and (pattern := _SPELLINGS.get(datatype.text, SPELLINGS.get(kind_of(datatype.text)))):
-        tests.append(call("REGEX", call("STR", VALUE), string(f"^(?:{pattern})$")))
-    if datatype.text in INTEGER_RANGES:
-        least, most = INTEGER_RANGES[datatype.text]
-        most = 2**64 - 1 if datatype.text == XSD + "unsignedLong" else most
+def lexical_space(datatype: str) -> tuple[str | None, list[tuple[str, int]]]:
+    """The pattern that a datatype's texts match, and the comparisons that its integers pass."""
+    bounds = []
+    if datatype in INTEGER_RANGES:
+        least, most = INTEGER_RANGES[datatype]
+        most = 2**64 - 1 if datatype == XSD + "unsignedLong" else most
         for operator, bound in ((">=", least), ("<=", most)):
             # The table's 64 bits stand in for the open end of a type such as xsd:positiveInteger.
-            if abs(bound) < 2 or not datatype.text.endswith("Integer"):
-                tests.append(call(operator, VALUE, Term(str(bound), XSD + "integer")))
-    return tests
+            if abs(bound) < 2 or not datatype.endswith("Integer"):
+                bounds.append((operator, bound))
+    return _SPELLINGS.get(datatype, SPELLINGS.get(kind_of(datatype))), bounds
+
+
+def _is_valid(datatype: Term, all_parsed: bool) -> list[a.Expression]:
+    pattern, bounds = lexical_space(datatype.text)
+    tests: list[a.Expression] = []
+    if pattern and not all_parsed:
+        tests.append(call("REGEX", call("STR", VALUE), string(f"^(?:{pattern})$")))
+    return tests + [call(operator, VALUE, Term(str(bound), XSD + "integer")) for operator, bound in bounds]
