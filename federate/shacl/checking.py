@@ -29,6 +29,7 @@ class Checker:
     def __init__(self, shapes: Shapes, data: Data, source: str | None) -> None:
         self._shapes, self._data, self._source = shapes, data, source
         self.delegated: set[Shape] = set()  # those that pySHACL ran
+        self.idle: list[Shape] = []  # those whose targets found nothing
 
     def violations(self) -> pa.Table:
         tables = [VIOLATIONS.empty_table()]
@@ -36,7 +37,9 @@ class Checker:
             if any(self._applies(other, shape) for other in (shape, *shape.below)):
                 try:
                     with self._data.scratch():
-                        tables += self._checked(shape, self._focus(shape), None, shape, shape)
+                        focus = self._focus(shape)
+                        self.idle += [] if focus.rows else [shape]
+                        tables += self._checked(shape, focus, None, shape, shape)
                 except (UntranslatableError, RecursionError):
                     raise ConfigError(
                         f"{shape.label}: its target or nesting is too complex to run."

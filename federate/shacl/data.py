@@ -10,6 +10,7 @@ import networkx
 from federate.compiler import sql
 from federate.compiler.context import Context
 from federate.compiler.dataset import Dataset
+from federate.compiler.delegate import function_errors
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation, join, sealed, semi_join, union
@@ -150,7 +151,8 @@ class Data:
         self.deadline.check()
         name, relation = self._context.name(), sealed(self._context, relation)
         query, parameters = self._context.statement(relation.select("*"))
-        [(count,)] = self._database.execute(f"CREATE TEMP TABLE {name} AS {query}", parameters).fetchall()
+        with function_errors():
+            [(count,)] = self._database.execute(f"CREATE TEMP TABLE {name} AS {query}", parameters).fetchall()
         self._tables.append(name)
         return Relation(name, relation.values, count) if count else NOTHING
 

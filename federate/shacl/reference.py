@@ -8,6 +8,7 @@ import logging
 import threading
 import warnings
 from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from typing import Any
 
@@ -19,6 +20,7 @@ from rdflib.plugins.sparql.algebra import translateQuery
 from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
+from federate.cleaning.catalogue import find_function
 from federate.compiler.relations import UNIT, Relation
 from federate.deadline import Deadline
 from federate.errors import ConfigError, FederateError
@@ -31,6 +33,7 @@ from federate.shacl.graph import SH
 from federate.shacl.queries import NO_NETWORK
 from federate.shacl.shapes import THIS, VALUE, Shape, Shapes
 from federate.sparql import algebra as a
+from federate.sparql.functions import short_name
 
 _LOCK = threading.Lock()  # rdflib's query parser is not safe across threads
 _QUIET = logging.Logger(__name__, logging.CRITICAL)
@@ -70,6 +73,10 @@ def run_pyshacl(
     shapes: Shapes, shape: Shape, titled: Shape, constraints: Constraints, focus: Relation
 ) -> pa.Table:
     data = constraints.data
+    queries = tuple(c.query for one in (shape, *shape.below) for c in one.constraints)
+    # To rdflib, a function that it lacks is an error in each solution, which would pass everything.
+    for name in (call.name for call in a.walk(queries, a.Call) if find_function(call.name)):
+        raise ConfigError(f"{shape.label}: only pySHACL can check it, and that has no {short_name(name)}.")
     # rdflib logs a traceback for each ill-formed literal, which here is a finding.
     logging.getLogger("rdflib.term").setLevel(logging.ERROR)
     graph, described = _Graph(data.deadline, shapes.prefixes), rdflib.Graph()
@@ -82,7 +89,7 @@ def run_pyshacl(
     nodes = [to_rdflib(node) for (node,) in data.terms(focus, [THIS]) if node]
     executor, rows = SHACLExecutor(max_validation_depth=_DEEPEST), []
     try:
-        with _LOCK, warnings.catch_warnings(action="ignore"):
+        with _turn(data.deadline), warnings.catch_warnings(action="ignore"):
             found = ShapesGraph(described, logger=_QUIET).shapes
             theirs = next(one for one in found if one.node == to_rdflib(shape.node))
             for start in range(0, len(nodes), _FOCUS_AT_A_TIME):
@@ -95,6 +102,16 @@ def run_pyshacl(
         reason = str(getattr(error, "message", error)).partition("\n")[0].rstrip(".!")
         raise ConfigError(f"{shape.label}: pySHACL cannot check it: {reason}.") from None
     return pa.Table.from_pylist(rows, VIOLATIONS)
+
+
+@contextmanager
+def _turn(deadline: Deadline) -> Iterator[None]:
+    while not _LOCK.acquire(timeout=0.1):
+        deadline.check()
+    try:
+        yield
+    finally:
+        _LOCK.release()
 
 
 def _constants(shape: Shape) -> Iterator[Term]:
@@ -115,7 +132,7 @@ def _statements(shape: Shape, constraints: Constraints) -> Iterator[tuple[Term, 
             yield from ((node, Term(RDF_TYPE), top) for node in constraints.declared_instances(iri))
         # A query that names a class finds the instances of its subclasses, as it does on our engine.
         for triple in a.walk(tuple(c.query for c in one.constraints), a.Triple):
-            if triple.predicate == Term(RDF_TYPE) and isinstance(wide := triple.object, Term):
+            if Term(RDF_TYPE) in a.walk(triple.predicate, Term) and isinstance(wide := triple.object, Term):
                 found = data.terms(data.instances(THIS, [wide]), [THIS])
                 yield from ((node, Term(RDF_TYPE), wide) for (node,) in found if node)
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from federate.compiler.expressions import is_volatile
 from federate.rdf.terms import FEDERATE, RDF_TYPE, XSD_STRING, Term
 from federate.shacl.graph import ShapeGraph
 from federate.sparql import algebra as a
@@ -115,6 +116,17 @@ class Shapes:
 
     def __bool__(self) -> bool:
         return bool(self.targeted)
+
+    @property
+    def identity(self) -> object:
+        """Equal for two readings that check the same."""
+        return self.graph.about, [shape.node for shape in self.targeted]
+
+    @property
+    def is_volatile(self) -> bool:
+        """Whether the same data may fare differently another time."""
+        queries = tuple(c.query for s in self.by_node.values() for c in (*s.targets, *s.constraints))
+        return is_volatile(queries) or any(call.name == "NOW" for call in a.walk(queries, a.Call))
 
     @property
     def predicates(self) -> set[str] | None:

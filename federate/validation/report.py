@@ -16,7 +16,7 @@ from federate.shacl import failing
 from federate.snapshot.snapshot import Snapshot
 from federate.validation.standard import write_report
 from federate.validation.tracing import Origin, Stated, rows_behind, values_behind
-from federate.validation.violations import find_violations, shapes_of, with_live_statements
+from federate.validation.violations import check, shapes_of, with_live_statements
 
 PAGE = 100
 _RULE = ["shape", "path", "constraint", "severity"]
@@ -86,7 +86,8 @@ class Results:
             shapes = self.shapes
         self.snapshot = snapshot = with_live_statements(snapshot, shapes, deadline)
         entity = entity and snapshot.dictionary.text(find_entity(snapshot, entity))
-        table = find_violations(snapshot, shapes, deadline, source)
+        table, idle = check(snapshot, shapes, deadline, source)
+        self.warnings = [*shapes.warnings, *idle]
         if entity:
             table = table.filter(pc.field("entity") == entity)
         if shape is not None:
@@ -126,7 +127,7 @@ class Results:
         ]
         count, shapes = len(failing(self.table)), self.shapes
         return Validation(
-            not count, len(shapes.targeted), count, len(self.table), self._summary(), items, shapes.warnings
+            not count, len(shapes.targeted), count, len(self.table), self._summary(), items, self.warnings
         )
 
     def _labels(self, iris: set[str]) -> dict[str, str | None]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,10 +26,22 @@ from federate.shacl.checking import Checker
 from federate.shacl.data import SUBCLASS_OF, Data
 from federate.snapshot.overlay import meant
 from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.stored import StoredBuild
 from federate.sparql import algebra as a
 
 # `source` is null for a merged entity, and `entity` where the focus is a literal.
 LOCATED = pa.schema([*VIOLATIONS, ("source", pa.large_string()), ("entity", pa.large_string())])
+_MOST_KEPT = 1 << 27  # bytes
+
+
+class Found(NamedTuple):
+    table: pa.Table  # LOCATED, in no order
+    warnings: list[str]
+
+
+class _Last:
+    def __init__(self, _: StoredBuild) -> None:
+        self.answer: tuple[object, Found] | None = None
 
 
 class _Merged(Data):
@@ -59,7 +72,7 @@ def shapes_of(snapshot: Snapshot) -> Shapes:
 
 def with_live_statements(snapshot: Snapshot, shapes: Shapes, deadline: Deadline) -> Snapshot:
     """With all that the shapes can read of live sources. One that fails is an error."""
-    if not (shapes and snapshot.manifest.live) or snapshot.is_widened:
+    if not (shapes and snapshot.manifest.live):
         return snapshot
     read, wanted = shapes.predicates, Wanted()
     if read is not None:
@@ -70,19 +83,36 @@ def with_live_statements(snapshot: Snapshot, shapes: Shapes, deadline: Deadline)
     return fetcher.snapshot
 
 
-def find_violations(
-    snapshot: Snapshot, shapes: Shapes, deadline: Deadline, source: str | None = None
-) -> pa.Table:
-    """As LOCATED, in no order: all, or those of one source's records."""
+def find_violations(snapshot: Snapshot, shapes: Shapes, deadline: Deadline) -> pa.Table:
+    return check(snapshot, shapes, deadline, None).table
+
+
+def check(snapshot: Snapshot, shapes: Shapes, deadline: Deadline, source: str | None) -> Found:
+    """Everything, or one source's records. The snapshot has the live statements already."""
     if not shapes:
-        return LOCATED.empty_table()
-    snapshot = with_live_statements(snapshot, shapes, deadline)
+        return Found(LOCATED.empty_table(), [])
+    # Each page of a report asks again.
+    last, asked = snapshot.lineage.kept(_Last), (snapshot.head, source, shapes.identity)
+    if (known := last.answer) and known[0] == asked:
+        return known[1]
+    found = _checked(snapshot, shapes, deadline, source)
+    if not (snapshot.manifest.live or shapes.is_volatile) and found.table.nbytes <= _MOST_KEPT:
+        last.answer = asked, found
+    return found
+
+
+def _checked(snapshot: Snapshot, shapes: Shapes, deadline: Deadline, source: str | None) -> Found:
+    tables, idle = [], []
     with closing(snapshot.cursor()) as cursor, within_limits(cursor, deadline, snapshot.build.memory_limit):
-        return pa.concat_tables(
-            _located(snapshot, name, Checker(shapes, data, name).violations())
-            for name, data in _graphs(snapshot, cursor, deadline)
-            if source in (None, name)
-        )
+        for name, data in _graphs(snapshot, cursor, deadline):
+            if source in (None, name):
+                checker = Checker(shapes, data, name)
+                tables.append(_located(snapshot, name, checker.violations()))
+                idle += [shape.label for shape in checker.idle if name is None]
+    more = f" So do those of {len(idle) - 1:,} more." * (len(idle) > 1)
+    return Found(
+        pa.concat_tables(tables), [f"{label}: its targets find nothing.{more}" for label in idle[:1]]
+    )
 
 
 def _graphs(snapshot: Snapshot, cursor: Database, deadline: Deadline) -> Iterator[tuple[str | None, Data]]:

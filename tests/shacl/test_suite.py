@@ -27,11 +27,11 @@ def test_every_core_test(shared, capsys):
             graphs = (
                 triples_at(str(manifest.value(action, part))) for part in (SHT.dataGraph, SHT.shapesGraph)
             )
-            shapes, violations, is_ours = checked(*graphs)
+            _, violations, is_ours = checked(*graphs)
             count, on_engine = count + 1, on_engine + is_ours
             if ours(violations) != results_in(manifest, expected):
                 failed.append(file.stem)
     with capsys.disabled():
         print(f"\nSHACL Core: {count - len(failed)} of {count} pass, {on_engine} wholly on our engine.")
     assert not failed
-    assert count >= 98 and on_engine >= 96
+    assert count >= 98 and on_engine == count

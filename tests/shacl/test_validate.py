@@ -80,6 +80,7 @@ def test_aliases_do_not_trip_a_closed_shape_and_a_member_means_its_entity(built)
 
 def test_decisions_and_pushed_rows_count(tmp_path):
     federation = shaped(people_federation(tmp_path, TABLES, 'key = "id"\n' + BY_NAME), PERSON)
+    assert ("", "hr/1", "maxCount") in found(federation)
     federation.decide("ex:hr/1", "ex:crm/7", "different")
     federation.push("crm", [{"id": "9", "name": "Cy", "email": "cy@x"}, {"id": "10", "name": "Di"}])
     assert found(federation) == [
@@ -112,8 +113,10 @@ def test_a_live_source_is_read_whole_or_is_an_error(tmp_path):
 def test_the_ontologies_give_subclasses_subproperties_and_terms(tmp_path):
     data = ':a a :Clerk ; :workMail "a@x" ; :state :Active . :b a :Clerk ; :state :Lost .'
     shapes = """:Clerk rdfs:subClassOf :Person . :workMail rdfs:subPropertyOf :mail . :Active a :State .
-        :S sh:targetClass :Person ; sh:property [ sh:path :mail ; sh:minCount 1 ], [ sh:path :state ; sh:class :State ] ;
-        sh:sparql [ sh:select "SELECT $this { $this a ex:Person ; ex:mail ?m }" ; sh:message "Mail of {$this}" ] ."""
+        :S sh:targetClass :Person ; sh:property [ sh:path :mail ; sh:minCount 1 ],
+        [ sh:path :state ; sh:class :State ] ;
+        sh:sparql [ sh:select "SELECT $this { $this a ex:Person ; ex:mail ?m }" ;
+        sh:message "Mail of {$this}" ] ."""
     federation = shaped(graph_federation(tmp_path, one=data), shapes)
     expected = [("a", "sparql"), ("b", "class"), ("b", "minCount")]
     assert found(federation) == [(source, *rest) for source in ("", "one") for rest in expected]
@@ -172,6 +175,19 @@ def test_rdflib_is_given_no_query_that_calls_out(query):
         _prepared(query, {})
 
 
+def test_a_target_in_sparql_and_a_cleaning_function(built):
+    shape = """:S sh:target [ sh:select "SELECT ?this { ?this ex:email ?any }" ] ;
+        sh:sparql [ sh:select "SELECT $this { $this ex:name ?n FILTER (federate:fold(?n) = 'bob') } %s" ] ."""
+    assert found(shaped(built, shape % "")) == [("", "hr/2", "sparql"), ("crm", "crm/8", "sparql")]
+    with pytest.raises(ConfigError, match="has no federate:fold"):
+        shaped(built, shape % "LIMIT 1").validate()
+
+
+def test_a_target_that_finds_nothing_is_named(built):
+    [warning] = shaped(built, ":S sh:targetClass :Preson ; sh:nodeKind sh:IRI .").validate().warnings
+    assert f"<{EX}S>: its targets find nothing" in warning
+
+
 def test_filters_pages_and_the_time_limit(people):
     assert found(people, source="crm") == [("crm", "crm/9", "minCount")]
     assert people.validate(shape="ex:PersonShape", limit=2, offset=3).items == people.validate().items[3:]
@@ -195,7 +211,8 @@ def test_the_command(people):
 
 def test_the_route(built):
     message = 'sh:message "Bob"@en, "Robert"@de'
-    extra = f":S sh:targetClass :Person ; sh:path [ sh:zeroOrOnePath :name ] ; sh:not [ sh:hasValue 'Bob' ] ; {message} ."
+    extra = f""":S sh:targetClass :Person ; sh:path [ sh:zeroOrOnePath :name ] ;
+        sh:not [ sh:hasValue "Bob" ] ; {message} ."""
     with serving(shaped(built, PERSON + extra).folder) as client:
         page = client.get("/api/validate", params={"source": "hr", "limit": 1}).json()
         assert (page["conforms"], page["total"], len(page["items"])) == (False, 2, 1)
