@@ -25,11 +25,13 @@ if TYPE_CHECKING:
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
     from federate.lift.pushed import Push
+    from federate.quality.report import Examples, Quality
     from federate.query.datasets import Graphs
     from federate.query.engine import PreparedQuery
     from federate.query.entities import Entity
     from federate.query.results import Result
     from federate.query.search import Page
+    from federate.query.tracing import Trace
     from federate.snapshot.builds import Builds
     from federate.snapshot.manifest import Account
     from federate.snapshot.snapshot import Snapshot
@@ -154,13 +156,22 @@ class Federation:
     def export(
         self, what: str, output: Output, format: str | None = None, *, type: str | None = None
     ) -> None:
-        """Writes members, merged, golden, golden-values, links, decisions, held, problems or quarantine."""
+        """Writes members, merged, golden, golden-values, links, decisions, held, problems or quarantine.
+
+        `repairs` lists the values that mappings changed, with their cells.
+        """
         from federate.query.exports import exported
 
         self._spare_inputs(output)
         write_out(
             output, exported(self.snapshot(), what, format or format_of(output), type, all_columns=True)
         )
+
+    def trace(self, iri: str, property: str | None = None) -> Trace:
+        """The cells behind an entity's or a record's values. It reads their sources again."""
+        from federate.query.tracing import trace
+
+        return trace(self.snapshot(), iri, property)
 
     def explain(self, a: str, b: str) -> Explanation:
         """Why two records are one entity, or what keeps them apart."""
@@ -205,6 +216,43 @@ class Federation:
         from federate.validation.report import Results
 
         return Results(self.snapshot(), Deadline(timeout)).table
+
+    def quality(
+        self,
+        source: str | None = None,
+        *,
+        reference: str | None = None,
+        partial: bool = False,
+        timeout: float | None = None,
+    ) -> Quality:
+        """A figure for each measure, source and property. Accuracy is against the `reference` source."""
+        from federate.deadline import Deadline
+        from federate.quality.report import Request, assess
+
+        return assess(self.snapshot(), Request(Deadline(timeout), reference, partial), source)
+
+    def quality_examples(
+        self,
+        measure: str,
+        source: str | None = None,
+        property: str | None = None,
+        type: str | None = None,
+        *,
+        reference: str | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        partial: bool = False,
+        timeout: float | None = None,
+    ) -> Examples:
+        """What a figure counts as faulty, with the rows that it came from."""
+        from federate.deadline import Deadline
+        from federate.quality.report import Request, Selection, examples
+
+        request, selection = (
+            Request(Deadline(timeout), reference, partial),
+            Selection(measure, source, property, type),
+        )
+        return examples(self.snapshot(), request, selection, *_page(limit, offset))
 
     def review(self, kind: str | None = None, *, limit: int = 20, offset: int = 0) -> Queue:
         """The open questions, most consequential first."""

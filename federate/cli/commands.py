@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli import dedupe, drafting, evaluating, stewarding, validating
+from federate.cli import dedupe, drafting, evaluating, quality, stewarding, tracing, validating
 from federate.cli.messages import complain, say, warn
 from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
@@ -23,7 +23,9 @@ app.add_typer(drafting.app)
 app.add_typer(stewarding.app)
 app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)
+app.add_typer(tracing.app)
 app.add_typer(validating.app)
+app.add_typer(quality.app)
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
@@ -153,7 +155,16 @@ def search(
 def export(
     context: typer.Context,
     what: Literal[
-        "members", "merged", "golden", "golden-values", "links", "decisions", "held", "problems", "quarantine"
+        "members",
+        "merged",
+        "golden",
+        "golden-values",
+        "links",
+        "decisions",
+        "held",
+        "problems",
+        "repairs",
+        "quarantine",
     ],
     output: Output = None,
     format: Format = None,

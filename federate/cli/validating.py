@@ -14,6 +14,7 @@ import typer
 
 from federate.cli.messages import Row, aligned, say, warn
 from federate.cli.options import Offset, built
+from federate.cli.quality import Reference, quality_lines
 from federate.rdf.names import shortened
 from federate.terminal import printable
 
@@ -42,6 +43,10 @@ def validate(
         int | None, typer.Option(min=1, max=10**9, help="The most results: 20, 100 as JSON, or all as ttl.")
     ] = None,
     offset: Offset = 0,
+    quality: Annotated[
+        bool, typer.Option(help="Add the quality report, unless the results are narrowed.")
+    ] = True,
+    reference: Reference = None,
 ) -> None:
     """Check the records and the merged entities against the shapes in ontologies/."""
     from federate.deadline import Deadline
@@ -49,15 +54,24 @@ def validate(
 
     snapshot = built(context).snapshot()
     results = Results(snapshot, Deadline(), source, entity, shape)
+    assessed = None
+    if quality and format != "ttl" and not (entity or shape or offset):
+        from federate.quality.report import Request, assess
+
+        assessed = assess(snapshot, Request(Deadline(), reference, violations=results.table), source)
     if format == "ttl":
         sys.stdout.buffer.writelines(results.standard(format, limit, offset))
     elif format == "json":
-        print(json.dumps(asdict(results.page(limit or PAGE, offset)), indent=2, ensure_ascii=False))
+        page = asdict(results.page(limit or PAGE, offset)) | {"quality": assessed and asdict(assessed)}
+        print(json.dumps(page, indent=2, ensure_ascii=False))
     else:
         short = partial(shortened, prefixes=snapshot.manifest.prefixes)
         for line in _lines(results.page(limit or _SHOWN, offset), offset, short):
             print(printable(line))
-    warn(results.shapes.warnings)
+        if assessed:
+            lines = quality_lines(assessed, short, in_full=False)
+            print("\n" * bool(results.shapes) + "\n".join(map(printable, lines)))
+    warn(results.warnings)
     if not results.shapes:
         say("No shapes were checked: ontologies/ has no SHACL shape with a target.")
     if not results.conforms:

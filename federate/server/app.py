@@ -18,6 +18,7 @@ from federate.server.dedupe_jobs import MOST_RUNNING, Jobs
 from federate.server.entities import add_entities
 from federate.server.exports import add_exports
 from federate.server.problems import translate_errors
+from federate.server.quality import add_quality
 from federate.server.settings import Settings
 from federate.server.sparql import add_sparql
 from federate.server.stewardship import add_stewardship
@@ -70,6 +71,7 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
     add_sparql(app, federation, answers)
     add_entities(app, federation)
     add_exports(app, federation, answers)
+    add_quality(app, federation, answers)
     add_stewardship(app, federation)
     add_validation(app, federation, answers)
     add_dedupe(app, jobs, answers)

@@ -1,0 +1,78 @@
+"""What an entity's records say, held against each other."""
+
+from dataclasses import replace
+
+import pyarrow as pa
+
+from federate.compiler.literals import type_is
+from federate.compiler.values import DECIMAL, Kind
+from federate.quality.measure import Measure, of_cases
+from federate.quality.survey import NONE, Survey
+from federate.query.link_tables import members_of
+from federate.rdf.terms import RDF_TYPE
+from federate.records import NODE_MASK, SOURCE_SHIFT
+from federate.snapshot.stored import among
+
+# Equal for 5 and 5.0, and for one instant in two zones. Any other literal counts by its text.
+_VALUE = f"""CASE WHEN o IS NOT NULL THEN hash(o, 0) WHEN amount IS NOT NULL THEN hash(amount, 1)
+    WHEN number IS NOT NULL AND {type_is("type", Kind.INTEGER)} THEN hash(number::{DECIMAL}, 1)
+    WHEN number IS NOT NULL AND {type_is("type", Kind.DATETIME)} THEN hash(number, 2)
+    WHEN {type_is("type", Kind.DOUBLE)} OR {type_is("type", Kind.FLOAT)}
+        THEN if(TRY_CAST(text AS DOUBLE)::VARCHAR LIKE '%e%' OR TRY_CAST(text AS {DECIMAL}) IS NULL,
+            hash(text), hash(TRY_CAST(text AS {DECIMAL}), 1))
+    ELSE hash(text) END"""
+
+
+def _pairs(survey: Survey) -> str:
+    """For each entity and property that two sources state, whether they have a value in common."""
+    shared = survey.kept(f"SELECT p FROM {survey.said} GROUP BY p HAVING min(source) < max(source)")
+    # Sources may well class one thing differently, and no two have a blank node in common.
+    properties = [p for (p,) in survey.rows(f"FROM {shared} ORDER BY p") if p != survey.id(RDF_TYPE)]
+    dictionary = survey.snapshot.dictionary
+    blanks = [
+        node for node in range(len(dictionary.texts), len(dictionary)) if dictionary.text(node)[0] == "_"
+    ]
+    stated = survey.kept(
+        f"""SELECT p, s, source, list({_VALUE}) AS said FROM {survey.said} WHERE {among("p", properties)}
+        AND (o IS NULL OR NOT (o >= {dictionary.blanks.start} AND o < {dictionary.blanks.stop}
+            OR {among("o", blanks)})) GROUP BY p, s, source"""
+    )
+    return survey.kept(
+        f"""SELECT p, s, own.source, other.source AS other, list_has_any(own.said, other.said) AS agrees
+        FROM {stated} AS own JOIN {stated} AS other USING (p, s) WHERE own.source <> other.source"""
+    )
+
+
+def _against(name: str, dimension: str, only_reference: bool) -> Measure:
+    def cases(survey: Survey) -> str:
+        others = f"other = {survey.reference}" if only_reference else "true"
+        return f"""SELECT source, p, s, NOT bool_and(agrees) AS is_faulty,
+            min(other) FILTER (NOT agrees) AS other
+            FROM {_pairs(survey)} WHERE {others} GROUP BY source, p, s"""
+
+    measure = of_cases(name, dimension, "entities", cases)
+
+    def faults(survey: Survey) -> str:
+        first = f"""(SELECT p, s, source, unnest(min((subject, coalesce(o, -1), coalesce(text, ''))))
+            FROM {survey.said} SEMI JOIN faulty USING (p, s) GROUP BY p, s, source)"""
+        return f"""WITH faulty AS ({measure.faults(survey)}), first(p, s, source, subject, o, text) AS {first}
+            SELECT faulty.*, own.subject, nullif(own.o, -1) AS o, own.text, theirs.subject AS other_subject,
+                nullif(theirs.o, -1) AS other_o, theirs.text AS other_text
+            FROM faulty JOIN first AS own USING (p, s, source)
+            JOIN first AS theirs ON (theirs.p, theirs.s, theirs.source) = (faulty.p, faulty.s, other)"""
+
+    return replace(measure, faults=faults)
+
+
+def _duplicates(survey: Survey) -> str:
+    records, entities = members_of(survey.snapshot)
+    columns = {"source": records >> SOURCE_SHIFT, "subject": records & NODE_MASK, "s": entities}
+    members = survey.given("members", pa.table(columns))
+    return f"""SELECT *, {NONE} AS p, source AS other, subject <> other_subject AS is_faulty FROM {members}
+        JOIN (SELECT source, s, min(subject) AS other_subject FROM {members} GROUP BY ALL) USING (source, s)
+        WHERE source < {len(survey.snapshot.sources)}"""
+
+
+CONFLICTS = _against("conflicts", "consistency", False)
+INACCURATE = _against("inaccurate", "accuracy", True)
+DUPLICATES = of_cases("duplicates", "duplicates", "records", _duplicates)
