@@ -227,7 +227,8 @@ class Federation:
     ) -> Quality:
         """A figure for each measure, source and property. Accuracy is against the `reference` source."""
         from federate.deadline import Deadline
-        from federate.quality.report import Request, assess
+        from federate.quality.report import assess
+        from federate.quality.survey import Request
 
         return assess(self.snapshot(), Request(Deadline(timeout), reference, partial), source)
 
@@ -246,7 +247,8 @@ class Federation:
     ) -> Examples:
         """What a figure counts as faulty, with the rows that it came from."""
         from federate.deadline import Deadline
-        from federate.quality.report import Request, Selection, examples
+        from federate.quality.report import Selection, examples
+        from federate.quality.survey import Request
 
         request, selection = (
             Request(Deadline(timeout), reference, partial),

@@ -56,7 +56,8 @@ def validate(
     results = Results(snapshot, Deadline(), source, entity, shape)
     assessed = None
     if quality and format != "ttl" and not (entity or shape or offset):
-        from federate.quality.report import Request, assess
+        from federate.quality.report import assess
+        from federate.quality.survey import Request
 
         assessed = assess(snapshot, Request(Deadline(), reference, violations=results.table), source)
     if format == "ttl":

@@ -116,7 +116,7 @@ class Project:
             | {"missing": self.written["sources"][name].get("missing", []), "path": name}
             for name, source in self.config.sources.items()
         }
-        settings = self.config.model_dump(include={"base", "prefixes", "max_group"})
+        settings = self.config.model_dump(include={"base", "prefixes", "max_group", "quality"})
         settings |= {"sources": sources, "linkmaps": self.written.get("linkmaps", {})}
         return {"settings": settings, "mappings": self.mappings}
 

@@ -2,15 +2,11 @@
 
 from dataclasses import replace
 
-import pyarrow as pa
-
 from federate.compiler.literals import type_is
 from federate.compiler.values import DECIMAL, Kind
 from federate.quality.measure import Measure, of_cases
 from federate.quality.survey import NONE, Survey
-from federate.query.link_tables import members_of
 from federate.rdf.terms import RDF_TYPE
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.stored import among
 
 # Equal for 5 and 5.0, and for one instant in two zones. Any other literal counts by its text.
@@ -25,18 +21,17 @@ _VALUE = f"""CASE WHEN o IS NOT NULL THEN hash(o, 0) WHEN amount IS NOT NULL THE
 
 def _pairs(survey: Survey) -> str:
     """For each entity and property that two sources state, whether they have a value in common."""
-    shared = survey.kept(f"SELECT p FROM {survey.said} GROUP BY p HAVING min(source) < max(source)")
+    shared = survey.kept(f"SELECT p FROM {survey.stated} GROUP BY p HAVING min(source) < max(source)")
     # Sources may well class one thing differently, and no two have a blank node in common.
     properties = [p for (p,) in survey.rows(f"FROM {shared} ORDER BY p") if p != survey.id(RDF_TYPE)]
     dictionary = survey.snapshot.dictionary
     blanks = [
         node for node in range(len(dictionary.texts), len(dictionary)) if dictionary.text(node)[0] == "_"
     ]
-    stated = survey.kept(
-        f"""SELECT p, s, source, list({_VALUE}) AS said FROM {survey.said} WHERE {among("p", properties)}
+    said = f"""(SELECT p, s, source, {_VALUE} AS value FROM {survey.said} WHERE {among("p", properties)}
         AND (o IS NULL OR NOT (o >= {dictionary.blanks.start} AND o < {dictionary.blanks.stop}
-            OR {among("o", blanks)})) GROUP BY p, s, source"""
-    )
+            OR {among("o", blanks)})))"""
+    stated = survey.kept(f"SELECT p, s, source, list(value) AS said FROM {said} GROUP BY ALL")
     return survey.kept(
         f"""SELECT p, s, own.source, other.source AS other, list_has_any(own.said, other.said) AS agrees
         FROM {stated} AS own JOIN {stated} AS other USING (p, s) WHERE own.source <> other.source"""
@@ -65,12 +60,9 @@ def _against(name: str, dimension: str, only_reference: bool) -> Measure:
 
 
 def _duplicates(survey: Survey) -> str:
-    records, entities = members_of(survey.snapshot)
-    columns = {"source": records >> SOURCE_SHIFT, "subject": records & NODE_MASK, "s": entities}
-    members = survey.given("members", pa.table(columns))
-    return f"""SELECT *, {NONE} AS p, source AS other, subject <> other_subject AS is_faulty FROM {members}
-        JOIN (SELECT source, s, min(subject) AS other_subject FROM {members} GROUP BY ALL) USING (source, s)
-        WHERE source < {len(survey.snapshot.sources)}"""
+    first = f"SELECT source, s, min(subject) AS other_subject FROM {survey.members} GROUP BY ALL"
+    return f"""SELECT *, {NONE} AS p, source AS other, subject <> other_subject AS is_faulty
+        FROM {survey.members} JOIN ({first}) USING (source, s)"""
 
 
 CONFLICTS = _against("conflicts", "consistency", False)

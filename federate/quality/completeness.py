@@ -6,7 +6,6 @@ import pyarrow as pa
 
 from federate.quality.measure import Measure
 from federate.quality.survey import Survey
-from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE, SAME_AS, Term
 from federate.snapshot.table import as_batch
 
@@ -24,7 +23,7 @@ def _mapped(survey: Survey) -> Iterator[tuple[int, int, int]]:
     """A column that is blank throughout leaves no statement to tell of its property."""
     snapshot = survey.snapshot
     for source, name in enumerate(snapshot.sources):
-        for rule in snapshot.lineage.kept(Rules).lifter(name).rules:
+        for rule in survey.rules(name):
             stated = [(one, one.predicate.text) for one in rule.template if isinstance(one.predicate, Term)]
             for typed, _ in (pair for pair in stated if pair[1] == RDF_TYPE):
                 for triple, predicate in stated:
@@ -36,10 +35,21 @@ def _mapped(survey: Survey) -> Iterator[tuple[int, int, int]]:
 def _counts(survey: Survey) -> str:
     typed = _typed(survey)
     mapped = survey.given("mapped", pa.table(as_batch(set(_mapped(survey)), _MAPPED)))
-    return f"""WITH present AS (
-            SELECT source, class, p, count(DISTINCT subject) AS records
-            FROM {survey.said} JOIN {typed} USING (source, subject)
-            WHERE p <> {survey.id(RDF_TYPE)} GROUP BY ALL
+    # A record's properties as bits, since most records have one of a few sets, and those are quick to count.
+    bits = survey.kept(
+        f"""SELECT p, n // 63 AS word, 1::BIGINT << (n % 63) AS bit FROM (
+            SELECT p, row_number() OVER (ORDER BY p) AS n FROM (SELECT DISTINCT p FROM {survey.stated})
+        ) WHERE p <> {survey.id(RDF_TYPE)}"""
+    )
+    return f"""WITH by_record AS (
+            SELECT source, subject, word, bit_or(bit) AS held FROM {survey.said} JOIN {bits} USING (p)
+            GROUP BY ALL
+        ), by_set AS (
+            SELECT source, class, word, held, count(*) AS n
+            FROM by_record JOIN {typed} USING (source, subject) GROUP BY ALL
+        ), present AS (
+            SELECT source, class, p, sum(n) AS records FROM by_set JOIN {bits} USING (word)
+            WHERE held & bit <> 0 GROUP BY ALL
         )
         SELECT source, p, class, total - coalesce(records, 0), total
         FROM present FULL JOIN {mapped} USING (source, class, p)

@@ -61,11 +61,10 @@ def _properties(rules: Sequence[Rule]) -> Iterator[tuple[str, str]]:
 
 def _faults(survey: Survey) -> str:
     """Without a property, it counts the rows that gave nothing, or lost a subject."""
-    rules = survey.snapshot.lineage.kept(Rules)
     pairs = {
         (source, variable, survey.id(iri))
         for source, name in enumerate(survey.snapshot.sources)
-        for variable, iri in _properties(rules.lifter(name).rules)
+        for variable, iri in _properties(survey.rules(name))
     }
     meant = survey.given("meant", pa.table(as_batch(pairs, _MEANT)))
     problems = survey.given("problems", pa.concat_tables(_problems(survey)))

@@ -13,8 +13,6 @@ from federate.quality.measure import Measure
 from federate.quality.survey import NONE, Request, Survey, position_of
 from federate.snapshot.snapshot import Snapshot
 
-__all__ = ["Examples", "Quality", "Request", "Selection", "assess", "examples"]
-
 MEASURES = {
     measure.name: measure
     for measure in (

@@ -6,15 +6,19 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from federate.config.project import Project
 from federate.deadline import Deadline
 from federate.errors import ConfigError, choices, require_utf8
+from federate.lift.keyed_hash import KEYED_HASH
+from federate.lift.mappings import Rule, load_rules
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
 from federate.query.limits import within_limits
-from federate.records import NO_SOURCE
+from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 from federate.validation.violations import find_violations, shapes_of
@@ -33,7 +37,10 @@ class Request:
 
 class Survey:
     def __init__(self, snapshot: Snapshot, request: Request) -> None:
-        self.project = Project.load(snapshot.build.ledger.folder.parent)
+        try:
+            self.project = Project.load(snapshot.build.ledger.folder.parent)
+        except ConfigError:  # the last build still answers
+            self.project = snapshot.build.project
         reference = request.reference or self.project.config.quality.reference
         self.request = replace(request, reference=reference)
         self.reference = None if reference is None else position_of(snapshot, reference)
@@ -61,10 +68,22 @@ class Survey:
             return self.request.violations
         return find_violations(self.snapshot, shapes_of(self.snapshot), self.request.deadline)
 
+    @cached_property
+    def members(self) -> str:
+        """A table of each record's source, `subject` and entity, `s`."""
+        found = self.snapshot.tables.members.whole().filter(pc.field("record") < ABSENT)
+        records = np.asarray(found["record"])
+        columns = {"source": records >> SOURCE_SHIFT, "subject": records & NODE_MASK, "s": found["entity"]}
+        return self.given("members", pa.table(columns))
+
     @property
     def stated(self) -> str:
         """A table of each source's and property's number of statements, `n`."""
         return self.kept(f"SELECT source, p, count(*) AS n FROM {self.said} GROUP BY ALL")
+
+    def rules(self, source: str) -> list[Rule]:
+        """The mapping that the build ran."""
+        return load_rules(self.snapshot.build.project, source, [KEYED_HASH])
 
     def rows(self, query: str) -> list[Any]:
         self.request.deadline.check()

@@ -9,7 +9,6 @@ import pyarrow.compute as pc
 from federate.compiler import sql
 from federate.quality.measure import Measure, of_cases
 from federate.quality.survey import NONE, Survey
-from federate.query.link_tables import members_of
 from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.shacl import VIOLATION
 from federate.shacl.values import lexical_space
@@ -53,13 +52,10 @@ def _violation_counts(survey: Survey, is_merged: bool) -> str:
 
 def _sizes(survey: Survey) -> str:
     """Each source's number of records, and the number of entities."""
-    records, entities = members_of(survey.snapshot)
-    count = len(survey.snapshot.sources)
-    sizes = [
-        np.count_nonzero(np.bincount(entities)),
-        *np.bincount(records >> SOURCE_SHIFT, minlength=count)[:count],
-    ]
-    return survey.given("sizes", pa.table({"source": range(NONE, count), "everything": np.array(sizes)}))
+    return survey.kept(
+        f"""SELECT source, count(*) AS everything FROM {survey.members} GROUP BY ALL
+        UNION ALL SELECT {NONE}, count(DISTINCT s) FROM {survey.members}"""
+    )
 
 
 def _quarantined(survey: Survey) -> str:
@@ -72,8 +68,8 @@ def _quarantined(survey: Survey) -> str:
 
 
 def _quarantine_counts(survey: Survey) -> str:
-    return f"""SELECT source, p, class, count(*), count(*) + any_value(everything)
-        FROM ({_quarantined(survey)}) JOIN {_sizes(survey)} USING (source) GROUP BY source, p, class"""
+    return f"""SELECT source, p, class, count(*), count(*) + coalesce(any_value(everything), 0)
+        FROM ({_quarantined(survey)}) LEFT JOIN {_sizes(survey)} USING (source) GROUP BY source, p, class"""
 
 
 def _well_formed(datatype: str) -> str:

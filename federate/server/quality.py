@@ -7,7 +7,7 @@ from typing import Annotated
 from fastapi import FastAPI, Query, Request, Response
 
 from federate.federation import Federation
-from federate.quality import report
+from federate.quality import report, survey
 from federate.server.stewardship import Limit, Offset
 from federate.server.streaming import Answer, Answers
 
@@ -27,7 +27,7 @@ def add_quality(app: FastAPI, federation: Federation, answers: Answers) -> None:
         return answers.response(
             lambda deadline: _json(
                 report.assess(
-                    federation.snapshot(), report.Request(deadline, reference, partial, root), source
+                    federation.snapshot(), survey.Request(deadline, reference, partial, root), source
                 )
             )
         )
@@ -53,7 +53,7 @@ def add_quality(app: FastAPI, federation: Federation, answers: Answers) -> None:
             lambda deadline: _json(
                 report.examples(
                     federation.snapshot(),
-                    report.Request(deadline, reference, partial, root),
+                    survey.Request(deadline, reference, partial, root),
                     selection,
                     limit,
                     offset,

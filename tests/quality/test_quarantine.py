@@ -166,3 +166,36 @@ def test_pushes_equal_a_rebuild(tmp_path, seed):
         rebuilt = Federation(shutil.copytree(folder, tmp_path / str(round)))
         rebuilt.build()
         assert state(federation) == state(rebuilt)
+
+
+def test_rows_that_are_kept_apart(tmp_path):
+    federation = staff(tmp_path, ANN + BOB.replace("@", "") + "3,Cy,cy,red,1,30,333,\n")
+    (tmp_path / "hr.rq").write_text(MAPPING.replace("?id", "?team"))
+    settings = tmp_path / "federation.toml"
+    settings.write_text(settings.read_text().replace('key = "id"', 'key = "id"\nunique = true'))
+    assert [row["id"] for row in exported(federation, "quarantine")] == ["2", "3"]
+    assert len(exported(federation, "held")) == 1
+    federation.review()
+    assert federation.push("hr", [{"id": "2", "name": "Bob", "mail": "b@x", "team": "red"}]).rebuilt
+    assert [row["id"] for row in exported(federation, "quarantine")] == ["3"]
+
+
+@pytest.mark.parametrize(
+    ("data", "mapping", "expected"),
+    [
+        ("[]", "", []),
+        ('[{"id": 1, "m": ["a", "b@x"], "x": [1, 2]}, {"id": 2, "m": ["c@x"]}]', "", ["a", "b@x"]),
+        ('[{"id": 1, "m": "a"}]', "GROUP BY ?p ?m", [None]),
+    ],
+)
+def test_nested_and_grouped_rows(tmp_path, data, mapping, expected):
+    files = {
+        "federation.toml": HEAD
+        + '[sources.a]\npath = "a.json"\nmapping = "a.rq"\non_violation = "quarantine"',
+        "a.json": data,
+        "a.rq": 'CONSTRUCT { ?p a ex:Person ; ex:mail ?m } { BIND(IRI(CONCAT("p", ?id)) AS ?p) }' + mapping,
+        "ontologies/shapes.ttl": PREFIXES + SHAPES,
+    }
+    federation = write(tmp_path, files)
+    assert [row["m"] or None for row in exported(federation, "quarantine")] == expected
+    federation.quality()

@@ -10,7 +10,8 @@ from tests.support import EX, HEAD, graph_federation, run, serving, write
 SHAPES = f"""@prefix : <{EX}> . @prefix sh: <http://www.w3.org/ns/shacl#> .
 :P sh:targetClass :Person ; sh:property [ sh:path :age ; sh:maxCount 1 ; sh:minInclusive 0 ] ."""
 MAPPING = """CONSTRUCT { ?p a ex:Person ; ex:name ?name ; ex:age ?years ; ex:phone ?phone ;
-    ex:weight ?weight ; ex:fax ?fax } { BIND(IRI(CONCAT("hr/", ?id)) AS ?p) BIND(xsd:integer(?age) AS ?years) }"""
+    ex:weight ?weight ; ex:fax ?fax }
+{ BIND(IRI(CONCAT("hr/", ?id)) AS ?p) BIND(xsd:integer(?age) AS ?years) }"""
 HR = """id,name,age,phone,weight,fax
 1,Ann,30,555-0101,60 kg,
 2,Bob,old,555-0102,80.5 kg,
