@@ -13,9 +13,11 @@ from federate.shacl.shapes import PAIRS, PATH, THIS, VALUE, Constraint, Shape, c
 from federate.shacl.values import fails, value_test
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
-from federate.sparql.functions import string
+from federate.sparql.functions import ERROR, string
 
 _OTHER = a.Var("other")
+_VALUE, _PATH = a.Var(a.HIDDEN + "value"), a.Var(a.HIDDEN + "path")  # as a query gave them
+_FAIL_WITHOUT_VALUES = ("minCount", "qualifiedMinCount", "hasValue", "equals", "sparql")
 _ONE = Term("1", XSD + "integer")
 
 
@@ -156,15 +158,11 @@ class Constraints:
     def _selected(self, shape: Shape, constraint: Constraint, focus: Relation) -> Relation:
         assert constraint.query
         found = self.data.compiled(prebound(self.data.rewritten(constraint.query)), focus)
-        if shape.path:
-            return found
-        rest = [variable for variable in found.values if variable != VALUE]
-        given = named(found, {**{variable: variable for variable in rest}, _GIVEN: VALUE})
-        return self.data.select(given, [*rest, VALUE], a.Bind(VALUE, call("COALESCE", _GIVEN, THIS)))
-
-
-_GIVEN = a.Var(a.HIDDEN + "given")
-_FAIL_WITHOUT_VALUES = ("minCount", "qualifiedMinCount", "hasValue", "equals", "sparql")
+        rest = [variable for variable in found.values if variable not in (VALUE, PATH)]
+        given = named(found, {**{variable: variable for variable in rest}, _VALUE: VALUE, _PATH: PATH})
+        value = a.Bind(VALUE, _VALUE if shape.path else call("COALESCE", _VALUE, THIS))
+        path = a.Bind(PATH, call("IF", call("ISIRI", _PATH), _PATH, ERROR))
+        return self.data.select(given, [*rest, VALUE, PATH], value, path)
 
 
 def targets(data: Data, shape: Shape) -> Iterator[Relation]:

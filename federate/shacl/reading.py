@@ -7,7 +7,18 @@ from pathlib import Path
 from typing import Literal
 
 from federate.errors import ConfigError, QueryError
-from federate.rdf.terms import OWL, RDF, RDF_TYPE, RDFS, RESOURCE, STANDARD_PREFIXES, XSD, XSD_STRING, Term
+from federate.rdf.terms import (
+    FEDERATE,
+    OWL,
+    RDF,
+    RDF_TYPE,
+    RDFS,
+    RESOURCE,
+    STANDARD_PREFIXES,
+    XSD,
+    XSD_STRING,
+    Term,
+)
 from federate.shacl.findings import VIOLATION
 from federate.shacl.graph import SH, IllFormedError, ShapeGraph
 from federate.shacl.queries import read_query
@@ -27,7 +38,7 @@ _OTHERS = (
     "qualifiedValueShapesDisjoint name description order group defaultValue declare prefixes optional"
 )
 _KNOWN = (*_TARGETS, *_COUNTS, *_QUALIFIED, *PAIRS, *RANGES, *_OTHERS.split())
-_REPEATS: dict[str, Literal["^", "*", "+", "?"]] = {
+UNARY_PATHS: dict[str, Literal["^", "*", "+", "?"]] = {
     "inversePath": "^",
     "zeroOrMorePath": "*",
     "oneOrMorePath": "+",
@@ -124,6 +135,8 @@ class _Reader:
         """A misspelt constraint would pass everything."""
         for predicate in self._graph.about.get(shape.node, {}):
             name = predicate.removeprefix(SH)
+            if predicate.startswith(FEDERATE) and predicate != APPLIES_TO:
+                raise IllFormedError(f"<{predicate}> is not known. The nearest is federate:appliesTo")
             if name in ("js", "expression"):
                 raise IllFormedError(f"sh:{name} is never run. Write the constraint in SPARQL")
             if name != predicate and name not in _KNOWN:
@@ -146,7 +159,7 @@ class _Reader:
             parts = tuple(self._path(part, depth + 1) for part in self._graph.members(head, "this path"))
             if parts:
                 return a.Path("/" if is_sequence else "|", parts) if parts[1:] else parts[0]
-        for name, operator in _REPEATS.items():
+        for name, operator in UNARY_PATHS.items():
             if inner := self._graph.one(node, name):
                 return a.Path(operator, (self._path(inner, depth + 1),))
         raise IllFormedError("sh:path is neither a property nor a SHACL path")

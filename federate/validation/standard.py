@@ -9,28 +9,30 @@ import pyarrow.compute as pc
 
 from federate.rdf.columns import BATCH_ROWS, Batch, Column, Piece, batches_of, joined, large
 from federate.rdf.graph_formats import write_graph
-from federate.rdf.terms import FEDERATE, RDF_TYPE, RESOURCE, XSD, XSD_STRING, Term
+from federate.rdf.terms import FEDERATE, RDF, RDF_TYPE, RESOURCE, XSD, XSD_STRING, Term
 from federate.shacl.findings import component_of, path_text
-from federate.shacl.graph import SH
+from federate.shacl.graph import NIL, SH
+from federate.shacl.reading import UNARY_PATHS
 from federate.shacl.shapes import Shapes
+from federate.sparql import algebra as a
 
 _REPORT = Term("_:report")
+_UNARY = {operator: name for name, operator in UNARY_PATHS.items()}
+_Triple = tuple[Term, Term, Term]
 
 
 def write_report(
     shapes: Shapes, results: pa.Table, conforms: bool, format: str, prefixes: Mapping[str, str]
 ) -> Iterator[bytes]:
     """By the standard, any result at all means that the data does not conform."""
-    paths = {
-        text: shapes.graph.objects(shape.node, SH + "path")[0]
-        for shape in shapes.by_node.values()
-        if (text := path_text(shape.path))
-    }
-    used = [paths[text] for text in results["path"].unique().to_pylist() if text in paths]
+    known = {text: shape.path for shape in shapes.by_node.values() if (text := path_text(shape.path))}
+    spelling: list[_Triple] = []
+    used = results["path"].unique().to_pylist()
+    paths = {text: _spelt(path, spelling) for text in used if (path := known.get(text))}
     head = [
         (_REPORT, Term(RDF_TYPE), Term(SH + "ValidationReport")),
         (_REPORT, Term(SH + "conforms"), Term(str(conforms).lower(), XSD + "boolean")),
-        *_spelling_out(shapes, used),
+        *spelling,
     ]
     parts = (
         batch
@@ -40,12 +42,23 @@ def write_report(
     return write_graph(chain(batches_of(head), parts), format, {**prefixes, "sh": SH})
 
 
-def _spelling_out(shapes: Shapes, paths: list[Term]) -> Iterator[tuple[Term, Term, Term]]:
-    nodes = [node for node in paths if node.is_blank]
-    for node in nodes:
-        for predicate, objects in shapes.graph.about.get(node, {}).items():
-            yield from ((node, Term(predicate), object_) for object_ in objects)
-            nodes += [object_ for object_ in objects if object_.is_blank and object_ not in nodes]
+def _spelt(path: a.Path | Term, triples: list[_Triple]) -> Term:
+    """The node of a path, whose statements are added to `triples`."""
+
+    def node(*said: tuple[str, Term]) -> Term:
+        subject = Term(f"_:path{len(triples)}")
+        triples.extend((subject, Term(predicate), object_) for predicate, object_ in said)
+        return subject
+
+    if isinstance(path, Term):
+        return path
+    parts = [_spelt(part, triples) for part in path.parts]
+    if path.operator in _UNARY:
+        return node((SH + _UNARY[path.operator], parts[0]))
+    head = NIL
+    for part in reversed(parts):
+        head = node((RDF + "first", part), (RDF + "rest", head))
+    return head if path.operator == "/" else node((SH + "alternativePath", head))
 
 
 def _described(shapes: Shapes, results: pa.Table, start: int, paths: Mapping[str, Term]) -> Iterator[Batch]:

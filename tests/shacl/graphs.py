@@ -25,8 +25,8 @@ PREFIXES = "".join(
 )
 
 
-def parsed(turtle, base=BASE):
-    quads = ox.parse(turtle, ox.RdfFormat.TURTLE, base_iri=base, rename_blank_nodes=True)
+def parsed(turtle, base=BASE, rename=True):
+    quads = ox.parse(turtle, ox.RdfFormat.TURTLE, base_iri=base, rename_blank_nodes=rename)
     return [tuple(map(from_oxigraph, quad.triple)) for quad in quads]
 
 
@@ -73,16 +73,9 @@ def ours(violations):
     )
 
 
-def results_in(graph, report, names=("focusNode", "value", "sourceShape", "sourceConstraintComponent")):
-    return Counter(
-        tuple(
-            None if (node := graph.value(result, rdflib.URIRef(SH + name))) is None else from_rdflib(node)
-            for name in names
-        )
-        for result in graph.objects(report, rdflib.SH.result)
-    )
-
-
 def theirs(data, described):
     _, report, _ = pyshacl.validate(as_graph(data), shacl_graph=as_graph(described))
-    return results_in(report, None)
+    names = ("focusNode", "value", "sourceShape", "sourceConstraintComponent")
+    results = report.objects(None, rdflib.SH.result)
+    rows = ([report.value(result, rdflib.SH[name]) for name in names] for result in results)
+    return Counter(tuple(None if node is None else from_rdflib(node) for node in row) for row in rows)

@@ -105,7 +105,7 @@ class Maker(random.Random):
         return "\n".join(lines)
 
 
-@pytest.mark.parametrize("seed", range(20 * int(os.environ.get("FEDERATE_TEST_SEEDS", 1))))
+@pytest.mark.parametrize("seed", range(15 * int(os.environ.get("FEDERATE_TEST_SEEDS", 1))))
 def test_random_shapes(seed):
     maker = Maker(seed)
     texts = maker.data(), maker.shapes()

@@ -1,6 +1,7 @@
 """Validation as a user meets it."""
 
 import json
+import re
 import sqlite3
 
 import pytest
@@ -10,6 +11,7 @@ from federate import FederateError
 from federate.errors import ConfigError, LimitError, SourceError
 from tests.shacl.graphs import PREFIXES
 from tests.support import EX, HEAD, graph_federation, people_federation, run, serving, write
+from tests.test_docs import blocks
 
 TABLES = {
     "hr": "id,name,born\n1,Ann,1980\n2,Bob,1970\n3,Cy,19x0\n",
@@ -228,3 +230,10 @@ def test_the_route(built):
     assert list(report[result : rdflib.SH.resultPath / rdflib.SH.zeroOrOnePath]) == [
         rdflib.URIRef(EX + "name")
     ]
+
+
+def test_the_example_in_the_docs(demo):
+    write(demo, {"ontologies/shapes.ttl": blocks("validation.md", "turtle")[0]})
+    command = blocks("validation.md", "sh")[0].split()[1:]
+    shown = blocks("validation.md", "text")[0]  # the IRI is a keyed hash
+    assert re.sub(r"person/\w+", "person/549e8336...", run(demo, *command).stdout) == shown
