@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from federate.cleaning import dates, emails, names, numbers, phones, similarity, units
 from federate.cleaning.function import Function, Row, by_row
-from federate.cleaning.steps import CLEANERS, clean
+from federate.cleaning.steps import CLEANERS, clean, usual_folds, without_blanks
 from federate.rdf.terms import XSD
 
 _DECIMAL = XSD + "decimal"
@@ -22,8 +22,8 @@ _NAME_PARTS = {
 
 def _stepped(step: str, rows: list[Row]) -> Sequence[str | None]:
     """As in a LinkMap, an emptied value is no value."""
-    cleaned = clean(pa.array([text for (text,) in rows]), [step]).to_pylist()
-    return [text if text.strip() else None for text in cleaned]
+    cleaned = clean(pa.array([text for (text,) in rows], pa.large_string()), [step])
+    return list(without_blanks(cleaned).to_numpy(zero_copy_only=False))
 
 
 def _camel_case(step: str) -> str:
@@ -87,6 +87,7 @@ BUILT_IN = {
     **{
         _camel_case(step): Function(
             partial(_stepped, step),
+            shortcut=usual_folds if step == "fold" else None,
             reason="is empty once cleaned",
             shows_cell=step not in ("digits", "letters"),
         )

@@ -1,6 +1,7 @@
 """Runs Python on columns of text, once for each distinct value."""
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import compress, filterfalse
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,15 +56,14 @@ class Memo:
         self._size = 0
 
     def answers(self, topic: Hashable, keys: list[K], work: Callable[[list[K]], Sequence[V]]) -> list[V]:
+        """For distinct keys. `work` gets those that are new. The loops are C's, since they run by row."""
         if self._size > _REMEMBERED:
             self._topics, self._size = {}, 0
         known = self._topics.setdefault(topic, {})
-        new = [key for key in keys if key not in known]
-        found = dict(zip(new, work(new), strict=True)) if new else {}
-        known.update(pair for pair in found.items() if _length(pair[0]) < _LONGEST_REMEMBERED)
+        if not (new := list(filterfalse(known.__contains__, keys))):
+            return list(map(known.__getitem__, keys))
+        found: dict[Any, Any] = dict(zip(new, work(new), strict=True))
         self._size += len(new)
-        return [found[key] if key in found else known[key] for key in keys]
-
-
-def _length(key: str | tuple[str, ...]) -> int:
-    return len(key) if isinstance(key, str) else sum(map(len, key))
+        lengths = map(len, new if isinstance(new[0], str) else map("".join, new))
+        known.update(compress(found.items(), map(_LONGEST_REMEMBERED.__gt__, lengths)))
+        return list(map(found.get, keys, map(known.get, keys)))

@@ -2,6 +2,7 @@
 
 import re
 from datetime import date
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -44,6 +45,7 @@ _WORDS = re.compile(r"[0-9]+|[^\W0-9_]+|[?*<>~]")
 # Where the year, the month and the day stand.
 _ORDERS = {"DMY": (2, 1, 0), "MDY": (2, 0, 1), "YMD": (0, 1, 2)}
 _LATEST_YEAR = 2049
+_LONGEST = 100
 
 
 def full_year(digits: str, pivot: int) -> str:
@@ -132,6 +134,11 @@ def _iso(year: str, month: str, day: str, pivot: int) -> str | None:
 
 
 def date_readings(text: str, latest_year: int = _LATEST_YEAR) -> Readings:
+    return _readings(text, latest_year) if len(text) <= _LONGEST else {}
+
+
+@lru_cache(maxsize=50_000)  # a column is read once to settle its order, and then again
+def _readings(text: str, latest_year: int) -> Readings:
     """Only a whole, real date counts, with no word that could change its meaning."""
     parts = [part for part in _WORDS.findall(_without_time(ascii_digits(text))) if part not in _FILLERS]
     numbers = [part for part in parts if part.isascii() and part.isdigit()]
@@ -143,7 +150,7 @@ def date_readings(text: str, latest_year: int = _LATEST_YEAR) -> Readings:
         options = {order: tuple(numbers[at] for at in places) for order, places in _ORDERS.items()}
         if len(numbers[0]) == 4 or "年" in text or "년" in text:
             options = {ANY: options["YMD"]}
-    elif len(words) == 1 and words[0] in MONTH_NUMBERS and len(numbers) == 2 and len(text) < 100:
+    elif len(words) == 1 and words[0] in MONTH_NUMBERS and len(numbers) == 2:
         month = str(MONTH_NUMBERS[words[0]])
         options = {ANY: _beside_month(numbers, month)}
         if len(numbers[1]) <= 2 and parts[1] == words[0]:

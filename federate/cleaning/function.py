@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import repeat
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -37,23 +39,25 @@ class Function:
     def apply(self, constants: Constants, columns: Sequence[pa.Array], memo: Memo) -> pa.Array:
         """`columns` are the arguments that vary, of which there is at least one."""
 
-        def work(rows: list[Row]) -> Sequence[str | None]:
-            given = (iter(row) for row in rows)
-            return self.many([tuple([next(own) if c is None else c for c in constants]) for own in given])
+        def work(keys: list[Any]) -> Sequence[str | None]:
+            varying = iter(zip(*keys, strict=True) if columns[1:] else [keys])
+            arguments = [next(varying) if one is None else repeat(one) for one in constants]
+            return self.many(list(zip(*arguments, strict=False)))
 
         def slowly(*distinct: pa.Array) -> pa.Array:
-            rows = list(zip(*(column.to_pylist() for column in distinct), strict=True))
-            return pa.array(memo.answers((self.many, *constants), rows, work), pa.large_string())
+            texts = [column.to_numpy(zero_copy_only=False).tolist() for column in distinct]
+            keys: list[Any] = list(zip(*texts, strict=True)) if texts[1:] else texts[0]
+            return pa.array(memo.answers((self.many, *constants), keys, work), pa.large_string())
 
-        def answers(texts: pa.Array, *others: pa.Array) -> pa.Array:
-            if not self.shortcut or others or constants[0] is not None:
-                return slowly(texts, *others)
-            found = self.shortcut(texts, *constants[1:])
-            left = found.is_null()
-            found = pc.if_else(pc.equal(pc.binary_length(found), 0), None, found)
-            return pc.replace_with_mask(found, left, slowly(texts.filter(left))) if left.true_count else found
-
-        return per_distinct(answers, *map(one_array, columns))
+        texts, *others = map(one_array, columns)
+        if not self.shortcut or others or constants[0] is not None:
+            return per_distinct(slowly, texts, *others)
+        found = self.shortcut(texts, *constants[1:])
+        left = pc.and_(found.is_null(), texts.is_valid())
+        found = pc.if_else(pc.equal(pc.binary_length(found), 0), None, found)
+        if not left.true_count:
+            return found
+        return pc.replace_with_mask(found, left, per_distinct(slowly, texts.filter(left)))
 
     def why(self, text: str, constants: Constants) -> str:
         """What a problem says of a first argument that gave nothing."""

@@ -13,9 +13,12 @@ if TYPE_CHECKING:
     from nameparser import Parser
 
 _LONGEST = 500
-_WORD = f"[{LATIN_CAPITALS}{LATIN_SMALL}]{{2,40}}"
+_LETTER = f"[{LATIN_CAPITALS}{LATIN_SMALL}]"
+_WORD = f"{_LETTER}{_LETTER}+"
 _TWO_WORDS = rf"^(?:{_WORD}|[A-Z]\.) {_WORD}$"
-_NUMERAL = "(?i)^[ivxlcdm]+$"
+_NUMERAL = "^[ivxlcdm]+$"
+_PLACES = {"given": 0, "family": 1}
+_TELLING = ("title", "suffix", "particle", "conjunction", "relation", "bound_given", "bound_second")
 
 
 @cache
@@ -36,22 +39,19 @@ def name_part(part: str, text: str) -> str | None:
 
 @cache
 def _telling_words() -> pa.Array:
-    """Those that the parser may take for a title, a suffix or a particle, and its phrases."""
-    from nameparser import ReadingKind
-
-    kinds = (kind.value for kind in ReadingKind if kind is not ReadingKind.NAME)
-    entries = {entry for kind in kinds for entry in _parser().lexicon.words(kind=kind)}
+    """Those that the parser may take for a title, a suffix or a particle, or that start a phrase."""
+    entries = {entry.split()[0] for kind in _TELLING for entry in _parser().lexicon.words(kind=kind)}
     return pa.array(sorted(entries), pa.large_string())
 
 
 def usual_name_parts(part: str, texts: pa.Array) -> pa.Array:
     """A given name or an initial, and a family name, where neither word means anything else."""
-    usual = pc.if_else(pc.match_substring_regex(texts, _TWO_WORDS), texts, None)
+    is_short = pc.less_equal(pc.binary_length(texts), _LONGEST)
+    usual = pc.if_else(pc.and_(is_short, pc.match_substring_regex(texts, _TWO_WORDS)), texts, None)
     words = pc.split_pattern(usual, " ")
-    given, family = (pc.list_element(words, at) for at in (0, 1))
-    lowered = pc.utf8_lower(pa.concat_arrays([given, family, usual]))
-    is_telling = np.asarray(pc.is_in(lowered, _telling_words())).reshape(3, -1).any(axis=0)
-    is_odd = pc.or_(is_telling, pc.match_substring_regex(family, _NUMERAL))
-    return pc.if_else(
-        is_odd, None, {"given": given, "family": family}.get(part, pc.utf8_slice_codeunits(usual, 0, 0))
-    )
+    lowered = pc.utf8_lower(words.flatten())
+    is_odd = pc.or_(pc.is_in(lowered, _telling_words()), pc.match_substring_regex(lowered, _NUMERAL))
+    is_plain = np.array(usual.is_valid())
+    is_plain[is_plain] = ~np.asarray(is_odd).reshape(-1, 2).any(axis=1)
+    found = pc.list_element(words, _PLACES[part]) if part in _PLACES else ""
+    return pc.if_else(is_plain, found, pa.scalar(None, texts.type))

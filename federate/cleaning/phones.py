@@ -66,7 +66,7 @@ def usual_phones(texts: pa.Array, region: str = "") -> pa.Array:
     if not (plan := _plan(region)):
         return pa.nulls(len(texts), texts.type)
     code, whole, odd, trunk = plan
-    dialled = rewritten(texts, _dialled)
+    dialled = rewritten(texts.fill_null(""), _dialled)
     national = pc.struct_field(pc.extract_regex(dialled, whole), "national")
     is_usual = pc.and_not(pc.match_substring_regex(texts, _USUAL), pc.match_substring_regex(national, odd))
     is_trunk = pc.starts_with(dialled, "0")

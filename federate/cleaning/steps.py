@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.characters import rewritten
 from federate.cleaning.columns import one_array, replace_where
 
 # Unicode's white space, and the zero-width characters that look like none.
@@ -45,6 +46,13 @@ def without_accents(text: str) -> str:
 def _fold_one(text: str) -> str:
     bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).casefold()
     return _compose(bare.translate(_UNDECOMPOSED))
+
+
+def usual_folds(texts: pa.Array) -> pa.Array:
+    """`fold` for single-spaced Latin text, which needs no Python for each value. The rest is null."""
+    word = f"[!-~{LATIN_CAPITALS}{LATIN_SMALL}]+"
+    is_usual = pc.match_substring_regex(texts, f"^{word}(?: {word})*$").fill_null(False)
+    return pc.if_else(is_usual, rewritten(pc.if_else(is_usual, texts, ""), _fold_one), None)
 
 
 def _only_digits(text: str) -> str:
@@ -91,3 +99,7 @@ def clean(texts: pa.Array | pa.ChunkedArray, steps: Sequence[str]) -> pa.Array:
     for step in steps:
         texts = CLEANERS[step](texts)
     return texts
+
+
+def without_blanks(texts: pa.Array) -> pa.Array:
+    return pc.if_else(pc.equal(pc.binary_length(_trim(texts)), 0), None, texts)

@@ -28,5 +28,6 @@ def cleaned(scope: Scope, iri: str, function: Function, arguments: Sequence[Valu
         exact = f"regexp_replace({Value(tuple(fractions)).lexical}, '^[^eE]*$', '\\0e0')"
         columns[0] = sql.coalesce([exact, columns[0]])
     call = scope.context.bind(json.dumps([iri, *constants]))
-    text = scope.let(f"cleaned([{call}, {', '.join(columns)}])")
+    rest = f"[{', '.join(columns[1:])}]" if columns[1:] else "NULL::VARCHAR[]"
+    text = scope.let(f"cleaned({{'call': {call}, 'first': {columns[0]}, 'rest': {rest}}})")
     return decoded(scope, text, sql.quoted(function.result), {function.result: WELL_FORMED})

@@ -10,8 +10,8 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 import duckdb
-import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
 from federate.cleaning.catalogue import find_function
@@ -31,6 +31,7 @@ from federate.sparql.writer import write
 _TERM = pa.struct([("text", pa.string()), ("type", pa.string())])
 _OnNodes = Callable[[Dictionary, pa.Array], pa.Array]
 _OWN = WeakValueDictionary[int, Dictionary]()
+_CALL = "STRUCT(call VARCHAR, first VARCHAR, rest VARCHAR[])"
 _FAILED = "function failed "
 # The compiler orders the joins, from each predicate's own statistics. DuckDB sees only one table's.
 _UNHELPFUL = "join_order,build_side_probe_side,compressed_materialization,statistics_propagation"
@@ -60,7 +61,7 @@ def connect_for_queries(dictionary: Callable[[], Dictionary] | None, functions: 
     database = connect()
     database.execute(f"SET disabled_optimizers = '{_UNHELPFUL}'")
     _install_oxigraph(database)
-    _install(database, "cleaned", partial(_cleaned, Memo()), "VARCHAR[]", "VARCHAR")
+    _install(database, "cleaned", partial(_cleaned, Memo()), _CALL, "VARCHAR")
     _install(database, "total_fits", _total_fits, "BIGINT[]", "BOOLEAN")
     if dictionary is not None:
         for name, (on_nodes, given, result) in _ON_NODES.items():
@@ -139,11 +140,11 @@ def _install_oxigraph(database: Database) -> None:
     _install(database, "oxigraph", on_column, "VARCHAR", "STRUCT(text VARCHAR, type VARCHAR)")
 
 
-def _cleaned(memo: Memo, lists: pa.Array) -> pa.Array:
-    """Each list holds the call, which is the same in every row, and then the arguments that vary."""
-    items, width = lists.flatten(), len(lists[0])
-    iri, *constants = json.loads(items[0].as_py())
-    columns = [items.take(np.arange(at, len(items), width)) for at in range(1, width)]
+def _cleaned(memo: Memo, calls: pa.Array) -> pa.Array:
+    """The function and its constants are the same in every row. The arguments that vary follow."""
+    call, first, rest = calls.flatten()
+    iri, *constants = json.loads(call[0].as_py())
+    columns = [first, *(pc.list_element(rest, at) for at in range(constants.count(None) - 1))]
     function = find_function(iri)
     assert function
     try:

@@ -7,6 +7,7 @@ from fastapi import FastAPI, Query
 from federate.federation import Federation
 from federate.query.entities import Entity
 from federate.query.search import Page
+from federate.query.tracing import Trace
 from federate.server.stewardship import Limit, Offset
 
 
@@ -20,6 +21,14 @@ def add_entities(app: FastAPI, federation: Federation) -> None:
     ) -> Entity:
         """An entity's records, golden and other values, references and links. 410 once nothing is left."""
         return federation.entity(iri, limit=limit, offset=offset, partial=partial)
+
+    @app.get("/api/trace")
+    def trace(
+        iri: Annotated[str, Query(description="An entity's IRI, or a record's name for that record alone.")],
+        property: Annotated[str | None, Query(description="An IRI or a prefixed name.")] = None,
+    ) -> Trace:
+        """The cell behind each value, and the functions that changed it. The sources are read again."""
+        return federation.trace(iri, property)
 
     @app.get("/api/entities")
     def entities(
