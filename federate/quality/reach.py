@@ -24,14 +24,13 @@ class _UnboundedError(Exception):
 
 
 class _Fact(NamedTuple):
-    """That some target of a shape, or else any node, has a value at the end of some steps."""
+    """That there is such a target, or else any node, with a value at the end of the steps."""
 
-    shape: Shape | None
+    targets: tuple[Constraint, ...]
     steps: tuple[Step, ...]
 
     def __str__(self) -> str:
-        targets = sorted((one.name, one.terms) for one in self.shape.targets) if self.shape else None
-        return repr((targets, self.steps))
+        return repr((sorted((one.name, sorted(one.terms)) for one in self.targets), self.steps))
 
 
 class ShapeReach:
@@ -44,7 +43,7 @@ class ShapeReach:
         self._hierarchy = hierarchy
         self.through: set[str] = set()  # the predicates whose objects' own statements are read
         self.depth = 0  # the most of those in a row
-        self._facts = {_Fact(None, ((_SUBCLASS_OF,),))}
+        self._facts = {_Fact((), ((_SUBCLASS_OF,),))}
         self.is_bounded = True
         try:
             for shape in shapes.targeted:
@@ -61,14 +60,11 @@ class ShapeReach:
     def holders(self, fragments: Sequence[Fragment], dictionary: Dictionary) -> dict[str, Ids]:
         found = {}
         for fact in self._facts:
-            holds = None
+            holds: np.ndarray | None = None
             for step in reversed(fact.steps):
                 holds = _having(fragments, step, holds, len(dictionary))
-            assert holds is not None
-            if fact.shape:
-                holds &= np.logical_or.reduce(
-                    [self._targets(t, fragments, dictionary) for t in fact.shape.targets]
-                )
+            targets = [self._targets(target, fragments, dictionary) for target in fact.targets]
+            holds = (True if holds is None else holds) & np.logical_or.reduce(targets or [True])
             if holds.any():
                 found[str(fact)] = np.flatnonzero(holds)
         return found
@@ -76,7 +72,7 @@ class ShapeReach:
     @staticmethod
     def has_own_classes(facts: Sequence[str]) -> bool:
         """Whether the source states subclasses, which bear on every target."""
-        return str(_Fact(None, ((_SUBCLASS_OF,),))) in facts
+        return str(_Fact((), ((_SUBCLASS_OF,),))) in facts
 
     def _targets(
         self, target: Constraint, fragments: Sequence[Fragment], dictionary: Dictionary
@@ -96,18 +92,22 @@ class ShapeReach:
         is_recursive = any(one in one.below for one in (shape, *shape.below))
         if is_recursive or any(target.name in ("targetObjectsOf", "target") for target in shape.targets):
             raise _UnboundedError
-        self._facts |= {_Fact(None, (self._widened([iri]),)) for iri in shape.named_predicates}
+        self._facts |= {_Fact((), (self._widened([iri]),)) for iri in shape.named_predicates}
         self._add(shape, shape, ())
 
     def _add(self, targeted: Shape, shape: Shape, before: tuple[Step, ...]) -> None:
         steps = (*before, *self._steps(shape.path)) if shape.path else before
         if steps:
-            self._facts.add(_Fact(targeted, steps))
+            self._facts.add(_Fact(tuple(targeted.targets), steps))
         reads_values = any(constraint.name in ("class", "closed") for constraint in shape.constraints)
         passed = steps if reads_values or not shape.path else steps[:-1]
         self.through.update(iri for step in passed for iri in step)
         self.depth = max(self.depth, len(passed))
         for constraint in shape.constraints:
+            if constraint.name == "class":
+                self._facts.add(_Fact((Constraint("targetClass", constraint.terms),), ()))
+            if constraint.name == "equals":
+                self._facts.add(_Fact(tuple(targeted.targets), (*before, *self._steps(constraint.terms[0]))))
             for triple in a.walk(constraint.query, a.Triple):
                 if triple.subject != THIS or isinstance(triple.predicate, a.Path):
                     raise _UnboundedError

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from federate.quality.measure import Measure
 from federate.quality.survey import NONE, Survey
-from federate.rdf.terms import RESOURCE, XSD_STRING
+from federate.rdf.terms import RDF_TYPE, RESOURCE, XSD_STRING
 from federate.snapshot.stored import among
 from federate.snapshot.table import as_batch
 
@@ -33,7 +33,7 @@ _DATATYPE = f"""CASE WHEN starts_with(outline, '@') THEN 'a language'
 
 
 def _types(survey: Survey) -> str:
-    return f"(SELECT *, type::VARCHAR AS outline FROM {survey.said})"
+    return f"(SELECT *, type::VARCHAR AS outline FROM {survey.said} WHERE p <> {survey.id(RDF_TYPE)})"
 
 
 def _texts(survey: Survey) -> str:

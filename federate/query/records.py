@@ -3,7 +3,7 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
-from federate.errors import GoneError, NotFoundError
+from federate.errors import FederateError, GoneError, NotFoundError
 from federate.query.quarantine import quarantined_as
 from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.history import NONE
@@ -48,7 +48,7 @@ def find_entity(snapshot: Snapshot, given: str) -> int:
 def names_of(snapshot: Snapshot, given: str) -> list[str]:
     """What decisions on an IRI, or on its entity's records, may call them. Those records may have left."""
     iri, records = snapshot.policy.named(snapshot.expand(given))[1], []
-    with suppress(GoneError, *[NotFoundError] * bool(quarantined_as(snapshot, given))):
+    with suppress(FederateError if quarantined_as(snapshot, given) else GoneError):
         records = snapshot.tables.records_of(find_entity(snapshot, given))
     own = (record_name(snapshot.policy.base, source, iri) for source in snapshot.sources)
     return [

@@ -132,9 +132,11 @@ def state(federation):
 
 
 FURTHER = [
-    "",
+    ":P sh:property [ sh:path :in ; sh:class :Team ] , [ sh:path :home ; sh:class :Team ] .",
     ":P sh:property [ sh:path :in ; sh:node [ sh:property [ sh:path :floor ; sh:minCount 1 ] ] ] .",
     ':P sh:or ([ sh:path :tax ; sh:minCount 1 ] [ sh:path (:in :floor) ; sh:hasValue "1" ]) .',
+    ":P sh:property [ sh:path (:in :floor) ; sh:equals :tax ] .",
+    f":P sh:sparql [ sh:select \"SELECT $this {{ $this <{EX}name> 'Di' ; <{EX}tax> ?tax }}\" ] .",
     ":T sh:property [ sh:path [ sh:inversePath :in ] ; sh:maxCount 2 ] .",
 ]
 

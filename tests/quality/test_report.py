@@ -1,11 +1,12 @@
 import json
+import re
 import sqlite3
 from contextlib import closing
 
 import pytest
 
 from federate import FederateError
-from tests.support import EX, HEAD, graph_federation, run, serving, write
+from tests.support import EX, HEAD, ROOT, graph_federation, run, serving, write
 
 SHAPES = f"""@prefix : <{EX}> . @prefix sh: <http://www.w3.org/ns/shacl#> .
 :P sh:targetClass :Person ; sh:property [ sh:path :age ; sh:maxCount 1 ; sh:minInclusive 0 ] ."""
@@ -135,3 +136,10 @@ def test_routes(people, tmp_path):
         assert [one["line"] for one in first["items"] + rest["items"]] == [2, 3, 4, 5] and not rest["next"]
         for wrong in ("?reference=hq", "/examples?measure=mising", "/examples?measure=missing&source=x"):
             assert client.get("/api/quality" + wrong).status_code == 400
+
+
+def test_the_docs_example(demo):
+    page = (ROOT / "docs/quality.md").read_text(encoding="utf-8")
+    report, examples = (run(demo, *line.split()) for line in re.findall(r"(?m)^federate (.*)", page))
+    assert re.search(r"```text\n(.*?)```", page, re.DOTALL)[1] in report.stdout
+    assert "data/hr.csv:" in examples.stdout
