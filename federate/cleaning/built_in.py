@@ -60,7 +60,7 @@ BUILT_IN = {
         _DECIMAL,
         least=2,
         most=4,
-        checks=(None, units.check_unit, units.check_unit, units.QUANTITY_MARK.check),
+        checks=(None, units.check_unit, units.check_usual_unit, units.QUANTITY_MARK.check),
         ambiguity=units.QUANTITY_MARK,
         reads_numbers=True,
         reason="is not an amount with a unit of the wanted kind",

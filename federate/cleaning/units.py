@@ -12,7 +12,7 @@ from federate.cleaning.readings import ANY, Ambiguity, Readings, chosen
 
 _LONGEST = 100
 # Pint evaluates whatever it is given, such as 9**9**9, so only products of small powers reach it.
-_FACTOR = r"(?:[^\W\d]|[°%])+(?:(?:\^|\*\*)-?\d)?"
+_FACTOR = r"(?:[^\W\d]|[°%])+(?:(?:\^|\*\*)-?[1-9])?"
 _UNIT = re.compile(rf"{_FACTOR}(?: ?[/* ] ?{_FACTOR}){{0,3}}")
 _BARE_POWER = re.compile(r"(?<=m)([23])\b")
 _PIECE = re.compile(
@@ -29,28 +29,33 @@ def _registry() -> Any:
     return UnitRegistry(non_int_type=Decimal)
 
 
-def _units(name: str) -> Iterator[Any]:
-    """What a name may mean, the likeliest first. Data often has KG for kg, and C for Celsius."""
-    from pint import PintError
-
+def _units(name: str) -> Iterator[tuple[Any, Any]]:
+    """The units that a name may mean, likeliest first, and their dimensions. Data often has KG for kg."""
+    registry = _registry()
     name = _BARE_POWER.sub(r"^\1", unicodedata.normalize("NFKC", name).strip().rstrip("."))
     for spelling in (_SIGNS.get(name, name), name, name.lower()):
         if _UNIT.fullmatch(spelling):
             try:
-                yield _registry().parse_units(spelling)
-            except (PintError, ValueError, TypeError, ArithmeticError):
+                unit = registry.parse_units(spelling)
+                kind = unit.dimensionality
+            except Exception:  # Pint's parser lets out whatever its tokenizer and evaluator raise
                 continue
+            yield unit, kind
 
 
 def check_unit(name: str) -> None:
-    if name and not list(_units(name)):
+    if not list(_units(name)):
         raise ValueError("is not a unit of measure")
+
+
+def check_usual_unit(name: str) -> None:
+    if name:
+        check_unit(name)
 
 
 @lru_cache(maxsize=4096)
 def _conversion(given: str, wanted: str) -> tuple[Any, Any] | None:
-    pairs = ((one, other) for other in _units(wanted) for one in _units(given))
-    return next((pair for pair in pairs if pair[0].dimensionality == pair[1].dimensionality), None)
+    return next(((one, to) for to, kind in _units(wanted) for one, own in _units(given) if own == kind), None)
 
 
 def _pieces(text: str) -> list[tuple[str, str]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import count
 
+from federate.cleaning.catalogue import find_function
 from federate.lift.exposure import HASHES, is_faithful
 from federate.lift.mappings import Rule
 from federate.lift.tarql import ROW
@@ -90,7 +91,10 @@ class _Marker:
                 for shows, test in ((WHOLE, is_slight), (SOME, call("!", is_slight))):
                     yield from ((p.through(name, shows), c) for p, c in self._paths(number, (*when, test)))
             case a.Call(name, arguments) if name not in HASHES:
-                for at, argument in enumerate(arguments):
+                function = find_function(name)  # its further arguments say how to read the first
+                for at, argument in enumerate(
+                    arguments[:1] if function and function.shows_cell else arguments
+                ):
                     shows = _shown(node, at)
                     yield from ((path.through(name, shows), c) for path, c in self._paths(argument, when))
 

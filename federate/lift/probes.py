@@ -79,7 +79,9 @@ class _Prober:
             if not isinstance(node, a.Call):
                 return node
             if node.name == "IF":
-                test = named(node.args[0])
+                # The guard against empty keys tests a key before the branch that makes it.
+                cleans = any(find_function(one.name) for one in a.walk(node.args[0], a.Call))
+                test = named(hoisted(node.args[0], taken) if cleans else node.args[0])
                 then = hoisted(node.args[1], (*taken, test))
                 return call("IF", test, then, hoisted(node.args[2], (*taken, call("!", test))))
             arguments = [hoisted(argument, taken) for argument in node.args]

@@ -60,6 +60,21 @@ def test_problems_have_their_place_and_reason(tmp_path):
     ]
 
 
+def test_a_failure_inside_an_iri_is_listed_once(tmp_path):
+    federation = column(tmp_path, 'IRI(CONCAT("m/", federate:email(?x)))', "a@example.org", "bad")
+    assert [row["reason"] for row in exported(federation, "problems")] == [
+        "?v: 'bad' is not an email address"
+    ]
+
+
+def test_in_a_sparql_constraint(tmp_path):
+    shape = """@prefix sh: <http://www.w3.org/ns/shacl#> . [] sh:targetClass <%sP> ; sh:sparql [ sh:select
+        "SELECT $this { $this <%sv> ?v FILTER(!sameTerm(<urn:federate:fold>(?v), ?v)) }" ] ."""
+    column(tmp_path, "?x", "a", "É")
+    federation = write(tmp_path, {"ontologies/shapes.ttl": shape % (EX, EX)})
+    assert {item.focus for item in federation.validate().items} == {EX + "p/2"}
+
+
 def test_one_slip_does_not_unsettle_a_column(tmp_path):
     cells = ["04/06/1991", "06/13/1991", *(f"13/06/{year}" for year in range(1900, 2000))]
     federation = column(tmp_path, "federate:date(?x)", *cells)
@@ -152,6 +167,15 @@ def test_both_parts_show_a_name(tmp_path):
     binds = "BIND(federate:givenName(?x) AS ?v) BIND(federate:familyName(?x) AS ?w)"
     federation = table(tmp_path, "id;x\n1;Holt, Edvin\n", binds, "ex:v ?v ; ex:w ?w")
     assert [value[::2] for value in traced(federation)] == [("Edvin", "Holt, Edvin"), ("Holt", "Holt, Edvin")]
+
+
+def test_rows_that_were_kept_apart_have_their_own_cells(tmp_path):
+    linkmap = '[linkmaps.v]\nclass = "ex:P"\nmatch = [{ property = "ex:v" }]\n'
+    settings = f'{HEAD}[sources.t]\npath = "t.csv"\nmapping = "t.rq"\nkey = "id"\nunique = true\n{linkmap}'
+    mapping = "CONSTRUCT { ?p a ex:P ; ex:v ?v } { BIND(IRI(?tax) AS ?p) BIND(federate:fold(?x) AS ?v) }"
+    files = {"federation.toml": settings, "t.rq": mapping, "t.csv": "id,tax,x\n1,000,A\n2,000,B\n"}
+    found = rows(federation := write(tmp_path, files), "SELECT ?v ?p { ?p ex:v ?v }")
+    assert [[one.original for one in federation.trace(EX + iri).values] for _, iri in found] == [["A"], ["B"]]
 
 
 def test_a_changed_source_is_named(tmp_path):
