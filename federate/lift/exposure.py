@@ -29,7 +29,7 @@ def published_columns(rules: Sequence[Rule]) -> set[str]:
     for rule in rules:
         pattern = rule.select.pattern
         is_partial = pattern.filters or any(isinstance(step, a.Minus | a.Values) for step in pattern.steps)
-        if not rule.reads_rows_alone or (is_partial and len(rules) > 1):
+        if (is_partial or not rule.reads_rows_alone) and len(rules) > 1:
             continue  # it may pass over a row that another query takes
         shown = set(a.mentioned(rule.template))
         for step in reversed(pattern.steps):

@@ -64,7 +64,8 @@ class ShapeReach:
             for step in reversed(fact.steps):
                 holds = _having(fragments, step, holds, len(dictionary))
             targets = [self._targets(target, fragments, dictionary) for target in fact.targets]
-            holds = (True if holds is None else holds) & np.logical_or.reduce(targets or [True])
+            holds = np.ones(len(dictionary), bool) if holds is None else holds
+            holds &= np.logical_or.reduce(targets) if targets else True
             if holds.any():
                 found[str(fact)] = np.flatnonzero(holds)
         return found

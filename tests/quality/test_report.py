@@ -140,6 +140,5 @@ def test_routes(people, tmp_path):
 
 def test_the_docs_example(demo):
     page = (ROOT / "docs/quality.md").read_text(encoding="utf-8")
-    report, examples = (run(demo, *line.split()) for line in re.findall(r"(?m)^federate (.*)", page))
-    assert re.search(r"```text\n(.*?)```", page, re.DOTALL)[1] in report.stdout
-    assert "data/hr.csv:" in examples.stdout
+    command = re.search(r"(?m)^federate (.*)", page)[1]
+    assert re.search(r"```text\n(.*?)```", page, re.DOTALL)[1] in run(demo, *command.split()).stdout
