@@ -63,7 +63,7 @@ BUILT_IN = {
         checks=(None, units.check_unit, units.check_usual_unit, units.QUANTITY_MARK.check),
         ambiguity=units.QUANTITY_MARK,
         reads_numbers=True,
-        reason="is not an amount with a unit of the wanted kind",
+        reason="is not an amount with a clear unit of the wanted kind",
         shows_cell=True,
     ),
     "phone": Function(

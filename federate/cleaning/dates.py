@@ -37,7 +37,15 @@ _YEAR_LAST = r"^(?P<{}>\d\d?)[-/.| ](?P<{}>\d\d?)[-/.| ](?P<year>\d{{4}})(?: \d\
 _COMPACT = r"^(?P<year>(?:1[5-9]|20)\d\d)(?P<month>0\d|1[0-2])(?P<day>\d\d)$"
 _UNKNOWN = "00000000"
 _WEEKDAYS = "monday tuesday wednesday thursday friday saturday sunday"
+_OTHER_WEEKDAYS = """montag dienstag mittwoch donnerstag freitag samstag sonnabend sonntag
+    lundi mardi mercredi jeudi vendredi samedi dimanche lunes martes miercoles jueves viernes sabado domingo
+    lunedi martedi mercoledi giovedi venerdi sabato domenica segunda terca quarta quinta sexta feira
+    maandag dinsdag woensdag donderdag vrijdag zaterdag zondag"""
+_AFTER_TIME = re.compile(
+    r"(?<=:\d\d)(?: ?(?:[ap]\.?m|uhr|[cew]es?t|[bij]st|[ecmp][sd]t)\b\.?)+", re.IGNORECASE
+)
 _FILLERS = {
+    *_OTHER_WEEKDAYS.split(),
     *(day[:size] for day in _WEEKDAYS.split() for size in (3, 4, 5, None)),
     *"st nd rd th er o of the de del den le at utc gmt z 年 月 日 년 월 일".split(),  # noqa: SIM905
 }
@@ -129,7 +137,7 @@ def _iso(year: str, month: str, day: str, pivot: int) -> str | None:
     try:
         found = date(int(full_year(year, pivot)), int(month), int(day))
     except ValueError:
-        return None
+        return "" if 1 <= int(month) <= 12 and 1 <= int(day) <= 31 else None
     return found.isoformat() if found.year >= 1000 else None
 
 
@@ -139,7 +147,11 @@ def date_readings(text: str, latest_year: int = _LATEST_YEAR) -> Readings:
 
 @lru_cache(maxsize=50_000)  # a column is read once to settle its order, and then again
 def _readings(text: str, latest_year: int) -> Readings:
-    """Only a whole, real date counts, with no word that could change its meaning."""
+    """Only a whole, real date counts, with no word that could change its meaning.
+
+    31/04/21 is no day in April, but that is no sign that the year comes first. So that reading is empty.
+    """
+    text = _AFTER_TIME.sub(" ", text)
     parts = [part for part in _WORDS.findall(_without_time(ascii_digits(text))) if part not in _FILLERS]
     numbers = [part for part in parts if part.isascii() and part.isdigit()]
     words = [part for part in parts if part not in numbers]
@@ -156,7 +168,7 @@ def _readings(text: str, latest_year: int) -> Readings:
         if len(numbers[1]) <= 2 and parts[1] == words[0]:
             options["YMD"] = numbers[0], month, numbers[1]
     found = {order: _iso(y, m, d, latest_year - 1999) for order, (y, m, d) in options.items()}
-    return {order: iso for order, iso in found.items() if iso}
+    return {order: iso for order, iso in found.items() if iso is not None} if any(found.values()) else {}
 
 
 def latest_year(text: str) -> int:

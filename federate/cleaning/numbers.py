@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from decimal import Context, Decimal
+from itertools import pairwise
 
 from federate.cleaning.readers import ascii_digits, plain, read_number, ungrouped
 from federate.cleaning.readings import ANY, Ambiguity, Readings, chosen
@@ -32,9 +33,16 @@ def decimal_text(number: Decimal) -> str | None:
     return "0" if not rounded else format(rounded, "f") if rounded.adjusted() < 20 else None
 
 
+def has_raised_digit(text: str) -> bool:
+    """A power or a footnote, as in 10² and 100¹, which normalising would join to the number."""
+    return not text.isascii() and any(
+        one.isdigit() and not one.isdecimal() and not before.isalpha() for before, one in pairwise(" " + text)
+    )
+
+
 def number_readings(text: str) -> Readings:
     """By decimal mark."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or has_raised_digit(text) or "¢" in text:
         return {}
     text = plain(ascii_digits(text)).replace("–", "-")
     if not text.isascii():

@@ -1,5 +1,6 @@
 """Phone numbers in E.164, by libphonenumber's rules."""
 
+import re
 from functools import cache
 
 import pyarrow as pa
@@ -8,6 +9,9 @@ import pyarrow.compute as pc
 from federate.cleaning.characters import joined, rewritten
 
 _USUAL = r"^\+?[0-9(][0-9 ().-]{4,30}[0-9]$"
+_SAVED_AS_FLOAT = re.compile(r"^(\d+)\.0$")
+_EXTENSION = re.compile(r"[^\W\d_]+\W*\d+\W*$")
+_LETTER_AFTER_DIGIT = re.compile(r"\d[\W_]*[^\W\d_]")
 
 
 def check_region(region: str) -> None:
@@ -23,10 +27,13 @@ def clean_phone(text: str, region: str = "") -> str | None:
 
     known = region.upper() if region.upper() in phonenumbers.SUPPORTED_REGIONS else None
     try:
-        number = phonenumbers.parse(text, known)
+        number = phonenumbers.parse(_SAVED_AS_FLOAT.sub(r"\1", text), known)
     except phonenumbers.NumberParseException:
         return None
     if phonenumbers.is_possible_number_with_reason(number) != phonenumbers.ValidationResult.IS_POSSIBLE:
+        return None
+    # The library would dial the letters of "030 123456 Fax" on a keypad.
+    if _LETTER_AFTER_DIGIT.search(_EXTENSION.sub("", text) if number.extension else text):
         return None
     extension = f";ext={number.extension}" if number.extension else ""
     return phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164) + extension
@@ -69,6 +76,7 @@ def usual_phones(texts: pa.Array, region: str = "") -> pa.Array:
     dialled = rewritten(texts.fill_null(""), _dialled)
     national = pc.struct_field(pc.extract_regex(dialled, whole), "national")
     is_usual = pc.and_not(pc.match_substring_regex(texts, _USUAL), pc.match_substring_regex(national, odd))
+    is_usual = pc.and_not(is_usual, pc.ends_with(texts, ".0"))
     is_trunk = pc.starts_with(dialled, "0")
     if is_trunk.true_count:
         is_usual = pc.and_(is_usual, pc.or_(pc.invert(is_trunk), pc.match_substring_regex(dialled, trunk)))

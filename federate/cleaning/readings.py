@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 ANY = ""
 # What a text means under each convention that it fits, or under ANY if conventions do not bear on it.
+# An empty meaning is a likely slip under that convention, and so no evidence against it.
 Readings = Mapping[str, str]
 # A column's convention stands although one value in so many says otherwise. Those are slips.
 _SLIP = 100
@@ -13,7 +14,7 @@ _SLIP = 100
 def chosen(readings: Readings, convention: str) -> str | None:
     """Without a convention, only what every reading agrees on."""
     if convention or ANY in readings:
-        return readings.get(convention) or readings.get(ANY)
+        return readings.get(convention) or readings.get(ANY) or None
     meanings = set(readings.values())
     return meanings.pop() if len(meanings) == 1 else None
 

@@ -7,7 +7,7 @@ from decimal import Context, Decimal
 from functools import cache, lru_cache
 from typing import Any
 
-from federate.cleaning.numbers import DECIMAL_MARK, decimal_text, number_readings
+from federate.cleaning.numbers import DECIMAL_MARK, decimal_text, has_raised_digit, number_readings
 from federate.cleaning.readings import ANY, Ambiguity, Readings, chosen
 
 _LONGEST = 100
@@ -19,6 +19,9 @@ _PIECE = re.compile(
     r"([-+−]?[.,]?\d(?:[\d.,]|[ '’](?=\d{3}))*(?:[eE][-+]?\d+)?)\s*((?:\D|(?<=[m^*-])\d(?![\d.,]|\s*[a-z]))*)"
 )
 _SIGNS = {"'": "ft", "′": "ft", '"': "in", "''": "in", "′′": "in", "C": "degC", "F": "degF"}
+_SIGNS |= dict.fromkeys(("kgs", "Kgs", "KGS"), "kg")
+# To Pint, gr is a grain, ML a megalitre and mt a thousandth of a tonne. In a cell they seldom are.
+_DOUBTFUL = re.compile(r"\b(?:(?i:grs?|mts?)|Mg|M[Ll]|Mm|Ms|NM)s?\b")
 _SIGNIFICANT = Context(prec=15)
 
 
@@ -60,7 +63,9 @@ def _conversion(given: str, wanted: str) -> tuple[Any, Any] | None:
 
 def _pieces(text: str) -> list[tuple[str, str]]:
     """Each amount and its unit. `5 ft 11 in` has two."""
-    text = unicodedata.normalize("NFKC", text).strip() if len(text) <= _LONGEST else ""
+    if len(text) > _LONGEST or has_raised_digit(text):
+        return []
+    text = unicodedata.normalize("NFKC", text).strip().replace("’", "'").replace("”", '"')
     return _PIECE.findall(text) if not _PIECE.sub("", text) else []
 
 
@@ -77,6 +82,8 @@ def clean_quantity(text: str, wanted: str, usual: str = "", mark: str = ANY) -> 
     for at, (digits, unit) in enumerate(pieces):
         amount = chosen(number_readings(digits), mark) if mark in (ANY, *DECIMAL_MARK.conventions) else None
         units = _conversion(unit.strip() or ("" if at else usual), wanted)
+        if _DOUBTFUL.search(unit) and unit.strip() not in (wanted, usual):
+            return None
         if not amount or not units or (at and digits[0] in "-+−"):
             return None
         try:
