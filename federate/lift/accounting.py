@@ -111,7 +111,7 @@ def list_problems(
 
 def _said(probe: Probe, texts: pa.Array) -> pa.Array:
     reason = probe.reason if isinstance(probe.reason, str) else map_distinct(texts, probe.reason)
-    shown = ("'", texts, "'") if probe.shows_text else ("its value",)
+    shown = ("'", texts, "'") if probe.shows_text else (pa.repeat(large("its value"), len(texts)),)
     return joined(f"?{probe.variable.name}: ", *shown, " ", reason)
 
 

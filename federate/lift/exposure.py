@@ -31,12 +31,26 @@ def published_columns(rules: Sequence[Rule]) -> set[str]:
         is_partial = pattern.filters or any(isinstance(step, a.Minus | a.Values) for step in pattern.steps)
         if (is_partial or not rule.reads_rows_alone) and len(rules) > 1:
             continue  # it may pass over a row that another query takes
-        shown = set(a.mentioned(rule.template))
+        shown = set(a.mentioned(_always_stated(rule)))
         for step in reversed(pattern.steps):
             if isinstance(step, a.Bind | a.Split) and step.variable in shown:
                 shown.update(_kept(step.expression if isinstance(step, a.Bind) else step.text))
         published |= shown.intersection(rule.inputs)
     return {variable.name.casefold() for variable in published}
+
+
+def _always_stated(rule: Rule) -> tuple[a.Triple, ...]:
+    """Without the triples whose subject or predicate is bound only on a condition, such as consent."""
+    steps = rule.select.pattern.steps
+    nested = tuple(step for step in steps if not isinstance(step, a.Bind | a.Split))
+    chosen = {bind.variable for bind in a.walk(nested, a.Bind)} | {
+        step.variable
+        for step in steps
+        if isinstance(step, a.Bind) and any(one.name == "IF" for one in a.walk(step.expression, a.Call))
+    }
+    if len({triple.subject for triple in rule.template}) == 1:  # a row that lacks it describes no record
+        return tuple(one for one in rule.template if chosen.isdisjoint(rule.sources_of(one.predicate)))
+    return tuple(one for one in rule.template if chosen.isdisjoint(rule.sources_of(one.parts[:2])))
 
 
 def _kept(expression: a.Expression) -> Iterator[a.Var]:

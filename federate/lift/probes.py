@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import count
 
 from federate.cleaning.catalogue import find_function
-from federate.lift.exposure import HASHES
+from federate.lift.exposure import HASHES, published_columns
 from federate.lift.mappings import Rule
 from federate.rdf.terms import XSD, Term
 from federate.sparql import algebra as a
@@ -18,6 +18,8 @@ _REASONS = {
     **dict.fromkeys("+-*/", "cannot be used in this arithmetic; a cell needs a cast such as xsd:decimal"),
     **{cast: f"is not an xsd:{cast.removeprefix(XSD)}" for cast in CASTS},
 }
+
+_CUTS = ("YEAR", "MONTH", "DAY", "SUBSTR", "STRBEFORE", "STRAFTER", "REPLACE", "STRLEN")
 
 
 @dataclass(frozen=True)
@@ -66,6 +68,15 @@ class _Prober:
         hashes = tuple(one for one in a.walk(self._rule.select, a.Call) if one.name in HASHES)
         return not self._rule.sources_of(hashes).isdisjoint(self._rule.sources_of(found.args[0]))
 
+    def _is_withheld(self, found: a.Call, bind: a.Bind) -> bool:
+        """Whether the rule only tests its result, or cuts it, and does not publish its cell otherwise."""
+        rule = self._rule
+        cuts = tuple(one for one in a.walk(rule.select, a.Call) if one.name in _CUTS)
+        is_cut = bind.variable in rule.sources_of(cuts) or found in a.walk(cuts, a.Call)
+        is_tested = not bind.variable.is_hidden and bind.variable not in rule.sources_of(rule.template)
+        columns = {one.name.casefold() for one in rule.sources_of(found).intersection(rule.inputs)}
+        return (is_cut or is_tested) and not columns <= published_columns([rule])
+
     def _probed(self, bind: a.Bind) -> list[a.Step]:
         before: list[a.Step] = []
         after: list[a.Step] = []
@@ -94,13 +105,12 @@ class _Prober:
             lost = (call("!", call("BOUND", result)) for result in (converted, bind.variable))
             failed = call("&&", *lost, *taken, *(call("BOUND", item) for item in given))
             witness = named(call("IF", failed, call("STR", given[0]), ERROR), after)
+            shows_text = not (self._is_hashed(node) or self._is_withheld(node, bind))
             if isinstance(reason, str):
-                self.probes.append(Probe(bind.variable, witness, reason))
+                self.probes.append(Probe(bind.variable, witness, reason, shows_text))
             else:
                 own = (one for one in a.walk((bind.variable, node), a.Var) if not one.is_hidden)
-                self.probes.append(
-                    Probe(next(own, bind.variable), witness, reason, not self._is_hashed(node))
-                )
+                self.probes.append(Probe(next(own, bind.variable), witness, reason, shows_text))
             return converted
 
         rewritten = a.Bind(bind.variable, hoisted(bind.expression, ()))

@@ -36,6 +36,8 @@ def column(folder, call, *cells):
         ("federate:date(?x)", ["04/06/1991", "13/06/1991", "06/13/1991"], None),
         ('federate:date(?x, "MDY")', ["04/06/1991", "13/06/1991"], "1991-04-06"),
         ('federate:date(STRAFTER(?x, "*"))', ["*04/06/1991", "*13/06/1991"], "1991-06-04"),
+        ("federate:date(?x)", ["13/06/21", "31/04/21"], None),
+        ("federate:date(?x)", ["13/06/21", "31/04/21", "01/02/99"], "2021-06-13"),
         ("federate:number(?x)", ["1.234", "5,5"], "1234"),
         ("federate:number(?x)", ["1.234", "5.5"], "1.234"),
         ("federate:number(?x)", ["1.234", "1,234", "7"], None),
@@ -58,6 +60,22 @@ def test_problems_have_their_place_and_reason(tmp_path):
         ),
         ("t.csv", "3", "?v: 'soon' is not a whole date"),
     ]
+
+
+@pytest.mark.parametrize(
+    ("binds", "is_quoted"),
+    [
+        ("BIND(federate:keyedHash(STR(xsd:integer(?x))) AS ?v)", False),
+        ("BIND(YEAR(federate:date(?x)) AS ?v)", False),
+        ("BIND(xsd:date(?x) AS ?born) BIND(YEAR(?born) AS ?v)", False),
+        ("BIND(federate:number(?x) AS ?pay) BIND(1 AS ?v)", False),
+        ("BIND(federate:number(?x) AS ?pay) BIND(?pay * 12 AS ?v)", True),
+        ("BIND(xsd:integer(SUBSTR(?x, 1, 6)) AS ?v)", True),
+    ],
+)
+def test_a_problem_does_not_quote_what_the_mapping_hides(tmp_path, binds, is_quoted):
+    [problem] = exported(table(tmp_path, "id;x\n1;secret\n", binds), "problems")
+    assert ("secret" in problem["reason"]) == is_quoted
 
 
 def test_a_failure_inside_an_iri_is_listed_once(tmp_path):
