@@ -23,7 +23,7 @@ from federate.rdf.dictionary import Dictionary
 from federate.rdf.names import shortened
 from federate.rdf.terms import RESOURCE
 from federate.records import Ids, Nodes
-from federate.shacl import VIOLATION, check_source, read_shapes
+from federate.shacl import check_source, failing, read_shapes
 from federate.sources.files import list_folder
 from federate.sparql.hierarchy import Hierarchy
 
@@ -58,7 +58,7 @@ class Screen:
     ) -> Verdict:
         """Each record is judged once, against all that its source says, so one failure causes no other."""
         found = check_source(self.shapes, source, fragments, dictionary, self._hierarchy, focus)
-        found = found.filter((pc.field("severity") == VIOLATION) & (pc.field("focus_type") == RESOURCE))
+        found = failing(found).filter(pc.field("focus_type") == RESOURCE)
         nodes = dictionary.find_all(found["focus"].combine_chunks())
         is_subject = np.zeros(len(dictionary) + 1, bool)  # the last stands for an unknown node
         for fragment in fragments:
@@ -88,35 +88,35 @@ class Screen:
         own = np.argsort(ids).astype(np.int32)  # by id in the dictionary, the source's own
         fragments = [fragment.renumbered(ids.take) for fragment in lifted.fragments]
         verdict = self.judge(name, fragments, dictionary)
-        failing = np.asarray(verdict.reasons["node"])
-        if len(failing) and lifter.source.on_violation == "stop":
-            iris = dictionary.take(distinct(failing)[:_MOST_NAMED])
+        failed = np.asarray(verdict.reasons["node"])
+        if len(failed) and lifter.source.on_violation == "stop":
+            iris = dictionary.take(distinct(failed)[:_MOST_NAMED])
             raise self.refusal(name, verdict, dictionary, origins_in(lifter, lifted, iris))
 
         is_withheld, rows = (
             verdict.is_withheld[ids],
-            describing(lifted, dictionary.take(distinct(failing)))[1],
+            describing(lifted, dictionary.take(distinct(failed)))[1],
         )
         keyed, withheld = lifted.keyed, []
         witnesses = self.reach(name).witnesses(fragments, dictionary) if keyed and keyed.provenance else {}
-        if len(failing):
+        if len(failed):
             [first] = self.named(
-                verdict, dictionary, origins_in(lifter, lifted, dictionary.take(failing[:1])), 1
+                verdict, dictionary, origins_in(lifter, lifted, dictionary.take(failed[:1])), 1
             )
             lifted.warnings.append(
-                f"Source '{name}': {len(distinct(failing)):,} record(s) are quarantined, which "
+                f"Source '{name}': {len(distinct(failed)):,} record(s) are quarantined, which "
                 f"`federate export quarantine` lists. The first is {first}"
             )
             withheld = _where(lifted.fragments, is_withheld)
             lifted.fragments = _where(lifted.fragments, ~is_withheld)
-            gone = set(dictionary.take(distinct(failing)).to_pylist()) if lifted.kept_apart else set()
+            gone = set(dictionary.take(distinct(failed)).to_pylist()) if lifted.kept_apart else set()
             groups = ((why, [one for one in names if one not in gone]) for why, names in lifted.kept_apart)
             lifted.kept_apart = [(why, names) for why, names in groups if names]
             if keyed and keyed.provenance:
                 provenance = Provenance.of(keyed.provenance.keys, len(lifted.nodes), lifted.fragments)
                 lifted.keyed = replace(keyed, provenance=provenance)
         lifted.screened = Screened(
-            own[failing],
+            own[failed],
             verdict.reasons["reason"].combine_chunks(),
             len(distinct(rows)),
             withheld if keyed and keyed.provenance else [],

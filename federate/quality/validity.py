@@ -10,14 +10,14 @@ from federate.compiler import sql
 from federate.quality.measure import Measure, of_cases
 from federate.quality.survey import NONE, Survey
 from federate.records import NODE_MASK, SOURCE_SHIFT
-from federate.shacl import VIOLATION
+from federate.shacl import failing
 from federate.shacl.values import lexical_space
 from federate.snapshot.stored import among
 
 
 def _failing(survey: Survey, is_merged: bool) -> str:
     """One row for each focus node and property, however many constraints it fails."""
-    found = survey.violations.filter(pc.field("severity") == VIOLATION)
+    found = failing(survey.violations)
     found = found.filter(pc.field("source").is_null() == is_merged)
     snapshot, paths = survey.snapshot, pc.dictionary_encode(found["path"].combine_chunks(), "encode")
     sources = pc.index_in(found["source"].cast(pa.string()), pa.array(snapshot.sources))
@@ -36,14 +36,14 @@ def _failing(survey: Survey, is_merged: bool) -> str:
 
 def _violation_counts(survey: Survey, is_merged: bool) -> str:
     """Of those that have the property or fail for it. Without a property, of all."""
-    failing = survey.kept(_failing(survey, is_merged))
-    properties = among("p", [p for (p,) in survey.rows(f"SELECT DISTINCT p FROM {failing}") if p >= 0])
+    faults = survey.kept(_failing(survey, is_merged))
+    properties = among("p", [p for (p,) in survey.rows(f"SELECT DISTINCT p FROM {faults}") if p >= 0])
     source, node = (f"{NONE}", "s") if is_merged else ("source", "subject")
     return f"""SELECT source, p, {NONE}, faulty, if(p < 0, greatest(faulty, everything), judged)
-        FROM (SELECT source, p, count(*) AS faulty FROM {failing} GROUP BY ALL)
+        FROM (SELECT source, p, count(*) AS faulty FROM {faults} GROUP BY ALL)
         JOIN (
             SELECT source, p, count(*) AS judged FROM (
-                SELECT source, p, {node} FROM {failing}
+                SELECT source, p, {node} FROM {faults}
                 UNION SELECT {source}, p, {node} FROM {survey.said} WHERE {properties}
             ) GROUP BY ALL
         ) AS known USING (source, p)

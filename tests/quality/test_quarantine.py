@@ -73,6 +73,25 @@ def test_a_mended_record_regains_its_iri_and_decisions(tmp_path):
     assert exported(federation, "members") == before
 
 
+def test_a_severity_of_ones_own_fails(tmp_path):
+    shapes = (
+        ":P sh:targetClass :Person ; sh:property [ sh:path :mail ; sh:pattern '@' ; sh:severity :Fatal ] ."
+    )
+    federation = staff(tmp_path, ANN + BOB.replace("@", ""), shapes=shapes)
+    assert federation.build().sources[0].quarantined == 1
+    assert federation.quality_examples("violations", "crm", "ex:mail").total == 1
+
+
+def test_a_cell_that_is_published_on_a_condition_is_not_served(tmp_path):
+    federation = staff(tmp_path, ANN + BOB.replace("@", ""))
+    mapping = MAPPING.replace("?floor }", "?floor . ?shown ex:note ?note }")
+    (tmp_path / "hr.rq").write_text(mapping[:-1] + 'BIND(IF(?name = "Ann", ?p, 1/0) AS ?shown) }')
+    federation.build()
+    with serving(tmp_path) as client:
+        served = client.get("/api/export/quarantine").text
+    assert "Bob" in served and "loud" not in served
+
+
 def test_stop(tmp_path):
     federation = staff(tmp_path, ANN + BOB, "stop")
     with pytest.raises(FederateError, match=r"\(pushed rows, key 3\): ex:mail: Has too few") as refusal:
