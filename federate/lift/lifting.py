@@ -137,8 +137,8 @@ class Lifter:
         if source.live and matched:
             keep_identity(self.name, lifted, self.rules, matched, keys)
             if source.url and self.key and keys is not None:
-                from federate.live.from_sql import check_keys
                 from federate.remote.sql import SqlTable
+                from federate.sources.databases import check_keys
 
                 check_keys(SqlTable(self.name, source, project.folder), self.key, keys)
         lifted.fragments = distinct(lifted.fragments)

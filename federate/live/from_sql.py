@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from federate.deadline import Deadline
-from federate.errors import DataError, SourceError
 from federate.lift.lifting import Lifter
 from federate.lift.mappings import Rule
 from federate.lift.placeholders import Fused, separated
@@ -21,12 +20,10 @@ from federate.records import SOURCE_SHIFT, record_prefix
 from federate.remote.sql import SqlTable
 from federate.resolve.links import shared_key_in
 from federate.snapshot.stored import StoredBuild
-from federate.sources.columns import column_names
-from federate.sources.databases import read_database
+from federate.sources.databases import column_of, read_database
 from federate.sparql import algebra as a
 
 KEYS_AT_A_TIME = 5000
-KEYS_TRIED = 20
 MOST_SEARCHED = 100  # cells; each costs the database a test on every row
 
 
@@ -56,7 +53,7 @@ class SqlReader:
         keys, cells = self._keys(wanted), self._cells(table, rules, wanted, deadline)
         if not rules or keys == [] or cells == []:
             return []
-        key = _column(table, self._lifter.key or "")
+        key = column_of(table, self._lifter.key or "")
         names = [
             *dict.fromkeys(
                 [self._lifter.key or "", *(variable.name for rule in rules for variable in rule.inputs)]
@@ -64,7 +61,7 @@ class SqlReader:
         ]
 
         for name in (name for name in names if name in self._built_columns):
-            _column(table, name)  # a column that is gone must not pass for blank cells
+            column_of(table, name)  # a column that is gone must not pass for blank cells
 
         def rows_of(columns: Sequence[str]) -> Iterator[Sequence[Sequence[Any]]]:
             for at in range(0, len(keys or [key]), KEYS_AT_A_TIME):
@@ -110,7 +107,7 @@ class SqlReader:
             ):
                 return None
             if found[0] in self._built_columns:
-                tests |= {(_column(table, found[0]), _pieces(cell)) for cell in found[1]}
+                tests |= {(column_of(table, found[0]), _pieces(cell)) for cell in found[1]}
         is_usable = len(tests) <= MOST_SEARCHED and all(pieces for _, pieces in tests)
         is_usable = is_usable and all(table.is_searchable(name, deadline) for name in {n for n, _ in tests})
         return [(column, list(pieces)) for column, pieces in sorted(tests)] if is_usable else None
@@ -130,23 +127,6 @@ class SqlReader:
                         list(named.values()),
                     )
         return separated(nodes, fragments, fused, names) if fused else (nodes, fragments)
-
-
-def check_keys(table: SqlTable, key: str, keys: pa.ChunkedArray) -> None:
-    """A database may not find bytes or floats by their text. Some rows may have been deleted just now."""
-    column, tried = _column(table, key), set(keys[:KEYS_TRIED].to_pylist())
-    if tried and 2 * sum(map(len, table.read([column], (column, tried)))) < len(tried):
-        raise DataError(
-            f"Source '{table.name}' cannot be live, because its rows are not found by the text of their key. "
-            f"Give it a `query` that turns {column} into text, or choose another key."
-        )
-
-
-def _column(table: SqlTable, variable: str) -> str:
-    names = dict(zip(column_names(table.columns), table.columns, strict=True))
-    if column := names.get(variable) or {n.casefold(): c for n, c in names.items()}.get(variable.casefold()):
-        return column
-    raise SourceError(table.name, f"it no longer has a column for ?{variable}.")
 
 
 def _pieces(cell: str) -> tuple[str, ...]:

@@ -7,10 +7,10 @@ from urllib.parse import urlencode
 import pyarrow.compute as pc
 
 from federate.errors import ConfigError, choices
-from federate.lift.origins import rows_of
 from federate.quality import agreement, completeness, rejections, uniformity, validity
 from federate.quality.measure import Measure
 from federate.quality.survey import NONE, Request, Survey, position_of
+from federate.snapshot.as_built import rows_of
 from federate.snapshot.snapshot import Snapshot
 
 MEASURES = {

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from federate.errors import DataError, SourceError
 from federate.remote.sql import SqlTable
 from federate.sources.cells import as_texts, values_as_texts
 from federate.sources.columns import column_names
 from federate.sources.parts import Table
 
+_KEYS_TRIED = 20
 Read = Callable[[Sequence[str]], Iterable[Sequence[Sequence[Any]]]]
 
 
@@ -21,6 +23,23 @@ def read_database(table: SqlTable, label: str, wanted: Collection[str], rows_of:
     names, folded = column_names(table.columns), {name.casefold() for name in wanted}
     read = [at for at, name in enumerate(names) if name.casefold() in folded]
     return Table(label, names, _batches(table, read, rows_of or table.read), headers=table.columns)
+
+
+def check_keys(table: SqlTable, key: str, keys: pa.ChunkedArray) -> None:
+    """A database may not find bytes or floats by their text. Some rows may have been deleted just now."""
+    column, tried = column_of(table, key), set(keys[:_KEYS_TRIED].to_pylist())
+    if tried and 2 * sum(map(len, table.read([column], (column, tried)))) < len(tried):
+        raise DataError(
+            f"Source '{table.name}' cannot be live, because its rows are not found by the text of their key. "
+            f"Give it a `query` that turns {column} into text, or choose another key."
+        )
+
+
+def column_of(table: SqlTable, variable: str) -> str:
+    names = dict(zip(column_names(table.columns), table.columns, strict=True))
+    if column := names.get(variable) or {n.casefold(): c for n, c in names.items()}.get(variable.casefold()):
+        return column
+    raise SourceError(table.name, f"it no longer has a column for ?{variable}.")
 
 
 def text_columns(rows: Sequence[Sequence[Any]]) -> list[pa.Array]:

@@ -7,10 +7,10 @@ from typing import Any
 from federate.config.project import Project
 from federate.deadline import Deadline
 from federate.errors import FederateError
-from federate.lift.origins import UNREADABLE, rows_of
 from federate.rdf.terms import RDF_TYPE, RESOURCE, Term
 from federate.records import NO_SOURCE
 from federate.shacl.shapes import Shapes, constraint_predicates
+from federate.snapshot.as_built import UNREADABLE, rows_of
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 from federate.sparql import algebra as a

@@ -1,5 +1,5 @@
 from federate.config.project import Project
-from federate.lift.origins import CHANGED, rows_of
+from federate.snapshot.as_built import CHANGED, rows_of
 from tests.support import EX, HEAD, graph_federation, write
 
 
