@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pyarrow.compute as pc
 
+from federate.errors import ConfigError
 from federate.rdf.terms import RDF, Term
 from federate.sources import list_folder, read_graph
 
@@ -31,6 +32,9 @@ class ShapeGraph:
             for file in list_folder(folder, "ontologies")
             for batch in read_graph(file, base=base, scope="ontologies").batches
         ]
+        for label, batch in batches:
+            if pc.starts_with(batch.column(1), SH.replace("http:", "https:")).true_count:
+                raise ConfigError(f"{label}: SHACL's namespace is <{SH}>, with http and not https.")
         if any(pc.starts_with(batch.column(1), SH).true_count for _, batch in batches):
             for label, batch in batches:
                 for s, p, o, term_type in zip(*(column.to_pylist() for column in batch.columns), strict=True):

@@ -32,6 +32,7 @@ _TARGETS = ("targetNode", "targetClass", "targetSubjectsOf", "targetObjectsOf")
 _COUNTS = ("minCount", "maxCount", "minLength", "maxLength")
 _QUALIFIED = ("qualifiedMinCount", "qualifiedMaxCount")
 _NEED_PATH = ("minCount", "maxCount", "uniqueLang", "lessThan", "lessThanOrEquals")
+_SEVERITIES = (VIOLATION, "Warning", "Info")
 _OTHERS = (
     "target path property severity message deactivated class datatype nodeKind pattern flags languageIn in "
     "hasValue uniqueLang closed ignoredProperties node not and or xone qualifiedValueShape sparql "
@@ -71,8 +72,9 @@ class _Reader:
         self._components = [node for node in declared if not node.text.startswith(SH)]
 
     def is_root(self, node: Term) -> bool:
-        said = self._graph.about[node]
-        return self._is_declared(node) or any(SH + name in said for name in (*_TARGETS, "target"))
+        """One with a misspelt target is read too, and so refused."""
+        names = (name.removeprefix(SH) for name in self._graph.about[node] if name.startswith(SH))
+        return self._is_declared(node) or any(map(_resembles_target, names))
 
     def shape(self, node: Term, parent: Shape | None = None) -> Shape:
         if node.type != RESOURCE:
@@ -114,6 +116,8 @@ class _Reader:
         self._check_names(shape)
         severity = graph.one(node, "severity")
         shape.severity = _iri(severity, "severity").text.removeprefix(SH) if severity else VIOLATION
+        if severity and severity.text.startswith(SH) and shape.severity not in _SEVERITIES:
+            raise IllFormedError(f"sh:{shape.severity} is none of sh:{', sh:'.join(_SEVERITIES)}")
         shape.message = self._message(node)
         shape.places = graph.objects(node, APPLIES_TO)
         for place in shape.places:
@@ -251,6 +255,12 @@ class _Reader:
         if query.form != "SELECT" or THIS not in query.select.variables:
             raise IllFormedError("its SPARQL must SELECT $this")
         return query
+
+
+def _resembles_target(name: str) -> bool:
+    if name in _KNOWN:
+        return name.startswith("target")
+    return bool(get_close_matches(name, _TARGETS, 1, 0.8))
 
 
 def _runs_here(pattern: tuple[Term, ...]) -> bool:
