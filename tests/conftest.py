@@ -28,3 +28,8 @@ def shared():
 def demo(tmp_path):
     """A copy of the federation at the repository's root."""
     return copy_demo(tmp_path)
+
+
+def pytest_make_parametrize_id(val, argname):
+    """Packed files hold the time, and parallel workers must agree on the tests' names."""
+    return argname if isinstance(val, bytes) else None
