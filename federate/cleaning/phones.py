@@ -12,6 +12,8 @@ _USUAL = r"^\+?[0-9(][0-9 ().-]{4,30}[0-9]$"
 _SAVED_AS_FLOAT = re.compile(r"^(\d+)\.0$")
 _EXTENSION = re.compile(r"[^\W\d_]+\W*\d+\W*$")
 _LETTER_AFTER_DIGIT = re.compile(r"\d[\W_]*[^\W\d_]")
+_SECOND_NUMBER = re.compile(r"(?:\d[^\d/]*){9}/\W*\d")
+_PLACEHOLDER = f"^(?:{'|'.join(f'{digit}+' for digit in range(10))})$"
 
 
 def check_region(region: str) -> None:
@@ -31,6 +33,8 @@ def clean_phone(text: str, region: str = "") -> str | None:
     except phonenumbers.NumberParseException:
         return None
     if phonenumbers.is_possible_number_with_reason(number) != phonenumbers.ValidationResult.IS_POSSIBLE:
+        return None
+    if re.match(_PLACEHOLDER, str(number.national_number)) or _SECOND_NUMBER.search(text):
         return None
     # The library would dial the letters of "030 123456 Fax" on a keypad.
     if _LETTER_AFTER_DIGIT.search(_EXTENSION.sub("", text) if number.extension else text):
@@ -75,7 +79,9 @@ def usual_phones(texts: pa.Array, region: str = "") -> pa.Array:
     code, whole, odd, trunk = plan
     dialled = rewritten(texts.fill_null(""), _dialled)
     national = pc.struct_field(pc.extract_regex(dialled, whole), "national")
-    is_usual = pc.and_not(pc.match_substring_regex(texts, _USUAL), pc.match_substring_regex(national, odd))
+    is_usual = pc.and_not(
+        pc.match_substring_regex(texts, _USUAL), pc.match_substring_regex(national, f"{odd}|{_PLACEHOLDER}")
+    )
     is_usual = pc.and_not(is_usual, pc.ends_with(texts, ".0"))
     is_trunk = pc.starts_with(dialled, "0")
     if is_trunk.true_count:
