@@ -141,7 +141,7 @@ def order_by(*columns: NDArray[Any]) -> Ids:
     return np.asarray(order)
 
 
-def runs_of(ascending: Ids, wanted: Ids) -> tuple[Ids, Ids]:
+def runs_of(ascending: NDArray[Element], wanted: NDArray[Element]) -> tuple[Ids, Ids]:
     """Where each wanted number starts among the ascending ones, and how often it occurs."""
     start = np.searchsorted(ascending, wanted)
     return start, np.searchsorted(ascending, wanted, side="right") - start

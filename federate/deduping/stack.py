@@ -1,7 +1,6 @@
 """The inputs end to end. Rows are numbered from 0 across them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import offsets
+from federate.cores import on_all_cores
 from federate.deduping.inputs import Input
 from federate.errors import ConfigError, DataError, choices
 from federate.learn.fields import Field
@@ -53,10 +53,7 @@ class Stack:
         return {name: column for name, own in self.headers.items() if column in own}
 
     def text_table(self, name: str, columns: Sequence[str]) -> pa.Table:
-        with ThreadPoolExecutor(pa.cpu_count()) as pool:
-            return pa.table(
-                list(pool.map(lambda column: self._text(name, column), columns)), names=list(columns)
-            )
+        return pa.table(on_all_cores(lambda column: self._text(name, column), columns), names=list(columns))
 
     def texts(self, slot: Slot) -> pa.ChunkedArray:
         """Trimmed, and null where a value is missing."""

@@ -38,7 +38,6 @@ class Pass:
 class Keys(NamedTuple):
     rows: Ids
     keys: Hashes
-    weights: Floats
     caps: Ids
 
 
@@ -147,17 +146,12 @@ def find_candidates(
 def all_keys(records: Records, comparers: Sequence[Comparer], passes: Sequence[Pass]) -> Keys:
     """By record, every key through which it can be a candidate. Its profile is one, for its own rows."""
     every = np.arange(len(records))
-    parts = [Keys(every, records.profiles[records.first_row], np.ones(len(every)), np.ones_like(every))]
+    parts = [Keys(every, records.profiles[records.first_row], np.ones_like(every))]
     for one in passes:
         if one.overlap is None:
             holders, keys = keys_of(comparers, one.measures)
-            weights = np.ones(len(keys))
         else:
             vectors = rare_tokens(comparers[one.measures[0]], one.cap).tocoo()
-            holders, keys, weights = (
-                vectors.row.astype(np.int64),
-                mix(vectors.col, one.measures[0]),
-                vectors.data,
-            )
-        parts.append(Keys(holders, keys, weights, np.full(len(keys), one.cap)))
+            holders, keys = vectors.row.astype(np.int64), mix(vectors.col, one.measures[0])
+        parts.append(Keys(holders, keys, np.full(len(keys), one.cap)))
     return Keys(*map(np.concatenate, zip(*parts, strict=True)))

@@ -1,42 +1,43 @@
 """Hashes of texts and of their parts, a whole array at a time. Models store them, so they never change."""
 
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from federate.arrays import Hashes, distinct, mix, pack, unpack
+from federate.cleaning.characters import bytes_of
+from federate.cleaning.columns import one_array
+from federate.cleaning.tokens import characters
+from federate.rdf.columns import joined
 from federate.records import Ids
 
 TOKEN_BITS = 22
 # So many at a time stay in the processor's cache.
 _CACHED = 1 << 15
-_LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
+LOW_BYTES = np.array([(1 << 8 * count) - 1 for count in range(9)], np.uint64)
 _BIGRAM_BITS = np.uint64(1) << (mix(np.arange(1 << 16), 0) >> np.uint64(58))
 
 
-def _bytes_of(texts: pa.Array) -> tuple[NDArray[np.uint8], Ids]:
-    """The texts end to end with eight zeros after them, and where each starts and the last ends."""
-    if not len(texts):
-        return np.zeros(8, np.uint8), np.zeros(1, np.int64)
-    _, offsets, data = texts.cast(pa.large_string()).buffers()
-    bounds = np.frombuffer(offsets, np.int64)[texts.offset * (texts.type == pa.large_string()) :]
-    bounds = bounds[: len(texts) + 1]
-    used = np.frombuffer(data or b"", np.uint8)[bounds[0] : bounds[-1]]
-    return np.concatenate([used, np.zeros(8, np.uint8)]), bounds - bounds[0]
+def runs_of_bytes(texts: pa.Array, width: int) -> tuple[NDArray[Any], Ids]:
+    """By position in the texts end to end, so many bytes from there on as one number. Then their bounds."""
+    data, bounds = bytes_of(one_array(texts))
+    padded = np.concatenate([data, np.zeros(width, np.uint8)])
+    return np.ndarray(len(data) + 1, f"<u{width}", padded, strides=(1,)), bounds
 
 
 def hashes_of(texts: pa.Array) -> Hashes:
     if len(texts) > _CACHED:
         return np.concatenate([hashes_of(texts[at : at + _CACHED]) for at in range(0, len(texts), _CACHED)])
-    data, bounds = _bytes_of(texts)
-    words: Hashes = np.ndarray(len(data) - 7, "<u8", data, strides=(1,))
+    words, bounds = runs_of_bytes(texts, 8)
     at, left = bounds[:-1], np.diff(bounds)
-    hashes = mix(left, words[at] & _LOW_BYTES[np.minimum(left, 8)])
+    hashes = mix(left, words[at] & LOW_BYTES[np.minimum(left, 8)])
     rows = np.arange(len(texts))
     while (longer := left > 8).any():
         rows, at, left = rows[longer], at[longer] + 8, left[longer] - 8
-        hashes[rows] = mix(hashes[rows], words[at] & _LOW_BYTES[np.minimum(left, 8)])
+        hashes[rows] = mix(hashes[rows], words[at] & LOW_BYTES[np.minimum(left, 8)])
     return mix(hashes, 0)
 
 
@@ -48,15 +49,16 @@ def row_hashes(values: pa.DictionaryArray) -> Hashes:
 
 def signatures_of(texts: pa.Array) -> Hashes:
     """A bit for each pair of adjacent bytes. Texts that share few bits are not alike."""
-    data, bounds = _bytes_of(texts)
+    bigrams, bounds = runs_of_bytes(texts, 2)
     signatures = np.zeros(len(texts), np.uint64)
-    bigrams: NDArray[np.uint16] = np.ndarray(len(data) - 1, "<u2", data, strides=(1,))
     filled = np.flatnonzero(np.diff(bounds))
     for rows in np.array_split(filled, len(filled) // 20_000 + 1) if len(filled) else ():
         starts, ends = bounds[rows], bounds[rows + 1]
         bits = _BIGRAM_BITS.take(bigrams[starts[0] : ends[-1]])
-        bits[ends - starts[0] - 1] = _BIGRAM_BITS[data[ends - 1]]
-        signatures[rows] = np.bitwise_or.reduceat(bits, starts - starts[0]) | _BIGRAM_BITS[data[starts] ^ 255]
+        bits[ends - starts[0] - 1] = _BIGRAM_BITS[bigrams[ends - 1] & 255]
+        signatures[rows] = (
+            np.bitwise_or.reduceat(bits, starts - starts[0]) | _BIGRAM_BITS[~bigrams[starts] & 255]
+        )
     return signatures
 
 
@@ -65,9 +67,8 @@ def trigrams_of(texts: pa.Array) -> tuple[Ids, Ids]:
 
     Spaces count for nothing, so that "LRG 303" is "LRG303".
     """
-    padded = [f" {text} " for text in pc.replace_substring(texts, " ", "").to_pylist()]
-    points = np.frombuffer("".join(padded).encode("utf-32-le"), "<u4").astype(np.uint64)
-    owner = np.repeat(np.arange(len(padded)), np.fromiter(map(len, padded), np.int64, len(padded)))
+    padded = characters(joined(" ", pc.replace_substring(texts, " ", ""), " "))
+    points, owner = padded.tokens.astype(np.uint64), padded.owners()
     grams = points[:-2] << np.uint64(42) | points[1:-1] << np.uint64(21) | points[2:]
     inside = owner[:-2] == owner[2:]
     return _tokens(owner[2:][inside], mix(grams[inside], 1))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import NO_IDS, Hashes, Mask, distinct, is_among, run_starts, spans
+from federate.arrays import NO_IDS, Hashes, Mask, distinct, is_among, run_starts, runs_of, spans
 from federate.learn.matcher import Matcher
 from federate.records import Ids
 
@@ -39,15 +39,14 @@ class KeyTable(NamedTuple):
         if not matcher:
             hashes, numbers = np.zeros(0, np.uint64), np.zeros(0, np.int32)
             return cls(hashes, numbers, numbers, NO_IDS, hashes)
-        rows, keys, *_ = matcher.keys()
+        rows, keys, _ = matcher.keys()
         order = np.lexsort([matcher.profiles[rows], keys])
         rows, keys = rows[order], keys[order]
         ranks = np.cumsum(run_starts(keys, matcher.profiles[rows]), dtype=np.int32)
         return cls(keys, rows.astype(np.int32), ranks, records, matcher.profiles)
 
     def runs(self, keys: Hashes) -> tuple[Ids, Ids]:
-        start = np.searchsorted(self.keys, keys)
-        return start, np.searchsorted(self.keys, keys, "right") - start
+        return runs_of(self.keys, keys)
 
     def profile_counts(self, keys: Hashes) -> Ids:
         (start, size), counts = self.runs(keys), np.zeros(len(keys), np.int64)

@@ -89,13 +89,14 @@ class Screen:
         fragments = [fragment.renumbered(ids.take) for fragment in lifted.fragments]
         verdict = self.judge(name, fragments, dictionary)
         failed = np.asarray(verdict.reasons["node"])
+        records = distinct(failed)
         if len(failed) and lifter.source.on_violation == "stop":
-            iris = dictionary.take(distinct(failed)[:_MOST_NAMED])
+            iris = dictionary.take(records[:_MOST_NAMED])
             raise self.refusal(name, verdict, dictionary, origins_in(lifter, lifted, iris))
 
         is_withheld, rows = (
             verdict.is_withheld[ids],
-            describing(lifted, dictionary.take(distinct(failed)))[1],
+            describing(lifted, dictionary.take(records))[1],
         )
         keyed, withheld = lifted.keyed, []
         witnesses = self.reach(name).witnesses(fragments, dictionary) if keyed and keyed.provenance else {}
@@ -104,12 +105,12 @@ class Screen:
                 verdict, dictionary, origins_in(lifter, lifted, dictionary.take(failed[:1])), 1
             )
             lifted.warnings.append(
-                f"Source '{name}': {len(distinct(failed)):,} record(s) are quarantined, which "
+                f"Source '{name}': {len(records):,} record(s) are quarantined, which "
                 f"`federate export quarantine` lists. The first is {first}"
             )
             withheld = _where(lifted.fragments, is_withheld)
             lifted.fragments = _where(lifted.fragments, ~is_withheld)
-            gone = set(dictionary.take(distinct(failed)).to_pylist()) if lifted.kept_apart else set()
+            gone = set(dictionary.take(records).to_pylist()) if lifted.kept_apart else set()
             groups = ((why, [one for one in names if one not in gone]) for why, names in lifted.kept_apart)
             lifted.kept_apart = [(why, names) for why, names in groups if names]
             if keyed and keyed.provenance:

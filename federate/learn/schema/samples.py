@@ -5,26 +5,23 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import Hashes, mix
-from federate.cleaning.characters import bytes_of
 from federate.cleaning.columns import one_array
 from federate.cores import on_all_cores
+from federate.learn.hashing import LOW_BYTES, runs_of_bytes
 
 _BATCH = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_MASKS = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
 def _hashes(column: pa.Array | pa.ChunkedArray) -> Hashes:
     """From each text's length and its first and last eight bytes."""
     texts = one_array(column)
-    data, bounds = bytes_of(texts)
-    padded = np.concatenate([data, np.zeros(8, np.uint8)])
-    words = np.ndarray(len(data) + 1, "<u8", padded, strides=(1,))
+    words, bounds = runs_of_bytes(texts, 8)
     sizes = np.diff(bounds)
     if texts.null_count:
         sizes *= texts.is_valid().to_numpy(zero_copy_only=False)
     hashes = words[bounds[:-1]]
-    hashes &= _MASKS.take(sizes, mode="clip")
+    hashes &= LOW_BYTES.take(sizes, mode="clip")
     if sizes.max(initial=0) > 8:
         hashes += words[np.maximum(bounds[1:] - 8, 0)] * _ODD * (sizes > 8)
     hashes += sizes.view(np.uint64)
