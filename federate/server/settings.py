@@ -1,7 +1,7 @@
 """How a server was asked to run."""
 
 import ipaddress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 TOKEN_VARIABLE = "FEDERATE_TOKEN"
 
@@ -15,6 +15,8 @@ class Settings:
     max_queries: int = 64
     workers: int = 1
     public: bool = False
+    public_url: str | None = None  # where a proxy shows the server's root, with no slash at the end
+    origins: list[str] = field(default_factory=list)  # whose pages may call /reconcile
 
     def route_of(self, path: str) -> str:
         """The path without the federation's name, which it has if there are several."""
