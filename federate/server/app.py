@@ -15,6 +15,7 @@ from federate.server.access import Access
 from federate.server.bodies import BodyLimit
 from federate.server.dedupe import add_dedupe
 from federate.server.dedupe_jobs import MOST_RUNNING, Jobs
+from federate.server.editing import add_editing
 from federate.server.entities import add_entities
 from federate.server.exports import add_exports
 from federate.server.problems import translate_errors
@@ -69,6 +70,7 @@ def create_app(settings: Settings) -> FastAPI:
 def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
     app = _bare_app("/openapi.json")
     add_sparql(app, federation, answers)
+    add_editing(app, federation, answers)
     add_entities(app, federation)
     add_exports(app, federation, answers)
     add_quality(app, federation, answers)
