@@ -7,7 +7,6 @@ from importlib.metadata import version
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
-from fastapi.responses import RedirectResponse
 
 from federate.federation import Federation
 from federate.query.limits import default_memory
@@ -26,6 +25,7 @@ from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
 from federate.server.validation import add_validation
 from federate.server.warming import keep_warm
+from federate.server.workbench import add_workbench
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -77,11 +77,7 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
     add_stewardship(app, federation)
     add_validation(app, federation, answers)
     add_dedupe(app, jobs, answers)
-
-    @app.get("/", include_in_schema=False)
-    async def home() -> RedirectResponse:
-        return RedirectResponse("docs")
-
+    add_workbench(app)
     return app
 
 
