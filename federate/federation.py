@@ -144,14 +144,26 @@ class Federation:
 
         return view_entity(self.snapshot(), iri, *_page(limit, offset), partial)
 
-    def entities(self, q: str = "", type: str | None = None, *, limit: int = 20, offset: int = 0) -> Page:
-        """Searches entities by the words in their values, best first."""
-        from federate.query.search import Search
+    def entities(
+        self,
+        q: str = "",
+        type: str | None = None,
+        *,
+        source: str | Sequence[str] = (),
+        min_records: int | None = None,
+        max_records: int | None = None,
+        link: str | None = None,
+        limit: int = 20,
+        offset: int = 0,
+        partial: bool = False,
+    ) -> Page:
+        """Searches entities, best first. Each has a record of every `source`, and a link by `link`."""
+        from federate.query.filters import Filters
+        from federate.query.search import search
 
-        snapshot = self.snapshot()
-        return snapshot.lineage.kept(Search).find(
-            snapshot, q, type and snapshot.expand(type), *_page(limit, offset)
-        )
+        sources = [source] if isinstance(source, str) else source
+        filters = Filters(type, sources, min_records, max_records, link)
+        return search(self.snapshot(), q, filters, *_page(limit, offset), partial)
 
     def export(
         self, what: str, output: Output, format: str | None = None, *, type: str | None = None

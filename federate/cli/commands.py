@@ -135,20 +135,32 @@ def show(
 @app.command()
 def search(
     context: typer.Context,
-    words: list[str],
+    words: Annotated[list[str] | None, typer.Argument()] = None,
     type: Class = None,
+    source: Annotated[list[str] | None, typer.Option(help="It has a record of each.")] = None,
+    min_records: Annotated[int | None, typer.Option(min=1, max=10**9)] = None,
+    max_records: Annotated[int | None, typer.Option(min=1, max=10**9)] = None,
+    link: Annotated[str | None, typer.Option(metavar="RULE", help="It holds the entity together.")] = None,
     limit: Limit = 20,
     offset: Offset = 0,
+    partial: Partial = False,
     style: Style = "text",
 ) -> None:
-    """Find entities by the words in their values."""
+    """Find entities by the words in their values, or list those that pass the filters."""
     federation = built(context)
-    report(
-        federation,
-        federation.entities(" ".join(words), type, limit=limit, offset=offset),
-        style,
-        Reports.hits,
+    page = federation.entities(
+        " ".join(words or ()),
+        type,
+        source=source or (),
+        min_records=min_records,
+        max_records=max_records,
+        link=link,
+        limit=limit,
+        offset=offset,
+        partial=partial,
     )
+    report(federation, page, style, Reports.hits)
+    _warn_of(page.missing)
 
 
 @app.command()

@@ -11,9 +11,9 @@ from federate.arrays import distinct, run_starts
 from federate.compiler.literals import CANONICAL
 from federate.compiler.values import Kind
 from federate.errors import LimitError, NotFoundError
+from federate.query.census import of_class
 from federate.query.golden import Golden
 from federate.query.link_tables import record_names, source_names
-from federate.query.search import of_class
 from federate.rdf.columns import large
 from federate.rdf.names import shortened
 from federate.records import Ids

@@ -38,6 +38,11 @@ class Summary:
     types: list[str]
 
 
+def is_naming(property: str) -> bool:
+    """Whether it holds a name or a title. An address is a label only for want of one."""
+    return role_of(property) in _PARTS - {"email"}
+
+
 def summaries(
     snapshot: Snapshot, entities: Collection[int], fetcher: Fetcher | None = None, record: int | None = None
 ) -> dict[int, Summary]:

@@ -1,33 +1,28 @@
 """Finds entities by the words in their values, forgiving a typo or an unfinished last word."""
 
 from dataclasses import dataclass
-from functools import partial
 from operator import itemgetter
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+from numpy.typing import NDArray
 
-from federate.arrays import positions_in
-from federate.cleaning.columns import one_array
+from federate.arrays import Floats
 from federate.errors import LimitError, require_utf8
-from federate.query.labels import Summary, summaries
-from federate.query.words import WordIndex, index_words, words_of
-from federate.rdf.terms import RDF_TYPE, XSD_STRING
+from federate.live.fetching import Fetcher
+from federate.query.census import per_snapshot
+from federate.query.filters import Filters
+from federate.query.hits import Hit, hits
+from federate.query.search_index import SearchIndex
+from federate.query.words import WordIndex, words_of
 from federate.records import Ids
 from federate.resolve.history import NONE
-from federate.snapshot.overlay import BUILT
 from federate.snapshot.snapshot import Snapshot
-from federate.snapshot.stored import RECORD, StoredBuild, among
-from federate.snapshot.tables import Tables
 
 MAX_WORDS = 20
-_LONGEST_VALUE = 300
-
-
-@dataclass(frozen=True)
-class Hit(Summary):
-    score: float
+# These only break ties: a word in a name goes before one elsewhere, and then the entity of more records.
+_OUTSIDE_A_NAME = 1 - 1e-5
+_PER_RECORD = 1e-12
 
 
 @dataclass(frozen=True)
@@ -36,87 +31,56 @@ class Page:
     total: int
     limit: int
     offset: int
+    missing: list[str]  # the live sources that failed, if a partial answer was asked for
 
 
-class Search:
-    """The index knows records and not entities, so a decision leaves it as it is."""
-
-    def __init__(self, build: StoredBuild) -> None:
-        self._records = np.asarray(build.tables.members.stored["record"])
-        self._built = WordIndex(*build.derived("words", partial(self._index_built, build)))
-        self._pushed: tuple[object, tuple[WordIndex, Ids, Ids]] | None = None
-
-    def find(self, snapshot: Snapshot, text: str, class_iri: str | None, limit: int, offset: int) -> Page:
-        words = list(dict.fromkeys(words_of(pa.array([require_utf8(text, "search")])).flatten().to_pylist()))
-        if len(words) > MAX_WORDS:
-            raise LimitError(f"A search has at most {MAX_WORDS} words.", 413)
-        pushed, records, voided = self._of_pushed(snapshot.tables)
-        membership, size = snapshot.membership, len(snapshot.dictionary) + 1
-        entities = np.append(membership.of_built, NONE)
-        entities[voided] = NONE
-        parts = [(self._built, entities), (pushed, membership.of(records))]
-
-        scores = np.zeros(size, np.float32)
-        if words or not text.strip():
-            scores[of_class(snapshot, class_iri) if class_iri else slice(-1)] = 1
-        if not (words or class_iri):
-            scores[:-1] *= membership.sizes > 0
-        for word in words:
-            best = np.zeros(size, np.float32)
-            fits = [(score, known[found]) for index, known in parts for score, found in index.fits(word)]
-            for score, found in sorted(fits, key=itemgetter(0)):
-                best[found] = score
-            scores *= best
-        found = np.flatnonzero(scores > 0)
-        shown = found[np.argsort(-scores[found], kind="stable")][offset : offset + limit].tolist()
-        known = summaries(snapshot, shown)
-        hits = [Hit(**vars(known[entity]), score=round(float(scores[entity]), 3)) for entity in shown]
-        return Page(hits, len(found), limit, offset)
-
-    def _index_built(self, build: StoredBuild) -> list[pa.Array]:
-        query = f"""SELECT text, {RECORD} AS record FROM {BUILT} WHERE length(text) <= {_LONGEST_VALUE}
-            AND (type::VARCHAR = '{XSD_STRING}' OR type::VARCHAR LIKE '@%')"""
-        said = build.cursor().sql(query).to_arrow_table()
-        kept = (
-            pa.table(build.tables.identifying.stored.select(["text", "record"])).drop_null().cast(said.schema)
-        )
-        said = pa.concat_tables(
-            [said, kept.filter(pc.less_equal(pc.utf8_length(kept["text"]), _LONGEST_VALUE))]
-        )
-        # A blank node is no record, and gets the place after the last.
-        places = pc.index_in(said["record"], pa.array(self._records)).fill_null(len(self._records))
-        return index_words(one_array(said["text"]), np.asarray(places))
-
-    def _of_pushed(self, tables: Tables) -> tuple[WordIndex, Ids, Ids]:
-        """The index of what pushed rows changed, its records, and the built ones' positions that are void."""
-        if not (latest := self._pushed) or latest[0] != (tables.stated, tables.voided):
-            voided = np.array([row.record for row in tables.voided.added], np.int64)
-            rows = {*tables.stated.added, *tables.stated.exactly("record", voided.tolist())}
-            said = {
-                (row.record, row.text) for row in rows if row.type == XSD_STRING or row.type.startswith("@")
-            }
-            kept = [(record, text) for record, text in said if len(text or "") <= _LONGEST_VALUE]
-            index = WordIndex(
-                *index_words(pa.array([text for _, text in kept], pa.string()), np.arange(len(kept)))
-            )
-            records = np.array([record for record, _ in kept], np.int64)
-            latest = self._pushed = (
-                (tables.stated, tables.voided),
-                (index, records, positions_in(self._records, voided)),
-            )
-        return latest[1]
+def search(snapshot: Snapshot, text: str, filters: Filters, limit: int, offset: int, partial: bool) -> Page:
+    words = list(dict.fromkeys(words_of(pa.array([require_utf8(text, "search")])).flatten().to_pylist()))
+    if len(words) > MAX_WORDS:
+        raise LimitError(f"A search has at most {MAX_WORDS} words.", 413)
+    found = np.flatnonzero(filters.passed(snapshot) & bool(words or not text.strip()))
+    scores = np.ones(len(found))
+    for word in words:
+        fit = _fit(snapshot, word)[found]
+        kept = np.flatnonzero(fit > 0)
+        found, scores = found[kept], scores[kept] * fit[kept]
+    shown = _best(scores * (1 + snapshot.membership.sizes[found] * _PER_RECORD), offset + limit)[offset:]
+    fetcher = Fetcher(snapshot, partial=partial)
+    items = hits(fetcher, {int(found[at]): round(float(scores[at]), 3) for at in shown}, words)
+    return Page(items, len(found), limit, offset, fetcher.missing)
 
 
-def of_class(snapshot: Snapshot, iri: str) -> Ids:
-    classes = among("o", [snapshot.entity_of(one) for one in snapshot.manifest.hierarchy.classes(iri)])
-    typed = among("p", [snapshot.dictionary.find(RDF_TYPE)])
-    query = f"SELECT s FROM {snapshot.view.table} WHERE {typed} AND {classes} AND repeats = 0"
-    stated = np.asarray(snapshot.cursor().execute(query).fetchnumpy()["s"])
-    if snapshot.is_widened or not len(kept := snapshot.tables.identifying.stored):
-        return stated
-    # A live source's records have the classes that the build saw.
-    nodes = snapshot.dictionary.find_all([RDF_TYPE, *snapshot.manifest.hierarchy.classes(iri)])
-    is_member = (np.asarray(kept["predicate"]) == nodes[0]) & np.isin(
-        kept["object"], nodes[1:][nodes[1:] >= 0]
-    )
-    return np.concatenate([stated, snapshot.membership.of(np.asarray(kept["record"])[is_member])])
+def _fit(snapshot: Snapshot, word: str) -> NDArray[np.float32]:
+    """By node, how well its best word fits."""
+    fits = [
+        (score * weight, entities[places])
+        for index, entities, weight in _indexes(snapshot)
+        for score, places in index.fits(word)
+    ]
+    best = np.zeros(len(snapshot.dictionary) + 1, np.float32)  # the last is for NONE
+    for score, entities in sorted(fits, key=itemgetter(0)):
+        best[entities] = score
+    return best
+
+
+def _best(ranks: Floats, count: int) -> Ids:
+    """The positions of the highest, and of equal ones the first. One letter finds too many to sort."""
+    chosen = np.arange(len(ranks))
+    if count < len(ranks):
+        least = np.partition(ranks, -count)[-count]
+        chosen = np.append(np.flatnonzero(ranks > least), np.flatnonzero(ranks == least)[:count])
+    return chosen[np.argsort(-ranks[chosen], kind="stable")][:count]
+
+
+@per_snapshot
+def _indexes(snapshot: Snapshot) -> list[tuple[WordIndex, Ids, float]]:
+    """Each with the entities at its places, and its weight."""
+    words, membership = snapshot.lineage.kept(SearchIndex), snapshot.membership
+    pushed, records, voided = words.of_pushed(snapshot.tables)
+    entities = np.append(membership.of_built, NONE)
+    entities[voided] = NONE
+    return [
+        (index, at_places, weight)
+        for indexes, at_places in ((words.built, entities), (pushed, membership.of(records)))
+        for index, weight in zip(indexes, (1, _OUTSIDE_A_NAME), strict=True)
+    ]

@@ -17,8 +17,8 @@ from federate.errors import (
 from federate.ledger import changes, decisions
 from federate.ledger.decisions import Decision
 from federate.ledger.ledger import Transaction
+from federate.query.census import of_class
 from federate.query.records import find_entity, find_records
-from federate.query.search import of_class
 from federate.rdf.terms import BLANK_PREFIX, Term
 from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.steward.draft import Draft
