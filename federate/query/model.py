@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from federate.cleaning.catalogue import function_names
 from federate.errors import FederateError
-from federate.query.search import of_class
+from federate.query.census import of_class
 from federate.rdf.terms import BLANK_PREFIX, FEDERATE, RDF_TYPE, RDFS, RESOURCE, XSD_STRING
 from federate.records import golden_graph
 from federate.snapshot.snapshot import Snapshot
