@@ -22,7 +22,7 @@ export const Notice = ({ tone = "info", children }) =>
 export const Failure = ({ error, onRetry }) =>
   error &&
   html`<${Notice} tone="bad">
-    ${error.message} ${onRetry && html`<button class="link" onClick=${onRetry}>Try again</button>`}
+    ${error.message} ${onRetry && html`<button type="button" class="link" onClick=${onRetry}>Try again</button>`}
   <//>`;
 
 /** Calls its child with the data of a `useApi` or `useLoad`, once there is some. */

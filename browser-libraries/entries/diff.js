@@ -1,0 +1,1 @@
+export { diffChars } from "diff";

@@ -1,0 +1,51 @@
+import { diffChars } from "../vendor/diff.js";
+import { html, useState } from "../vendor/preact.js";
+import { textOf } from "../lib/entity.js";
+import { number } from "../lib/format.js";
+import { shorten } from "../lib/model.js";
+import { EntityLink } from "./terms.js";
+
+const MOST_EDITS = 40;
+const MOST_COMPARED = 10;
+const LONG_TEXT = 400;
+
+/** `text`, with the characters marked that the most similar of `others` lacks. */
+export function Difference({ text, others }) {
+  if (!others.length || others.includes(text)) return text;
+  const shared = (parts) => parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.length), 0);
+  const [closest] = others
+    .slice(0, MOST_COMPARED)
+    .map((other) => ({ other, parts: diffChars(text, other, { maxEditLength: MOST_EDITS }) }))
+    .filter(({ other, parts }) => parts && shared(parts) >= 0.6 * Math.max(text.length, other.length))
+    .sort((a, b) => shared(b.parts) - shared(a.parts));
+  // Between unrelated texts, marks on single letters are noise.
+  if (!closest) return html`<mark>${text}</mark>`;
+  return closest.parts.map((part) => !part.added && (part.removed ? html`<mark>${part.value}</mark>` : part.value));
+}
+
+/** A value of an entity. It is marked where it differs from the values in `against`. */
+export function ValueText({ value, against = [] }) {
+  const [isWhole, showWhole] = useState(false);
+  if (value.kind !== "literal") {
+    const link = html`<${EntityLink} iri=${value.value} label=${value.label} />`;
+    return against.length && against.every((other) => other.value !== value.value) ? html`<mark>${link}</mark>` : link;
+  }
+  const cut = (text) => (isWhole ? text : [...text.slice(0, 2 * LONG_TEXT)].slice(0, LONG_TEXT).join(""));
+  const text = cut(value.value);
+  return html`<bdi class="value" title=${value.datatype && shorten(value.datatype)}>
+      <${Difference} text=${text} others=${against.map((other) => cut(textOf(other)))} />
+    </bdi>
+    ${value.language && html` <span class="muted small">@${value.language}</span>`}
+    ${text !== value.value && html`… <button type="button" class="link" onClick=${() => showWhole(true)}>Show all</button>`}`;
+}
+
+/** A list of the first few items, with a button for the rest. Its child shows one item. */
+export function Few({ items, most = 6, children }) {
+  const [isWhole, showWhole] = useState(false);
+  const shown = isWhole || items.length <= most + 1 ? items : items.slice(0, most);
+  return html`<ul class="plain-list few">
+    ${shown.map((item) => html`<li>${children(item)}</li>`)}
+    ${shown !== items &&
+    html`<li><button type="button" class="link" onClick=${() => showWhole(true)}>Show ${number(items.length - most)} more</button></li>`}
+  </ul>`;
+}
