@@ -24,7 +24,10 @@ if TYPE_CHECKING:
     from federate.evaluate.scoring import Evaluation
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
+    from federate.ledger.proposals import Proposal, Proposals
+    from federate.ledger.tokens import Tokens
     from federate.lift.pushed import Push
+    from federate.overview.report import Overview
     from federate.quality.report import Examples, Quality
     from federate.query.datasets import Graphs
     from federate.query.engine import PreparedQuery
@@ -165,6 +168,12 @@ class Federation:
         filters = Filters(type, sources, min_records, max_records, link)
         return search(self.snapshot(), q, filters, *_page(limit, offset), partial)
 
+    def overview(self) -> Overview:
+        """The sources and their freshness, the rules that link them, and counts of records and entities."""
+        from federate.overview.report import overview
+
+        return overview(self.snapshot())
+
     def export(
         self, what: str, output: Output, format: str | None = None, *, type: str | None = None
     ) -> None:
@@ -302,10 +311,14 @@ class Federation:
         note: str = "",
         author: str | None = None,
         preview: bool = False,
+        seen: int | None = None,
     ) -> Decided:
-        """Records that two are the `same`, `different` or `unsure`. A preview stores nothing."""
+        """Records that two are the `same`, `different` or `unsure`. A preview stores nothing.
+
+        It is refused if a decision after the id `seen` has answered for the pair.
+        """
         with self._desk(author, preview) as desk:
-            return desk.decide(a, b, verdict, note)
+            return desk.decide(a, b, verdict, note, seen)
 
     def detach(
         self, record: str, *, note: str = "", author: str | None = None, preview: bool = False
@@ -339,6 +352,7 @@ class Federation:
         label: str | None = None,
         author: str | None = None,
         preview: bool = False,
+        keep_authors: bool = True,
     ) -> Imported:
         """Makes decisions of a LinkSet's pairs, all or none. `label` stands in for the file's name."""
         from federate.linksets import read_linkset
@@ -346,7 +360,31 @@ class Federation:
         manifest = self.snapshot().manifest
         rows = read_linkset(Path(file), label or str(file), manifest.prefixes, manifest.base)
         with self._desk(author, preview) as desk:
-            return desk.adopt(rows)
+            return desk.adopt(rows, keep_authors)
+
+    def propose(self, a: str, b: str, verdict: str, *, note: str = "", author: str | None = None) -> Proposal:
+        """Proposes that two are the `same` or `different`, for a steward to accept or reject."""
+        from federate.steward.proposing import propose
+
+        return propose(self.snapshot, a, b, verdict, note, _author(author))
+
+    def proposals(
+        self, state: str | None = None, iri: str | None = None, *, limit: int = 100, offset: int = 0
+    ) -> Proposals:
+        """The proposals, newest first: all, or those on the records of one entity."""
+        from federate.steward.proposing import listed
+
+        return listed(self.snapshot(), state, iri, *_page(limit, offset))
+
+    def accept(self, id: int, *, author: str | None = None, preview: bool = False) -> Decided:
+        """Makes a decision of a proposal."""
+        with self._desk(author, preview) as desk:
+            return desk.accept(id)
+
+    def reject(self, id: int, reason: str = "", *, author: str | None = None) -> Proposal:
+        from federate.steward.proposing import reject
+
+        return reject(self.snapshot(), id, reason, _author(author))
 
     def decision(self, id: int) -> Decision:
         from federate.ledger import decisions
@@ -364,12 +402,11 @@ class Federation:
         with snapshot.build.ledger.reading() as transaction:
             return decisions.log(transaction, names, *_page(limit, offset))
 
-    def changes(self, since: int = 0, *, limit: int = 1000) -> Feed:
-        """What became of published entities, oldest first. Go on from the answer's `next`."""
-        from federate.ledger import changes
+    def changes(self, since: int = 0, *, iri: str | None = None, limit: int = 1000) -> Feed:
+        """What became of published entities, or of one, oldest first. Go on from the answer's `next`."""
+        from federate.steward.history import changes_of
 
-        with self.snapshot().build.ledger.reading() as transaction:
-            return changes.feed(transaction, since, limit)
+        return changes_of(self.snapshot(), iri, since, limit)
 
     def push(self, source: str, rows: Iterable[Mapping[str, Any]], *, author: str | None = None) -> Pushed:
         """Stores rows in place of the source's own with their keys, and resolves them."""
@@ -395,6 +432,16 @@ class Federation:
                 self.build()
             self._snapshot = Snapshot.latest(self._builds, self._snapshot, self._memory)
             return self._snapshot
+
+    @cached_property
+    def tokens(self) -> Tokens:
+        """The server's named tokens, with `add(name, role)`, `list()` and `revoke(name)`."""
+        from federate.config.project import FILE_NAME
+        from federate.ledger.tokens import Tokens
+
+        if not ((self.folder / FILE_NAME).exists() or self.is_built()):
+            raise ConfigError(f"There is no {FILE_NAME} in {self.folder}.")
+        return Tokens(self._builds.ledger)
 
     @cached_property
     def _builds(self) -> Builds:
@@ -438,8 +485,12 @@ def _page(limit: int, offset: int) -> tuple[int, int]:
 
 
 def _author(given: str | None) -> str:
-    from federate.steward.deciding import checked_text
+    from federate.steward.texts import checked_text
 
+    return checked_text(given or login_name(), "author")
+
+
+def login_name() -> str:
     with suppress(KeyError, OSError):  # a container's user may have no name
-        return checked_text(given or getpass.getuser(), "author")
+        return getpass.getuser()
     return "unknown"

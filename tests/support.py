@@ -92,7 +92,10 @@ def run(folder, *arguments, environment=(), **options):
 
 @contextmanager
 def serving(folder, *options, environment=()):
-    """A client of a real server on a free loopback port. `client.process` is the server."""
+    """A client of a real server on a free loopback port. `client.process` is the server.
+
+    `client.sign_in_link` is the one-time link, if it printed one.
+    """
     command = [*COMMAND, "-C", str(folder), "serve", "--port", "0", *options]
     log = folder / "server.log"
     with (
@@ -100,11 +103,14 @@ def serving(folder, *options, environment=()):
         subprocess.Popen(command, stderr=errors, env={**os.environ, **dict(environment)}) as process,
     ):
         try:
-            wait_for(lambda: "Serving http" in log.read_text() or process.poll() is not None)
+            wait_for(
+                lambda: re.search(r"(?s)Serving http.*\n", log.read_text()) or process.poll() is not None
+            )
             found = re.search(r"Serving (http://\S+)/sparql", log.read_text())
             assert found, log.read_text()
             with httpx.Client(base_url=found[1], timeout=60, trust_env=False) as client:
                 client.process = process
+                client.sign_in_link = next(iter(re.findall(r"(?m)^Open (\S+)", log.read_text())), None)
                 yield client
         finally:
             process.terminate()

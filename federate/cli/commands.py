@@ -8,7 +8,17 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli import dedupe, drafting, evaluating, quality, stewarding, tracing, validating
+from federate.cli import (
+    dedupe,
+    drafting,
+    evaluating,
+    proposing,
+    quality,
+    stewarding,
+    tokens,
+    tracing,
+    validating,
+)
 from federate.cli.messages import complain, say, warn
 from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
@@ -21,6 +31,8 @@ app = typer.Typer(
 )
 app.add_typer(drafting.app)
 app.add_typer(stewarding.app)
+app.add_typer(proposing.app)
+app.add_typer(tokens.app)
 app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)
 app.add_typer(tracing.app)
@@ -199,10 +211,14 @@ def serve(
     max_queries: Annotated[int, typer.Option(min=1, help="Running or waiting, in each worker.")] = 64,
     workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read, without a token.")] = False,
+    public_url: Annotated[str | None, typer.Option(metavar="URL", help="Its address behind a proxy.")] = None,
+    allow_origin: Annotated[
+        list[str] | None, typer.Option(metavar="ORIGIN", help="A site whose pages may call /reconcile.")
+    ] = None,
 ) -> None:
-    """Build if anything may have changed, then serve SPARQL and REST."""
+    """Build if anything may have changed, then serve the workbench, SPARQL and REST."""
     from federate.server.running import listen, run
-    from federate.server.settings import Settings
+    from federate.server.settings import Settings, checked_origin, checked_public_url
 
     paths = [Path(os.path.normpath((context.obj / folder).absolute())) for folder in folders or [Path()]]
     names = [path.name for path in paths]
@@ -211,7 +227,13 @@ def serve(
             raise ConfigError(
                 f"Each federation is served under its folder's name, and '{name}' cannot be one's own."
             )
-    settings = Settings(list(map(str, paths)), host, timeout, memory, max_queries, workers, public)
+    url, origins = (
+        public_url and checked_public_url(public_url),
+        list(map(checked_origin, allow_origin or ())),
+    )
+    settings = Settings(
+        list(map(str, paths)), host, timeout, memory, max_queries, workers, public, url, origins
+    )
     with listen(settings, port) as listener:
         for federation in map(Federation, paths):
             if not federation.is_current() or federation.copies_remote_data():

@@ -11,6 +11,7 @@ from federate.rdf.names import shortened
 if TYPE_CHECKING:
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
+    from federate.ledger.proposals import Proposal, Proposals
     from federate.query.entities import Entity, Object, Value
     from federate.query.evidence import Condition, Link, Share
     from federate.query.records import Record
@@ -65,12 +66,12 @@ class Reports:
         yield from aligned([[f"{hit.score:.2f}", hit.iri, hit.label or ""] for hit in page.items])
         yield f"{len(page.items):,} of {page.total:,}."
 
-    def verdict(self, decision: Decision) -> str:
+    def verdict(self, decision: Decision | Proposal) -> str:
         a, b = (
             ", ".join(map(self._named, side[:_MOST])) + ", ..." * bool(side[_MOST:])
             for side in (decision.a, decision.b)
         )
-        if decision.property:
+        if decision.verdict == "pin" and decision.property:
             return f"pin {self._short(decision.property)} of {a} to {decision.value}"
         return f"{a} {_VERBS[decision.verdict]} {b}"
 
@@ -105,6 +106,16 @@ class Reports:
                 + f"  # {one.note}" * bool(one.note)
             )
         yield from _rest(log.total - log.offset - len(log.items))
+
+    def proposals(self, page: Proposals) -> Iterator[str]:
+        for one in page.items:
+            state = one.state + f" by {one.answered_by}" * bool(one.answered_by)
+            state += f" ({one.reason})" * bool(one.reason)
+            yield (
+                f"{one.id}  {one.time}  {one.author}  {state}: {self.verdict(one)}"
+                + f"  # {one.note}" * bool(one.note)
+            )
+        yield from _rest(page.total - page.offset - len(page.items))
 
     def feed(self, feed: Feed) -> Iterator[str]:
         yield from aligned(

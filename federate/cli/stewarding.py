@@ -35,7 +35,7 @@ def _add_verdict(command: str, verdict: str, summary: str) -> None:
         style: Style = "text",
     ) -> None:
         federation = built(context)
-        _conclude(
+        conclude(
             federation,
             federation.decide(a, b, verdict, note=note, author=author, preview=preview),
             preview,
@@ -59,9 +59,7 @@ def detach(
 ) -> None:
     """Decide that a record differs from all the others of its entity."""
     federation = built(context)
-    _conclude(
-        federation, federation.detach(record, note=note, author=author, preview=preview), preview, style
-    )
+    conclude(federation, federation.detach(record, note=note, author=author, preview=preview), preview, style)
 
 
 @app.command()
@@ -77,7 +75,7 @@ def pin(
 ) -> None:
     """Make a value the entity's golden one."""
     federation = built(context)
-    _conclude(
+    conclude(
         federation,
         federation.pin(iri, property, value, note=note, author=author, preview=preview),
         preview,
@@ -91,7 +89,7 @@ def undo(
 ) -> None:
     """Undo a decision. It stays in the log."""
     federation = built(context)
-    _conclude(federation, federation.undo(id, author=author, preview=preview), preview, style)
+    conclude(federation, federation.undo(id, author=author, preview=preview), preview, style)
 
 
 @app.command("import")
@@ -144,13 +142,14 @@ def review(
 @app.command()
 def changes(
     context: typer.Context,
+    iri: Annotated[str | None, typer.Argument(help="Only those that concern this entity.")] = None,
     since: Annotated[int, typer.Option(min=0, max=2**62, help="The last change that you have seen.")] = 0,
     limit: Limit = 1000,
     style: Style = "text",
 ) -> None:
     """List the merges, splits, renames and removals of entities, oldest first."""
     federation = built(context)
-    report(federation, federation.changes(since, limit=limit), style, Reports.feed)
+    report(federation, federation.changes(since, iri=iri, limit=limit), style, Reports.feed)
 
 
 @app.command()
@@ -216,7 +215,7 @@ def remove(
     report(federation, federation.remove(source, keys, author=author), style, Reports.pushed)
 
 
-def _conclude(federation: Federation, decided: Decided, preview: bool, style: str) -> None:
+def conclude(federation: Federation, decided: Decided, preview: bool, style: str) -> None:
     """A script gets the decision's id alone."""
     if preview or style == "json":
         report(federation, decided, style, Reports.preview)

@@ -1,7 +1,7 @@
 """The feed of merges, splits, renames and removals."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
@@ -37,15 +37,25 @@ def add(
     decision: int | None = None,
 ) -> None:
     time = now()
+    [(last,)] = transaction.execute("SELECT coalesce(max(id), 0) FROM changes")
     transaction.executemany(
         "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?)",
         ((time, kind, iri, json.dumps(into), cause, decision) for kind, iri, into in events),
     )
+    transaction.execute(
+        """INSERT INTO changed SELECT iri, id FROM changes WHERE id > :last
+        UNION SELECT value, changes.id FROM changes, json_each("into") WHERE changes.id > :last""",
+        {"last": last},
+    )
 
 
-def feed(transaction: Transaction, since: int, limit: int) -> Feed:
+def feed(transaction: Transaction, since: int, limit: int, iris: Collection[str] | None = None) -> Feed:
+    """All changes, or those with one of the IRIs on either side."""
+    about = """id IN (SELECT change FROM changed
+        WHERE iri IN (SELECT value FROM json_each(:iris)) AND change > :since)"""
     rows = transaction.execute(
-        "SELECT * FROM changes WHERE id > ? ORDER BY id LIMIT ?", [since, limit + 1]
+        f"SELECT * FROM changes WHERE {'id > :since' if iris is None else about} ORDER BY id LIMIT :limit",
+        {"since": since, "limit": limit + 1, "iris": json.dumps(list(iris or ()))},
     ).fetchall()
     items = [
         Change(n, time, kind, iri, json.loads(into), *rest)

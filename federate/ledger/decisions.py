@@ -112,6 +112,12 @@ def last_id(transaction: Transaction) -> int:
     return int(transaction.execute("SELECT coalesce(max(id), 0) FROM decisions").fetchall()[0][0])
 
 
+def last_id_at(transaction: Transaction, version: int) -> int:
+    """The latest decision that the snapshot of a version has taken in."""
+    query = "SELECT id FROM decisions NOT INDEXED WHERE version <= ? ORDER BY id DESC LIMIT 1"
+    return next((int(number) for (number,) in transaction.execute(query, [version])), 0)
+
+
 def get(transaction: Transaction, number: int) -> Decision:
     if not 0 < number < 2**63 or not (found := _listed(transaction, "id = ?", [number])):
         raise NotFoundError(f"There is no decision {number}.")

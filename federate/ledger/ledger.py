@@ -22,7 +22,8 @@ FORMAT = 1
 _PATIENCE = 60  # seconds
 Transaction = sqlite3.Connection
 
-# `version` counts the commits. Each table's own column of that name tells when a row last changed.
+# `version` counts the commits that bear on entities. Each table's own column of that name tells when a row
+# last changed.
 # `stamp` is random, and tells a version from the same one of a restored copy.
 _SCHEMA = f"""
 CREATE TABLE head (version INTEGER NOT NULL, stamp INTEGER NOT NULL, build TEXT, base TEXT);
@@ -46,6 +47,16 @@ CREATE TABLE names (iri TEXT PRIMARY KEY, leads TEXT NOT NULL, born INTEGER NOT 
 CREATE TABLE changes (id INTEGER PRIMARY KEY AUTOINCREMENT, time TEXT NOT NULL, kind TEXT NOT NULL,
     iri TEXT NOT NULL, "into" TEXT NOT NULL, cause TEXT NOT NULL, decision INTEGER);
 CREATE TABLE patches (version INTEGER PRIMARY KEY, stamp INTEGER NOT NULL, patch TEXT NOT NULL);
+CREATE TABLE changed (iri TEXT, change INTEGER, PRIMARY KEY (iri, change)) WITHOUT ROWID;
+CREATE TABLE proposals (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict TEXT NOT NULL, a TEXT NOT NULL,
+    b TEXT NOT NULL, note TEXT NOT NULL, author TEXT NOT NULL, time TEXT NOT NULL, state TEXT NOT NULL,
+    answered_by TEXT, answered_at TEXT, reason TEXT, decision INTEGER);
+CREATE INDEX proposals_by_state ON proposals (state);
+CREATE INDEX proposals_by_decision ON proposals (decision) WHERE decision IS NOT NULL;
+CREATE INDEX open_by_author ON proposals (author) WHERE state = 'open';
+CREATE INDEX open_by_pair ON proposals (a, b) WHERE state = 'open';
+CREATE TABLE proposed (record TEXT, proposal INTEGER, PRIMARY KEY (record, proposal)) WITHOUT ROWID;
+CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, created TEXT NOT NULL, digest TEXT NOT NULL);
 PRAGMA user_version = {FORMAT}
 """
 
@@ -56,6 +67,11 @@ class Head(NamedTuple):
     build: str | None = None
 
 
+class FileState(NamedTuple):
+    inode: int
+    changed: int  # nanoseconds
+
+
 class Ledger:
     def __init__(self, federation: Path) -> None:
         self.folder, self._file = federation / FOLDER, federation / FILE
@@ -64,11 +80,8 @@ class Ledger:
 
     def head(self) -> Head:
         """Every request asks this, so one connection stays open until the file changes."""
-        try:
-            status = self._file.stat()
-        except (FileNotFoundError, NotADirectoryError):
+        if not (state := self.file_state()):
             return self._of_a_new_ledger()
-        state = status.st_ino, status.st_mtime_ns
         with self._watcher_lock, _translated_errors():
             if not self._watcher or self._watcher[0] != state:
                 if self._watcher:
@@ -80,6 +93,22 @@ class Ledger:
                     return self._of_a_new_ledger()
                 self._watcher = state, connection
             return head_of(self._watcher[1])
+
+    def file_state(self) -> FileState | None:
+        """It differs after a commit, and takes no lock to learn."""
+        try:
+            status = self._file.stat()
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        return FileState(status.st_ino, status.st_mtime_ns)
+
+    def exists(self) -> bool:
+        if self.file_state():
+            with self.reading() as transaction:
+                if _has_tables(transaction):
+                    return True
+        self._of_a_new_ledger()
+        return False
 
     @contextmanager
     def reading(self) -> Iterator[Transaction]:

@@ -23,13 +23,18 @@ def rename(transaction: Transaction, base: str, sources: Mapping[str, str]) -> N
         rows = transaction.execute(f"DELETE FROM {table} RETURNING a, b, decision").fetchall()
         moved = [(*pair(renamed(a), renamed(b)), number) for a, b, number in rows]
         transaction.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?, ?, ?)", moved)
+    rows = transaction.execute("DELETE FROM proposed RETURNING record, proposal").fetchall()
     transaction.executemany(
-        "UPDATE decisions SET a = ?, b = ? WHERE id = ?",
-        [
-            (*(json.dumps(list(map(renamed, json.loads(side)))) for side in sides), number)
-            for number, *sides in transaction.execute("SELECT id, a, b FROM decisions").fetchall()
-        ],
+        "INSERT OR IGNORE INTO proposed VALUES (?, ?)", [(renamed(r), n) for r, n in rows]
     )
+    for table, arranged in (("decisions", list), ("proposals", sorted)):
+        transaction.executemany(
+            f"UPDATE {table} SET a = ?, b = ? WHERE id = ?",
+            [
+                (*(json.dumps(arranged(map(renamed, json.loads(side)))) for side in sides), number)
+                for number, *sides in transaction.execute(f"SELECT id, a, b FROM {table}").fetchall()
+            ],
+        )
     for table, column in (("pushes", "source"), ("members", "source"), ("names", "namer_source")):
         query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
         transaction.executemany(query, [(new, old) for old, new in sources.items()])

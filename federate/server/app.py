@@ -5,21 +5,27 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
-from fastapi.middleware.cors import CORSMiddleware
+from fastapi import FastAPI, Request
+from starlette.types import ASGIApp
 
 from federate.federation import Federation
 from federate.query.limits import default_memory
 from federate.server.access import Access
+from federate.server.api_page import add_api_page
 from federate.server.bodies import BodyLimit
+from federate.server.callers import Door
 from federate.server.dedupe import add_dedupe
 from federate.server.dedupe_jobs import MOST_RUNNING, Jobs
 from federate.server.editing import add_editing
 from federate.server.entities import add_entities
 from federate.server.exports import add_exports
+from federate.server.headers import CrossOrigin, SafeHeaders
 from federate.server.problems import translate_errors
+from federate.server.proposals import add_proposals
 from federate.server.quality import add_quality
+from federate.server.sessions import Sessions
 from federate.server.settings import Settings
+from federate.server.signing_in import add_signing_in
 from federate.server.sparql import add_sparql
 from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
@@ -28,7 +34,7 @@ from federate.server.warming import keep_warm
 from federate.server.workbench import add_workbench
 
 
-def create_app(settings: Settings) -> FastAPI:
+def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
     share = (settings.memory or default_memory()) // len(settings.folders)
     memory = share // settings.workers
     federations = [Federation(folder, memory=memory) for folder in settings.folders]
@@ -39,6 +45,7 @@ def create_app(settings: Settings) -> FastAPI:
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         stop = threading.Event()
+        threading.Thread(target=sessions.keep_tidy, args=[stop]).start()
         for federation in federations:
             # Not a daemon: the interpreter must not end while this is inside DuckDB.
             threading.Thread(target=keep_warm, args=(federation, stop)).start()
@@ -52,19 +59,15 @@ def create_app(settings: Settings) -> FastAPI:
     apps = {
         federation.folder.name: _app_of(federation, answers, jobs[federation]) for federation in federations
     }
-    app = _listing(apps) if len(apps) > 1 else next(iter(apps.values()))
+    doors = {federation.folder.name: Door(federation, settings, sessions) for federation in federations}
+    for name, door in doors.items():
+        add_signing_in(apps[name], door, doors.values())
+    app = _listing(apps, doors) if len(apps) > 1 else next(iter(apps.values()))
     app.router.lifespan_context = lifespan
     app.add_middleware(BodyLimit)
-    app.add_middleware(Access, settings)
-    if settings.public:
-        app.add_middleware(
-            CORSMiddleware,
-            allow_origins=["*"],
-            allow_methods=["GET", "POST"],
-            allow_headers=["*"],
-            expose_headers=["*"],
-        )
-    return app
+    app.add_middleware(Access, settings, doors)
+    # Outside the application, so that they also reach its reply to an unexpected failure.
+    return SafeHeaders(CrossOrigin(app, settings))
 
 
 def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
@@ -75,18 +78,24 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
     add_exports(app, federation, answers)
     add_quality(app, federation, answers)
     add_stewardship(app, federation)
+    add_proposals(app, federation)
+    add_api_page(app)
     add_validation(app, federation, answers)
     add_dedupe(app, jobs, answers)
     add_workbench(app)
     return app
 
 
-def _listing(apps: dict[str, FastAPI]) -> FastAPI:
+def _listing(apps: dict[str, FastAPI], doors: dict[str, Door]) -> FastAPI:
     app = _bare_app(None)
 
     @app.get("/")
-    async def federations() -> dict[str, list[str]]:
-        return {"federations": list(apps)}
+    async def federations(request: Request) -> dict[str, list[str]]:
+        """Those that the caller may read."""
+        callers = {
+            name: await door.caller(request.scope, request.headers, "/") for name, door in doors.items()
+        }
+        return {"federations": [name for name, caller in callers.items() if caller.may_read]}
 
     for name, inner in apps.items():
         app.mount(f"/{name}", inner)
@@ -94,7 +103,9 @@ def _listing(apps: dict[str, FastAPI]) -> FastAPI:
 
 
 def _bare_app(openapi_url: str | None) -> FastAPI:
-    app = FastAPI(title="federate", version=version("federate"), redoc_url=None, openapi_url=openapi_url)
+    app = FastAPI(
+        title="federate", version=version("federate"), docs_url=None, redoc_url=None, openapi_url=openapi_url
+    )
     translate_errors(app)
 
     @app.get("/healthz")

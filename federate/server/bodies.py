@@ -8,7 +8,12 @@ LARGEST_BODY = 32 << 20
 LARGEST_PROBE = 1 << 20
 # It goes to disk as it arrives.
 LARGEST_UPLOAD = 512 << 20
-_BY_ROUTE = {"/api/match": LARGEST_PROBE, "/api/dedupe": LARGEST_UPLOAD}
+_BY_ROUTE = {
+    "/api/session": LARGEST_PROBE,
+    "/api/proposals": LARGEST_PROBE,
+    "/api/match": LARGEST_PROBE,
+    "/api/dedupe": LARGEST_UPLOAD,
+}
 
 
 class BodyLimit:

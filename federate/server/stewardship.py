@@ -12,6 +12,7 @@ from federate.errors import ConfigError, DataError
 from federate.federation import Federation
 from federate.ledger.changes import Feed
 from federate.ledger.decisions import Decision, Log, Verdict
+from federate.server.callers import Asking, Caller
 from federate.steward.deciding import Decided, Imported
 from federate.steward.explaining import Explanation
 from federate.steward.matching import Candidates
@@ -20,7 +21,6 @@ from federate.steward.review import Queue
 from federate.steward.rows import parsed_json, parsed_rows
 from federate.steward.writes import Pushed
 
-ADMINISTRATOR = "administrator"
 Offset = Annotated[int, Query(ge=0, le=10**9)]
 Limit = Annotated[int, Query(ge=1, le=1000)]
 Preview = Annotated[bool, Query(description="Give the effect, and store nothing.")]
@@ -33,36 +33,37 @@ def _takes(schema: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
 
 
-class _Body(BaseModel):
+class StrictBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
 
-class _Signed(_Body):
+class Signed(StrictBody):
     note: str | None = None
     author: str | None = None
 
-    def signed(self, response: Response, preview: bool) -> dict[str, Any]:
+    def signed(self, caller: Caller, response: Response, preview: bool) -> dict[str, Any]:
         response.status_code = 200 if preview else 201
-        return {"note": self.note or "", "author": self.author or ADMINISTRATOR, "preview": preview}
+        return {"note": self.note or "", "author": caller.author(self.author), "preview": preview}
 
 
-class NewDecision(_Signed):
+class NewDecision(Signed):
     a: Name
     b: Name
     verdict: Verdict
+    seen: int | None = Field(default=None, ge=0, description="The review queue's `last_decision`.")
 
 
-class NewDetachment(_Signed):
+class NewDetachment(Signed):
     record: Name
 
 
-class NewPin(_Signed):
+class NewPin(Signed):
     iri: Name
     property: str
     value: str
 
 
-class Probe(_Body):
+class Probe(StrictBody):
     """Either `properties`, or a `source` and its `row`."""
 
     properties: dict[str, Any] | None = None
@@ -76,43 +77,54 @@ async def _body(request: Request) -> bytes:
     return await request.body()
 
 
+async def _author(caller: Asking, author: str | None = None) -> str:
+    return caller.author(author)
+
+
 Body = Annotated[bytes, Depends(_body)]
+Author = Annotated[str, Depends(_author)]
 
 
 def add_stewardship(app: FastAPI, federation: Federation) -> None:
     @app.post("/api/decisions", status_code=201)
-    def decide(given: NewDecision, response: Response, preview: Preview = False) -> Decided:
+    def decide(given: NewDecision, caller: Asking, response: Response, preview: Preview = False) -> Decided:
         """Says that two records are the same or different, or that you are unsure. 409 on a contradiction."""
-        return federation.decide(given.a, given.b, given.verdict, **given.signed(response, preview))
+        signed = given.signed(caller, response, preview)
+        return federation.decide(given.a, given.b, given.verdict, seen=given.seen, **signed)
 
     @app.post("/api/decisions/detach", status_code=201)
-    def detach(given: NewDetachment, response: Response, preview: Preview = False) -> Decided:
+    def detach(given: NewDetachment, caller: Asking, response: Response, preview: Preview = False) -> Decided:
         """Says that a record differs from all the others of its entity."""
-        return federation.detach(given.record, **given.signed(response, preview))
+        return federation.detach(given.record, **given.signed(caller, response, preview))
 
     @app.post("/api/decisions/pin", status_code=201)
-    def pin(given: NewPin, response: Response, preview: Preview = False) -> Decided:
+    def pin(given: NewPin, caller: Asking, response: Response, preview: Preview = False) -> Decided:
         """Makes a value the entity's golden one."""
-        return federation.pin(given.iri, given.property, given.value, **given.signed(response, preview))
+        return federation.pin(
+            given.iri, given.property, given.value, **given.signed(caller, response, preview)
+        )
 
     @app.post("/api/decisions/import")
     def import_decisions(
         body: Body,
+        caller: Asking,
+        author: Author,
         format: Literal["csv", "tsv", "sssom", "alignment", "ttl", "nt", "rdf", "jsonld"] = "csv",
-        author: str = ADMINISTRATOR,
         preview: Preview = False,
     ) -> Imported:
         """Makes decisions of the LinkSet in the body, all or none."""
         with TemporaryDirectory() as folder:
             (file := Path(folder, f"upload.{_EXTENSIONS.get(format, format)}")).write_bytes(body)
             try:
-                return federation.import_decisions(file, label=file.name, author=author, preview=preview)
+                return federation.import_decisions(
+                    file, label=file.name, author=author, preview=preview, keep_authors=not caller.is_named
+                )
             except DataError as error:
                 error.http_status = 400 if str(error).startswith(file.name) else error.http_status
                 raise
 
     @app.delete("/api/decisions/{id}")
-    def undo(id: int, author: str = ADMINISTRATOR, preview: Preview = False) -> Decided:
+    def undo(id: int, author: Author, preview: Preview = False) -> Decided:
         """Undoes a decision. It stays in the log."""
         return federation.undo(id, author=author, preview=preview)
 
@@ -139,9 +151,10 @@ def add_stewardship(app: FastAPI, federation: Federation) -> None:
     def changes(
         since: Annotated[int, Query(ge=0, lt=2**63, description="The last answer's `next`.")] = 0,
         limit: Annotated[int, Query(ge=1, le=10_000)] = 1000,
+        iri: str | None = None,
     ) -> Feed:
-        """Merges, splits, renames and removals of entities, oldest first."""
-        return federation.changes(since, limit=limit)
+        """Merges, splits, renames and removals of entities, or of one, oldest first."""
+        return federation.changes(since, iri=iri, limit=limit)
 
     @app.post("/api/match", openapi_extra=_takes(Probe.model_json_schema()))
     def match(body: Body) -> Candidates:
@@ -156,7 +169,7 @@ def add_stewardship(app: FastAPI, federation: Federation) -> None:
         return federation.match(record, source=given.source, type=given.type, limit=given.limit)
 
     @app.put("/api/sources/{name}/rows", openapi_extra=_takes({"type": "array", "items": {"type": "object"}}))
-    def push(name: str, body: Body, author: str = ADMINISTRATOR) -> Pushed:
+    def push(name: str, body: Body, author: Author) -> Pushed:
         """Stores rows in place of the source's own with their keys, and resolves them."""
         return federation.push(name, parsed_rows(body, "The body"), author=author)
 
@@ -165,7 +178,7 @@ def add_stewardship(app: FastAPI, federation: Federation) -> None:
         name: str,
         body: Body,
         key: Annotated[list[str], Query(default_factory=list)],
-        author: str = ADMINISTRATOR,
+        author: Author,
     ) -> Pushed:
         """Takes away the rows with these keys, which may also come as a JSON list."""
         return federation.remove(

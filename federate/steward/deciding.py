@@ -1,6 +1,5 @@
 """Stewards' decisions: each is checked, resolved and stored in one transaction."""
 
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import product
@@ -12,23 +11,23 @@ from federate.errors import (
     FederateError,
     LimitError,
     choices,
-    require_utf8,
 )
-from federate.ledger import changes, decisions
+from federate.ledger import changes, decisions, proposals
 from federate.ledger.decisions import Decision
 from federate.ledger.ledger import Transaction
-from federate.query.census import of_class
-from federate.query.records import find_entity, find_records
-from federate.rdf.terms import BLANK_PREFIX, Term
-from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
+from federate.query.records import find_entity
+from federate.rdf.terms import Term
+from federate.records import ABSENT
 from federate.steward.draft import Draft
 from federate.steward.effects import Effect, effect_of
+from federate.steward.forestalling import refuse_answered
 from federate.steward.pinning import pinned_value
 from federate.steward.reclosing import Reclosed, reclose
 from federate.steward.rulings import apply_decisions, refuse_contradictions, refuse_refusals
+from federate.steward.sides import names_meant, parted, sides_of
+from federate.steward.texts import LONGEST_TEXT, checked_text
 
 VERDICTS = ("same", "different", "unsure")
-LONGEST_TEXT = 10_000
 MOST_IMPORTED = 50_000
 
 
@@ -51,14 +50,21 @@ class Desk:
         self._transaction, self._draft, self._author = transaction, draft, author
         self._snapshot, self._last = draft.before, decisions.last_id(transaction)
 
-    def decide(self, a: str, b: str, verdict: str, note: str) -> Decided:
-        left, right = self._sides(self._names(a), self._names(b))
-        if verdict == "same":
-            self._refuse_vocabulary(left, right)
-        return self._conclude(self._add(verdict, *self._with_iris(left, right), note))
+    def decide(self, a: str, b: str, verdict: str, note: str, seen: int | None = None) -> Decided:
+        left, right = self._with_iris(*sides_of(self._snapshot, a, b, verdict))
+        if seen is not None and seen < self._last:
+            refuse_answered(self._snapshot, self._transaction, left, right, seen)
+        return self._conclude(self._add(verdict, left, right, note))
+
+    def accept(self, number: int) -> Decided:
+        proposal = proposals.unanswered(self._transaction, number)
+        note = _credited(f"Proposed by {proposal.author}", proposal.note)
+        decision = self._add(proposal.verdict, *self._with_iris(proposal.a, proposal.b), note)
+        proposals.accept(self._transaction, proposal, self._author, decision)
+        return self._conclude(decision)
 
     def detach(self, given: str, note: str) -> Decided:
-        own, snapshot = self._names(given), self._snapshot
+        own, snapshot = names_meant(self._snapshot, given), self._snapshot
         members = snapshot.tables.records_of(find_entity(snapshot, own[0]))
         rest = [
             name for record in members if record < ABSENT and (name := snapshot.name_of(record)) not in own
@@ -77,10 +83,11 @@ class Desk:
 
     def undo(self, number: int) -> Decided:
         decisions.undo(self._transaction, self._draft.version, number, self._author)
+        proposals.reopen(self._transaction, number)
         return self._conclude(number, "undo")
 
-    def adopt(self, rows: pa.Table) -> Imported:
-        """A LinkSet's rows become decisions, all or none."""
+    def adopt(self, rows: pa.Table, keep_authors: bool) -> Imported:
+        """A LinkSet's rows become decisions, all or none. Authors that are not kept go into the notes."""
         if len(rows) > MOST_IMPORTED:
             raise LimitError(
                 f"An import has at most {MOST_IMPORTED:,} pairs. Put a larger file in linksets/.", 413
@@ -88,12 +95,12 @@ class Desk:
         wanted, verdicts = [], dict[decisions.Pair, str]()
         for row in rows.to_pylist():
             try:
-                a, b = (self._names(row[end], may_be_absent=True) for end in "ab")
+                a, b = (names_meant(self._snapshot, row[end], may_be_absent=True) for end in "ab")
                 if a == b and row["verdict"] != "different":  # as an export links records that share an IRI
                     b = b[1:]
                 if not b:
                     continue
-                a, b = self._sides(a, b)
+                a, b = parted(a, b)
                 if row["verdict"] != "unsure":
                     for pair in product(a, b):
                         if verdicts.setdefault(decisions.pair(*pair), row["verdict"]) != row["verdict"]:
@@ -115,29 +122,14 @@ class Desk:
         for a, b, row in wanted:
             pairs = [decisions.pair(*pair) for pair in product(a, b)]
             if any(standing.get(pair) != row["verdict"] for pair in pairs):
-                numbers.append(self._add(row["verdict"], a, b, row["note"] or "", row["author"]))
+                author, note = row["author"], row["note"] or ""
+                if not keep_authors and author and author != self._author:
+                    author, note = None, _credited(f"By {author}, according to the file", note)
+                numbers.append(self._add(row["verdict"], a, b, note, author))
                 standing |= dict.fromkeys(pairs, row["verdict"])
         reclosed = self._resolve("decision", None)
         self._settle(decisions.by_id(self._transaction, numbers).values())
         return Imported(len(numbers), len(rows) - len(numbers), len(reclosed.events))
-
-    def _names(self, given: str, may_be_absent: bool = False) -> list[str]:
-        snapshot, iri = self._snapshot, self._snapshot.expand(checked_text(given, "IRI"))
-        if iri.startswith(BLANK_PREFIX):
-            raise ConfigError(f"{iri} is a blank node, which is no record. Mint an IRI for it in a mapping.")
-        source, own = snapshot.policy.named(iri)
-        if may_be_absent and source != NO_SOURCE:
-            return [snapshot.policy.name_of(source << SOURCE_SHIFT, own)]
-        return [snapshot.name_of(record) for record in find_records(snapshot, iri)]
-
-    def _sides(self, a: list[str], b: list[str]) -> tuple[list[str], list[str]]:
-        """Beside one of its own records, an IRI means its others."""
-        if set(a) == set(b):
-            remedy = f" Name two of its records: {', '.join(a)}" * bool(a[1:])
-            raise ConfigError(
-                f"Both sides mean the same {'records' if a[1:] else f'record, {a[0]}'}.{remedy}"
-            )
-        return [name for name in a if name not in b] or a, [name for name in b if name not in a] or b
 
     def _with_iris(self, a: list[str], b: list[str]) -> tuple[list[str], list[str]]:
         """A verdict that was given on an IRI before it had records is a verdict on this pair too."""
@@ -148,14 +140,6 @@ class Desk:
                     if left in iris_a.union(a) and right in iris_b.union(b):
                         a, b = list(dict.fromkeys([*a, left])), list(dict.fromkeys([*b, right]))
         return a, b
-
-    def _refuse_vocabulary(self, *sides: list[str]) -> None:
-        """A slip that merged a person with a class would change the type of all its members."""
-        snapshot = self._snapshot
-        bare = [side[0] for side in sides if snapshot.policy.named(side[0])[0] == NO_SOURCE]
-        terms = [iri for iri in bare if iri in snapshot.view.predicates or len(of_class(snapshot, iri))]
-        if len(terms) == 1:
-            raise ConfigError(f"<{terms[0]}> is a class or a property, and no record can be the same as it.")
 
     def _add(
         self,
@@ -219,9 +203,5 @@ class Desk:
             decisions.settle(self._transaction, decision.id, pairs)
 
 
-def checked_text(text: str, what: str) -> str:
-    if len(text) > LONGEST_TEXT:
-        raise LimitError(f"The {what} is longer than the limit of {LONGEST_TEXT:,} characters.", 413)
-    if re.search("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", text):  # no XML export could hold it
-        raise ConfigError(f"The {what} has a control character.")
-    return require_utf8(text, what)
+def _credited(credit: str, note: str) -> str:
+    return (f"{credit}: {checked_text(note, 'note')}" if note else credit)[:LONGEST_TEXT]

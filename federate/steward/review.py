@@ -51,6 +51,7 @@ class Queue:
     total: int
     limit: int
     offset: int
+    last_decision: int  # that the queue knows of, to pass as `seen` with an answer
 
 
 class Review:
@@ -69,7 +70,9 @@ class Review:
             if snapshot.version != self._version:
                 self._update(snapshot)
             found = [question for question in self._questions if kind in (None, question.kind)]
-        return Queue(_items(snapshot, found[offset : offset + limit]), len(found), limit, offset)
+        with snapshot.build.ledger.reading() as transaction:
+            last = decisions.last_id_at(transaction, snapshot.version)
+        return Queue(_items(snapshot, found[offset : offset + limit]), len(found), limit, offset, last)
 
     def _update(self, snapshot: Snapshot) -> None:
         misses = self._near_misses(snapshot)

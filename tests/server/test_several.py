@@ -24,9 +24,10 @@ def test_each_has_its_own_data_and_decisions(tmp_path):
         assert client.get("/west/sparql").headers["content-type"] == "application/problem+json"
         foreign = {"Host": "elsewhere.example"}
         statuses = [
-            client.get(path, headers=foreign).status_code for path in ("/", "/north/sparql", "/healthz")
+            client.get(path, headers=foreign).status_code for path in ("/north/sparql", "/north/", "/healthz")
         ]
-        assert statuses == [401, 401, 200]
+        assert statuses == [401, 200, 200]
+        assert client.get("/", headers=foreign).json() == {"federations": []}
 
 
 def test_two_folders_of_one_name_are_refused(tmp_path):

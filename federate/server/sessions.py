@@ -1,0 +1,114 @@
+"""Browsers' sessions and the one-time code, as files that every worker sees.
+
+Each file is named by its secret's digest. They lie outside the federation, which may be read-only.
+"""
+
+import json
+import os
+import secrets
+import shutil
+import signal
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from federate.errors import LimitError
+from federate.ledger.tokens import digest_of
+
+LIFETIME = 12 * 3600  # seconds
+MOST_SESSIONS = 200  # of one token
+
+
+@dataclass(frozen=True)
+class Session:
+    federation: str
+    token: str | None  # a named token's digest, or None for an administrator who has none
+    name: str | None
+
+
+class Sessions:
+    def __init__(self, folder: str) -> None:
+        self._folder = Path(folder)
+
+    def begin(self, session: Session) -> str:
+        """Gives its secret. The token's oldest sessions make room for it."""
+        alike = []
+        for file in self._folder.glob("*.session"):
+            with suppress(FileNotFoundError):
+                if _has_expired(begun := file.stat().st_mtime):
+                    file.unlink()
+                elif (other := _read(file)) and other.token == session.token:
+                    alike.append((begun, file))
+        for _, file in sorted(alike, reverse=True)[MOST_SESSIONS - 1 :]:
+            file.unlink(missing_ok=True)
+        return self._store("session", json.dumps(asdict(session)))
+
+    def find(self, secret: str) -> Session | None:
+        return _read(self._file(secret, "session"))
+
+    def end(self, secret: str) -> None:
+        self._file(secret, "session").unlink(missing_ok=True)
+
+    def keep_tidy(self, stop: threading.Event) -> None:
+        """A system clears idle temporary folders, and another user could then make one of that name."""
+        while not stop.wait(3600):
+            with suppress(OSError):
+                os.utime(self._folder)
+
+    def new_code(self) -> str:
+        return self._store("code", "")
+
+    def spend(self, code: str) -> bool:
+        """Of all who try one code, only one can delete its file."""
+        file = self._file(code, "code")
+        try:
+            made = file.stat().st_mtime
+            file.unlink()
+        except FileNotFoundError:
+            return False
+        return not _has_expired(made)
+
+    def _store(self, kind: str, content: str) -> str:
+        secret = secrets.token_urlsafe(32)
+        try:
+            self._file(secret, kind).write_text(content)
+        except OSError as error:
+            raise LimitError(f"The server cannot keep a session: {error.strerror}.") from None
+        return secret
+
+    def _file(self, secret: str, kind: str) -> Path:
+        return self._folder / f"{digest_of(secret.encode(errors='replace'))}.{kind}"
+
+
+@contextmanager
+def session_folder() -> Iterator[str]:
+    """A new folder for this user alone, which lasts as long as the block."""
+    folder = tempfile.mkdtemp(prefix="federate-sessions-")
+
+    def terminate(number: int, _: object) -> None:
+        """Uvicorn raises the signal again once it has stopped, and that skips every `finally`."""
+        shutil.rmtree(folder, ignore_errors=True)
+        signal.signal(number, signal.SIG_DFL)
+        signal.raise_signal(number)
+
+    before = signal.signal(signal.SIGTERM, terminate)
+    try:
+        yield folder
+    finally:
+        signal.signal(signal.SIGTERM, before)
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _read(path: Path) -> Session | None:
+    with suppress(OSError, ValueError), path.open("rb", buffering=0) as file:
+        if not _has_expired(os.fstat(file.fileno()).st_mtime):
+            return Session(**json.loads(file.read()))
+    return None
+
+
+def _has_expired(begun: float) -> bool:
+    return time.time() > begun + LIFETIME

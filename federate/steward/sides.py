@@ -1,0 +1,42 @@
+"""The records that the two sides of a decision or a proposal mean."""
+
+from federate.errors import ConfigError
+from federate.query.census import of_class
+from federate.query.records import find_records
+from federate.rdf.terms import BLANK_PREFIX
+from federate.records import NO_SOURCE, SOURCE_SHIFT
+from federate.snapshot.snapshot import Snapshot
+from federate.steward.texts import checked_text
+
+
+def sides_of(snapshot: Snapshot, a: str, b: str, verdict: str) -> tuple[list[str], list[str]]:
+    left, right = parted(names_meant(snapshot, a), names_meant(snapshot, b))
+    if verdict == "same":
+        _refuse_vocabulary(snapshot, left, right)
+    return left, right
+
+
+def names_meant(snapshot: Snapshot, given: str, may_be_absent: bool = False) -> list[str]:
+    iri = snapshot.expand(checked_text(given, "IRI"))
+    if iri.startswith(BLANK_PREFIX):
+        raise ConfigError(f"{iri} is a blank node, which is no record. Mint an IRI for it in a mapping.")
+    source, own = snapshot.policy.named(iri)
+    if may_be_absent and source != NO_SOURCE:
+        return [snapshot.policy.name_of(source << SOURCE_SHIFT, own)]
+    return [snapshot.name_of(record) for record in find_records(snapshot, iri)]
+
+
+def parted(a: list[str], b: list[str]) -> tuple[list[str], list[str]]:
+    """Beside one of its own records, an IRI means its others."""
+    if set(a) == set(b):
+        remedy = f" Name two of its records: {', '.join(a)}" * bool(a[1:])
+        raise ConfigError(f"Both sides mean the same {'records' if a[1:] else f'record, {a[0]}'}.{remedy}")
+    return [name for name in a if name not in b] or a, [name for name in b if name not in a] or b
+
+
+def _refuse_vocabulary(snapshot: Snapshot, *sides: list[str]) -> None:
+    """A slip that merged a person with a class would change the type of all its members."""
+    bare = [side[0] for side in sides if snapshot.policy.named(side[0])[0] == NO_SOURCE]
+    terms = [iri for iri in bare if iri in snapshot.view.predicates or len(of_class(snapshot, iri))]
+    if len(terms) == 1:
+        raise ConfigError(f"<{terms[0]}> is a class or a property, and no record can be the same as it.")
