@@ -5,14 +5,15 @@ The overview counts these sets and search filters by them, so a figure and its l
 
 import threading
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import wraps
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, distinct, pack, run_starts, unpack
+from federate.arrays import NO_IDS, Mask, distinct, pack, run_starts, unpack
 from federate.rdf.terms import RDF_TYPE
 from federate.records import ABSENT, SOURCE_SHIFT, Ids
 from federate.resolve.links import DECISION, Origin, Rank
@@ -37,32 +38,33 @@ def per_snapshot(make: Callable[[Snapshot], T]) -> Callable[[Snapshot], T]:
     return once
 
 
-class Held(NamedTuple):
+@dataclass(frozen=True)
+class Reach:
     entities: Ids  # distinct
     count: int  # of the records or links that they have
 
 
 @per_snapshot
-def by_source(snapshot: Snapshot) -> list[Held]:
+def by_source(snapshot: Snapshot) -> list[Reach]:
     """For each source, the entities that have one of its records."""
     members = snapshot.tables.members.whole().filter(pc.field("record") < ABSENT)
     sources = np.asarray(members["record"]) >> SOURCE_SHIFT
     entities, counts = _grouped(sources, np.asarray(members["entity"])), np.bincount(sources)
     return [
-        Held(entities[at], int(counts[at])) if at in entities else Held(NO_IDS, 0)
+        Reach(entities[at], int(counts[at])) if at in entities else Reach(NO_IDS, 0)
         for at in range(len(snapshot.sources))
     ]
 
 
 def rule_name(origin: Origin) -> str:
-    """No LinkMap's name has a space or a colon, so none can be taken for another kind of link."""
+    """What a search's `link` calls it. All sources' owl:sameAs count as one rule."""
     if origin == DECISION:
         return "steward decision"
     return origin.strategy if origin.rank == Rank.CANONICAL else origin.rule
 
 
 @per_snapshot
-def by_rule(snapshot: Snapshot) -> dict[str, Held]:
+def by_rule(snapshot: Snapshot) -> dict[str, Reach]:
     """For each rule, the entities that one of its links holds together."""
     names = [rule_name(origin) for origin in snapshot.policy.origins]
     links = snapshot.tables.links.whole().filter(pc.field("refusal") == 0)
@@ -72,7 +74,7 @@ def by_rule(snapshot: Snapshot) -> dict[str, Held]:
     entities = _grouped(rules[order], snapshot.membership.of(np.asarray(links["a"])[order]))
     counts = np.bincount(rules, minlength=len(names))
     return {
-        name: Held(entities.get(at := names.index(name), NO_IDS), int(counts[at]))
+        name: Reach(entities.get(at := names.index(name), NO_IDS), int(counts[at]))
         for name in dict.fromkeys(names)
     }
 
@@ -101,6 +103,13 @@ def of_class(snapshot: Snapshot, iri: str) -> Ids:
     stated, nodes = by_class(snapshot), map(snapshot.entity_of, snapshot.manifest.hierarchy.classes(iri))
     parts = [stated[node] for node in nodes if node in stated]
     return parts[0] if len(parts) == 1 else distinct(np.concatenate([NO_IDS, *parts]))
+
+
+def marked(snapshot: Snapshot, entities: Ids) -> Mask:
+    """By node, whether it is one of them."""
+    is_inside = np.zeros(len(snapshot.dictionary), np.bool_)
+    is_inside[entities] = True
+    return is_inside
 
 
 def _grouped(keys: Ids, entities: Ids) -> dict[int, Ids]:

@@ -3,11 +3,9 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from federate.arrays import Mask
 from federate.errors import ConfigError, choices, require_utf8
-from federate.query.census import by_rule, by_source, of_class
+from federate.query.census import by_rule, by_source, marked, of_class
 from federate.records import Ids
 from federate.snapshot.snapshot import Snapshot
 
@@ -30,9 +28,7 @@ class Filters:
         if most is not None:
             passed &= sizes <= most
         for entities in self._sets(snapshot):
-            is_inside = np.zeros(len(sizes), np.bool_)
-            is_inside[entities] = True
-            passed &= is_inside
+            passed &= marked(snapshot, entities)
         return passed
 
     def _sets(self, snapshot: Snapshot) -> Iterator[Ids]:

@@ -20,9 +20,12 @@ from federate.server.editing import add_editing
 from federate.server.entities import add_entities
 from federate.server.exports import add_exports
 from federate.server.headers import CrossOrigin, SafeHeaders
+from federate.server.labels import add_labels
+from federate.server.overview import add_overview
 from federate.server.problems import translate_errors
 from federate.server.proposals import add_proposals
 from federate.server.quality import add_quality
+from federate.server.reconcile import add_reconcile
 from federate.server.sessions import Sessions
 from federate.server.settings import Settings
 from federate.server.signing_in import add_signing_in
@@ -57,11 +60,14 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
 
     answers = Answers(settings)
     apps = {
-        federation.folder.name: _app_of(federation, answers, jobs[federation]) for federation in federations
+        federation.folder.name: _app_of(federation, answers, jobs[federation], settings)
+        for federation in federations
     }
     doors = {federation.folder.name: Door(federation, settings, sessions) for federation in federations}
     for name, door in doors.items():
         add_signing_in(apps[name], door, doors.values())
+    for federation in federations:
+        add_reconcile(apps[federation.folder.name], federation, answers, settings)
     app = _listing(apps, doors) if len(apps) > 1 else next(iter(apps.values()))
     app.router.lifespan_context = lifespan
     app.add_middleware(BodyLimit)
@@ -70,13 +76,15 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
     return SafeHeaders(CrossOrigin(app, settings))
 
 
-def _app_of(federation: Federation, answers: Answers, jobs: Jobs) -> FastAPI:
+def _app_of(federation: Federation, answers: Answers, jobs: Jobs, settings: Settings) -> FastAPI:
     app = _bare_app("/openapi.json")
     add_sparql(app, federation, answers)
     add_editing(app, federation, answers)
     add_entities(app, federation)
+    add_labels(app, federation)
     add_exports(app, federation, answers)
-    add_quality(app, federation, answers)
+    add_overview(app, federation)
+    add_quality(app, federation, answers, settings.timeout)
     add_stewardship(app, federation)
     add_proposals(app, federation)
     add_api_page(app)

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from functools import partial
 
 import duckdb
 
@@ -27,5 +28,12 @@ def keep_warm(federation: Federation, stop: threading.Event) -> None:
                         rules.learned[name].keys(index)
                     else:
                         index.similar([["0"]] * len(index.linkmap.match), 1)
-                federation.entities("short lengthy", limit=1)
+                # Someone who opens the workbench needs these in this order.
+                for warm in (
+                    federation.overview,
+                    partial(federation.entities, "short lengthy", limit=1),
+                    partial(federation.review, limit=1),
+                ):
+                    if not stop.is_set():
+                        warm()
             del snapshot

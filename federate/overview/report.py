@@ -1,0 +1,61 @@
+"""The overview, put together."""
+
+import re
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from federate.config.project import Project
+from federate.errors import FederateError
+from federate.fingerprint import fingerprint
+from federate.overview.counts import Figures, figures
+from federate.overview.sources import SourceState, source_states
+from federate.snapshot.snapshot import Snapshot
+
+# The folders of an absolute path, where it starts a word. An IRI has its scheme before its first slash.
+_FOLDERS = re.compile(r"(?:^|(?<=[\s(]))(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])+")
+
+
+@dataclass(frozen=True)
+class Overview(Figures):
+    built_at: str  # when the build began
+    build_seconds: float
+    current: bool  # none of the files that it read has changed
+    sources: list[SourceState]
+    warnings: list[str]  # the build's
+
+
+def overview(snapshot: Snapshot) -> Overview:
+    try:
+        project = Project.load(snapshot.build.ledger.folder.parent)
+    except FederateError:  # the last build still answers
+        project = None
+    # A build's folder is named after the nanosecond at which it began.
+    began = datetime.fromtimestamp(int(snapshot.build.folder.name) // 10**9, UTC)
+    built_at, account = began.isoformat().replace("+00:00", "Z"), snapshot.manifest.account
+    return Overview(
+        **vars(figures(snapshot)),
+        built_at=built_at,
+        build_seconds=round(account.seconds, 1),
+        current=project is not None and _is_current(snapshot, project),
+        sources=source_states(snapshot, project, built_at),
+        warnings=[_without_folders(warning, project) for warning in account.warnings],
+    )
+
+
+def _is_current(snapshot: Snapshot, project: Project) -> bool:
+    try:
+        return snapshot.manifest.fingerprint == fingerprint(project)
+    except (FederateError, OSError):
+        return False
+
+
+def _without_folders(warning: str, project: Project | None) -> str:
+    """A warning names a file as federation.toml does, which may tell a reader of the server's disk."""
+    sources = project.config.sources.values() if project else ()
+    paths = [Path(path) for source in sources for path in (*source.path, *source.mapping)]
+    # These come first, since only they can be recognised with a space in them.
+    folders = {str(folder) for path in paths if path.is_absolute() for folder in path.parents if folder.name}
+    for folder in sorted(folders, key=len, reverse=True):
+        warning = re.sub(rf"(?<![\w/]){re.escape(folder)}[/\\]", "", warning)
+    return _FOLDERS.sub("", warning)
