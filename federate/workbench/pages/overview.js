@@ -1,0 +1,48 @@
+import { html } from "../vendor/preact.js";
+import { Card, PageHeader } from "../components/layout.js";
+import { Loaded, Notice } from "../components/states.js";
+import { Time } from "../components/terms.js";
+import { count } from "../lib/format.js";
+import { useApi } from "../lib/hooks.js";
+import { Duplicates, Overlaps, Quality, Sizes } from "./overview/charts.js";
+import { Diagram } from "./overview/diagram.js";
+import { Headlines } from "./overview/headlines.js";
+import { Sources } from "./overview/sources.js";
+
+const Warnings = ({ warnings }) =>
+  warnings.length > 0 &&
+  html`<${Card} title="Warnings of the last build" flush>
+    <ul class="plain-list rows build-warnings">
+      ${warnings.map((warning) => html`<li>${warning}</li>`)}
+    </ul>
+  <//>`;
+
+export default function Overview() {
+  const state = useApi("api/overview");
+  const lead =
+    state.data &&
+    html`Built <${Time} time=${state.data.built_at} /> from ${count(state.data.sources.length, "source")}. The counts
+      include every decision and push since.`;
+  return html`<${PageHeader} title="Overview" lead=${lead} />
+    <${Loaded} state=${state}>
+      ${(overview) =>
+        html`${!overview.current &&
+          html`<${Notice} tone="warn">
+            Files have changed since this build. <code>federate build</code> brings it up to date while the server runs.
+          <//>`}
+          <${Headlines} overview=${overview} />
+          <div class="overview-grid">
+            <${Diagram} sources=${overview.sources} rules=${overview.rules} />
+            <div class="stack">
+              <${Sizes} sizes=${overview.sizes} />
+              <${Quality} />
+            </div>
+          </div>
+          <${Sources} sources=${overview.sources} />
+          <div class="overview-grid">
+            <${Duplicates} classes=${overview.classes} total=${overview.classes_total} />
+            <${Overlaps} overlaps=${overview.overlaps} />
+          </div>
+          <${Warnings} warnings=${overview.warnings} />`}
+    <//>`;
+}
