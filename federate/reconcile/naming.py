@@ -1,0 +1,46 @@
+"""Every name that an entity goes by. A label is only one of them."""
+
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from itertools import islice, product
+
+from federate.rdf.names import role_of
+from federate.reconcile.facts import Fact
+
+GIVEN, MIDDLE, FAMILY, WHOLE = "given", "middle", "family", "whole"
+_ROLES = {
+    GIVEN: "givenname firstname forename",
+    MIDDLE: "additionalname middlename",
+    FAMILY: "familyname surname lastname",
+    WHOLE: "preflabel label name fullname legalname title headline altlabel hiddenlabel alternatename",
+}
+_PART_OF_ROLE = {role: part for part, roles in _ROLES.items() for role in roles.split()}
+_MOST_NAMES = 50
+_LONGEST = 300
+# A match on half a name, or on some other value, needs properties to bear it out.
+_HALF_A_NAME = 0.9
+_NO_NAME = 0.9
+_OTHER_VALUE = 0.6
+
+
+@lru_cache(maxsize=10_000)
+def name_part_of(iri: str) -> str | None:
+    return _PART_OF_ROLE.get(role_of(iri))
+
+
+def names_of(values: Mapping[str, Sequence[Fact]]) -> dict[str, float]:
+    """Each name, with the most that a likeness to it can be."""
+    parts: dict[str | None, list[str]] = {part: [] for part in (*_ROLES, None)}
+    for iri, facts in values.items():
+        parts[name_part_of(iri)] += [fact.text for fact in facts if fact.node is None]
+    given, middle, family, whole, others = parts.values()
+    # An initial would fit a relative's name too.
+    given = [name for name in given if len(name.rstrip(".")) > 1] or given
+    joined = [
+        *islice(product(given, family), _MOST_NAMES),
+        *islice(product(given, middle, family), _MOST_NAMES),
+    ]
+    names = dict.fromkeys([*whole[:_MOST_NAMES], *map(" ".join, joined)], 1.0)
+    names = names or dict.fromkeys([*given, *family][:_MOST_NAMES], _HALF_A_NAME)
+    rest = {text: 1 if "@" in text else _OTHER_VALUE if names else _NO_NAME for text in others[:_MOST_NAMES]}
+    return names | {text: most for text, most in rest.items() if text not in names and len(text) <= _LONGEST}
