@@ -22,6 +22,7 @@ from federate.server.exports import add_exports
 from federate.server.headers import CrossOrigin, SafeHeaders
 from federate.server.labels import add_labels
 from federate.server.overview import add_overview
+from federate.server.own_jobs import OwnJobs
 from federate.server.problems import translate_errors
 from federate.server.proposals import add_proposals
 from federate.server.quality import add_quality
@@ -43,7 +44,7 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
     federations = [Federation(folder, memory=memory) for folder in settings.folders]
     for federation in federations:
         federation.snapshot()
-    jobs = {federation: Jobs(federation.folder, share // MOST_RUNNING) for federation in federations}
+    jobs = {federation: OwnJobs(federation.folder, share // MOST_RUNNING) for federation in federations}
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:

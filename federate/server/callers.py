@@ -4,11 +4,12 @@ import asyncio
 import hmac
 import os
 import time
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
 
-from fastapi import Depends, Request
+from fastapi import Depends
 from starlette.datastructures import Headers
 from starlette.requests import cookie_parser
 from starlette.types import Scope
@@ -38,9 +39,11 @@ class Caller:
         return (None if self.is_named else claimed) or self.name or ADMINISTRATOR
 
 
-async def _caller(request: Request) -> Caller:
-    caller: Caller = request.user
-    return caller
+CALLER = ContextVar[Caller]("caller")  # of the request under way
+
+
+async def _caller() -> Caller:
+    return CALLER.get()
 
 
 Asking = Annotated[Caller, Depends(_caller)]

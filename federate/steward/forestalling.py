@@ -48,7 +48,8 @@ def _joining(snapshot: Snapshot, newer: list[Ruling], members: set[int], a: str,
     made = {(one.a, one.b): one.decision for one in newer if one.verdict == "same"}
     if not made:
         return set()
-    origin, graph = snapshot.policy.origins.index(DECISION), networkx.Graph()
+    origin = snapshot.policy.origins.index(DECISION)
+    graph: networkx.Graph[str] = networkx.Graph()
     for link in snapshot.tables.links_of(members):
         ends = decisions.pair(snapshot.name_of(link.a), snapshot.name_of(link.b))
         if not (link.refusal or (link.origin == origin and ends in made)):
