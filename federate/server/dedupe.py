@@ -8,20 +8,19 @@ from dataclasses import asdict, dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any, Literal, get_origin
 
-import numpy as np
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
-from federate.arrays import run_starts
+from federate.deadline import Deadline
 from federate.deduping.api import dedupe
-from federate.deduping.inputs import KEY_OUT
 from federate.deduping.options import Options
 from federate.deduping.worker import GROUPS, RESULT, REVIEW
 from federate.deduping.writing import written
 from federate.errors import ConfigError, LimitError
 from federate.server.bodies import LARGEST_UPLOAD, too_large
+from federate.server.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
 from federate.server.dedupe_jobs import Job, Jobs, no_room
 from federate.server.exports import FILE_TYPES
 from federate.server.stewardship import Limit, Offset
@@ -30,7 +29,6 @@ from federate.steward.rows import parsed_json
 
 MOST_RECORDS = 5000
 LARGEST_RECORDS = 4 << 20
-MOST_SHOWN = 100  # rows of one group
 Format = Literal["csv", "tsv", "parquet", "xlsx"]
 _UPLOADING = "Send the file itself as the body, with ?filename=NAME, as curl's --data-binary @FILE does."
 _RECORDS = {"type": "array", "items": {"type": "object"}}
@@ -49,16 +47,9 @@ _DESCRIPTION = {
 
 
 @dataclass(frozen=True)
-class Group:
-    key: int
-    size: int
-    rows: list[dict[str, Any]]  # the representative first
-
-
-@dataclass(frozen=True)
-class Groups:
-    total: int
-    items: list[Group]
+class Kept:
+    items: list[Job]
+    largest_upload: int = LARGEST_UPLOAD  # in bytes
 
 
 def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
@@ -81,9 +72,9 @@ def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
         return JSONResponse(asdict(job), 202, {"Location": f"{request.url.path}/{job.id}"})
 
     @app.get("/api/dedupe")
-    def listed() -> dict[str, list[Job]]:
+    def listed() -> Kept:
         """The jobs that are kept, newest first."""
-        return {"items": jobs.listed()}
+        return Kept(jobs.listed())
 
     @app.get("/api/dedupe/{id}")
     def job(id: str) -> Job:
@@ -91,28 +82,23 @@ def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
         return jobs.job(id)
 
     @app.get("/api/dedupe/{id}/groups")
-    def groups(id: str, limit: Limit = 20, offset: Offset = 0) -> Groups:
-        """The groups that have duplicates, largest first."""
-        table = jobs.table(id, GROUPS)
-        keys = table[KEY_OUT].to_numpy()
-        starts = np.flatnonzero(run_starts(keys))
-        page = np.c_[starts, np.diff(starts, append=len(keys))][offset : offset + limit].tolist()
-        shown = [
-            Group(int(keys[at]), size, table.slice(at, min(size, MOST_SHOWN)).to_pylist())
-            for at, size in page
-        ]
-        return Groups(len(starts), shown)
+    def groups(id: str, order: Order = "size", limit: Limit = 20, offset: Offset = 0) -> Groups:
+        """The groups that have duplicates: the largest first, or by `score` the least alike."""
+        return page_of_groups(jobs.table(id, GROUPS), order, limit, offset)
 
-    def download(id: str, name: str, format: str) -> Response:
-        headers = {"content-disposition": f'attachment; filename="{name.partition(".")[0]}.{format}"'}
-        return answers.response(
-            lambda _: Answer(FILE_TYPES[format], written(jobs.table(id, name), format), headers)
-        )
+    def download(id: str, name: str, format: str, representatives: bool = False) -> Response:
+        def answer(_: Deadline) -> Answer:
+            table = jobs.table(id, name)
+            headers = {"content-disposition": f'attachment; filename="{name.partition(".")[0]}.{format}"'}
+            chunks = written(one_for_each_group(table) if representatives else table, format)
+            return Answer(FILE_TYPES[format], chunks, headers)
+
+        return answers.response(answer)
 
     @app.get("/api/dedupe/{id}/result")
-    async def result(id: str, format: Format = "csv") -> Response:
-        """What `federate dedupe` writes."""
-        return download(id, RESULT, format)
+    async def result(id: str, format: Format = "csv", representatives: bool = False) -> Response:
+        """What `federate dedupe` writes. With `representatives`, only one row of each group."""
+        return download(id, RESULT, format, representatives)
 
     @app.get("/api/dedupe/{id}/review")
     async def review(id: str, format: Format = "csv") -> Response:

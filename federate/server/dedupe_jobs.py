@@ -19,6 +19,7 @@ from pathlib import Path
 
 import pyarrow as pa
 from filelock import BaseFileLock, FileLock, Timeout
+from pydantic import TypeAdapter
 
 from federate.deduping.options import Options
 from federate.deduping.report import Report
@@ -45,6 +46,9 @@ class Job:
     report: Report | None = None
     error: str | None = None
     expires: str | None = None
+
+
+_JOB = TypeAdapter(Job)  # reads a report's JSON as its dataclasses
 
 
 @dataclass(frozen=True)
@@ -171,7 +175,7 @@ def _described(folder: Path) -> Job | None:
         _remove(folder)
         return None
     ends = datetime.fromtimestamp(int(expires), UTC).isoformat().replace("+00:00", "Z")
-    return Job(folder.name, filename, **status, expires=ends)
+    return _JOB.validate_python({"id": folder.name, "filename": filename, "expires": ends, **status})
 
 
 def _lock(folder: Path) -> BaseFileLock:
