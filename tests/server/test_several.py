@@ -20,7 +20,7 @@ def test_each_has_its_own_data_and_decisions(tmp_path):
         assert answers == [True, False]
 
         assert "/north/sparql>" in client.get("/north/sparql").text
-        assert "/north/openapi.json" in client.get("/north/docs").text
+        assert "static/docs.js" in client.get("/north/docs").text
         assert client.get("/west/sparql").headers["content-type"] == "application/problem+json"
         foreign = {"Host": "elsewhere.example"}
         statuses = [
