@@ -13,7 +13,9 @@ QUIET = ["--disable-quic", "--disable-background-networking", "--disable-compone
 def browser():
     from playwright.sync_api import expect, sync_playwright
 
-    chromium = require(next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "Chromium")
+    chromium = require(
+        next(filter(None, map(shutil.which, ("chromium", "chromium-browser"))), None), "Chromium"
+    )
     expect.set_options(timeout=20_000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
@@ -37,7 +39,7 @@ def serve():
 
 @pytest.fixture
 def visit(browser, serve):  # after `serve`, so that the tabs close before their servers
-    """`visit(client, "#/review")` gives a Tab, signed in unless `token=None`. A console error fails the test."""
+    """`visit(client, "#/review")` gives a Tab, signed in unless `token=None`. Console errors fail."""
     tabs = []
 
     def visit(client, route="#/", token=TOKEN, **options):

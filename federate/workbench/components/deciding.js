@@ -6,7 +6,7 @@ import { useSession } from "../lib/session.js";
 import { Dialog } from "./dialog.js";
 import { Effect } from "./effect.js";
 import { Icon } from "./icon.js";
-import { Loading, NeedsRole } from "./states.js";
+import { Loading, NeedsRole, Notice } from "./states.js";
 import { toast } from "./toast.js";
 import { DecisionLine, Refusal } from "./verdicts.js";
 
@@ -47,6 +47,12 @@ export function DecisionForm({ method = "POST", path, body, verb, done, onClose 
   return html`<${ConfirmForm} ...${{ verb, noteLabel, onClose }} disabled=${!preview.data} onConfirm=${confirm}>
     ${preview.loading && html`<${Loading} label="Working out the effect…" />`}
     <${Refusal} error=${preview.error} />
+    ${preview.data?.verdict === "same" &&
+    !preview.data.undone_at &&
+    preview.data.effect.after.length > 1 &&
+    html`<${Notice} tone="warn">
+      The records would not all end in one entity, since a decision, an exception or a unique source keeps some apart.
+    <//>`}
     ${preview.data && preview.data.verdict !== "pin" && html`<${Effect} effect=${preview.data.effect} />`}
   <//>`;
 }

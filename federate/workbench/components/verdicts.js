@@ -1,5 +1,6 @@
 // Decisions and proposals, as lines of a list.
 import { html } from "../vendor/preact.js";
+import { useLabel } from "../lib/labels.js";
 import { recordOf } from "../lib/model.js";
 import { Failure } from "./states.js";
 import { Badge, RecordName, TermName, Time } from "./terms.js";
@@ -15,7 +16,10 @@ const VERDICTS = {
 export const VerdictBadge = ({ verdict }) => html`<${Badge} tone=${VERDICTS[verdict][0]}>${VERDICTS[verdict][1]}<//>`;
 
 const Records = ({ names }) =>
-  html`<${Few} items=${names} most=${3}>${(name) => html`<${RecordName} record=${recordOf(name)} />`}<//>`;
+  html`<div>
+    <bdi class="side-name">${useLabel(names[0])}</bdi>
+    <${Few} items=${names} most=${3}>${(name) => html`<${RecordName} record=${recordOf(name)} />`}<//>
+  </div>`;
 
 export const Pair = ({ a, b }) => html`<div class="pair"><${Records} names=${a} /><${Records} names=${b} /></div>`;
 

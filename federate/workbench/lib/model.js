@@ -31,10 +31,11 @@ export function shorten(iri) {
   return namespace ? `${prefix}:${iri.slice(namespace.length)}` : iri;
 }
 
-/** As `shorten`, but also without the federation's base. It is for reading, and no name to send. */
+/** As `shorten`, but also without the base and the tail of a hash. It is for reading, and no name to send. */
 export function brief(iri) {
   const short = shorten(iri);
-  return short.startsWith(model.base) ? short.slice(model.base.length) || short : short;
+  const relative = (short.startsWith(model.base) && short.slice(model.base.length)) || short;
+  return relative.replace(/([0-9a-f]{10})[0-9a-f]{22,}/g, "$1…");
 }
 
 /** A class or a property in words: its label, or "Given name" for schema:givenName. */
