@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
+import pyarrow.compute as pc
 
 from federate.arrays import Mask
 from federate.query.census import by_class, by_rule, by_source, marked, of_class, per_snapshot, rule_name
@@ -55,6 +56,7 @@ class Rule:
     strategy: str
     links: int
     refused: int
+    exceptions: int  # the pairs that it says are different
     entities: int  # that its links hold together
     sources: list[Joined]  # those that its links touch, or that a LinkMap reads
 
@@ -125,10 +127,12 @@ def _rules(snapshot: Snapshot) -> list[Rule]:
     links, origins, found = snapshot.tables.links.whole(), snapshot.policy.origins, []
     origin, is_refused = np.asarray(links["origin"]), np.asarray(links["refusal"]) != 0
     a, b = (np.asarray(links[end]) >> SOURCE_SHIFT for end in "ab")
+    denied = np.asarray(snapshot.tables.claims.whole().filter(~pc.field("same"))["origin"])
     for name, held in by_rule(snapshot).items():
         positions = [at for at, one in enumerate(origins) if rule_name(one) == name]
         first, is_own = origins[positions[0]], np.isin(origin, positions)
-        if first.rank in (Rank.DECISION, Rank.CANONICAL) and not is_own.any():
+        exceptions = int(np.count_nonzero(np.isin(denied, positions)))
+        if first.rank in (Rank.DECISION, Rank.CANONICAL) and not (exceptions or is_own.any()):
             continue  # every federation has these, used or not
         applied = is_own & ~is_refused
         ends = np.bincount(np.append(a[applied], b[applied & (a != b)]), minlength=len(snapshot.sources))
@@ -139,7 +143,7 @@ def _rules(snapshot: Snapshot) -> list[Rule]:
             if ends[at] or source in read
         ]
         refused = int(np.count_nonzero(is_own & is_refused))
-        found.append(Rule(name, first.strategy, held.count, refused, len(held.entities), joined))
+        found.append(Rule(name, first.strategy, held.count, refused, exceptions, len(held.entities), joined))
     return found
 
 

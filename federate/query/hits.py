@@ -10,13 +10,15 @@ from federate.live.fetching import Fetcher
 from federate.query.golden import Golden
 from federate.query.labels import Summary, summaries
 from federate.query.words import words_of
-from federate.rdf.terms import RDF_TYPE
+from federate.rdf.terms import RDF_TYPE, XSD
 from federate.records import ABSENT, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 
 _MOST_DETAILS = 3
 _LONGEST_DETAIL = 120
+# A balance is as varied as a phone number, but nobody is known by one.
+_AMOUNTS = {XSD + name for name in ("decimal", "double", "float")}
 
 
 @dataclass(frozen=True)
@@ -80,7 +82,7 @@ def _golden_values(snapshot: Snapshot, entities: list[int], words: Sequence[str]
     about = snapshot.statements_about(entities)
     cursor.execute(f"CREATE TEMP TABLE own AS FROM {about} WHERE {among('s', entities)}")
     rows = cursor.execute(
-        f"""SELECT s, p, o, coalesce(text, '') FROM {golden.table("own")}
+        f"""SELECT s, p, o, coalesce(text, ''), type::VARCHAR FROM {golden.table("own")}
         WHERE coalesce(length(text), 0) <= {_LONGEST_DETAIL}
         QUALIFY row_number() OVER (PARTITION BY s, p ORDER BY text, o) <= {_MOST_DETAILS}"""
     ).fetchall()
@@ -90,12 +92,13 @@ def _golden_values(snapshot: Snapshot, entities: list[int], words: Sequence[str]
     ranked = sorted(
         (
             not any(own.startswith(word) for own in its_words or () for word in words),
+            kind in _AMOUNTS,
             node is not None,
             -variety.get(iris[predicate], 0),
             entity,
             _Value(iris[predicate], node, text),
         )
-        for (entity, predicate, node, text), its_words in zip(rows, spelt, strict=True)
+        for (entity, predicate, node, text, kind), its_words in zip(rows, spelt, strict=True)
         if iris[predicate] != RDF_TYPE
     )
     values: dict[int, list[_Value]] = {entity: [] for entity in entities}

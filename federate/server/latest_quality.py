@@ -28,6 +28,7 @@ class Latest:
     validation: Validation | None = None  # with its summary, and without items
     measured_at: str | None = None
     current: bool = False  # it is of the present state
+    volatile: bool = False  # it may be stale even so, since it read live sources or the clock
     measuring: bool = False  # ask again for the next
     error: str | None = None  # why the last attempt failed
 
@@ -84,16 +85,19 @@ class LatestQuality:
 
     def _measure(self, snapshot: Snapshot, state: object, root: str) -> None:
         began, measured_at, deadline = time.monotonic(), now(), _UntilExit(self._timeout)
-        latest, lasts = replace(self._last[0], error="The server failed. Its log tells why."), False
+        latest = replace(self._last[0], error="The server failed. Its log tells why.")
         try:
             results = Results(snapshot, deadline)
             report = assess(snapshot, Request(deadline, root=root, violations=results.table))
-            latest = Latest(report, results.page(0, 0), measured_at)
-            lasts = not (snapshot.manifest.live or results.shapes.is_volatile)
+            is_volatile = bool(snapshot.manifest.live) or results.shapes.is_volatile
+            latest = Latest(report, results.page(0, 0), measured_at, volatile=is_volatile)
         except FederateError as error:
             latest = replace(latest, error=str(error))
         finally:
-            self._last = latest, _Attempt(state, began, time.monotonic(), lasts)
+            self._last = (
+                latest,
+                _Attempt(state, began, time.monotonic(), not (latest.error or latest.volatile)),
+            )
 
 
 def _state_of(snapshot: Snapshot) -> object:

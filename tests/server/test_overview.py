@@ -1,12 +1,14 @@
 """The overview, the filters that lead from it, and the quality report that it keeps."""
 
 import json
+import sqlite3
+from contextlib import closing
 from dataclasses import asdict
 
 import pytest
 
 from federate import FederateError
-from tests.support import EX, graph_federation, people_federation, run, serving, wait_for
+from tests.support import EX, graph_federation, people_federation, run, serving, wait_for, write
 
 TABLES = {
     "hr": "id,name,email,town\n1,Ann Lee,ann@x,Oslo\n2,Ann Lee,lee@x,Bergen\n3,Cy Oslo,,\n",
@@ -60,6 +62,7 @@ def test_counts_follow_decisions_and_pushes(federation):
 
     decisions = [federation.decide("ex:hr/3", "ex:crm/2", "same"), federation.detach("ex:shop/1")]
     assert links(agreed(federation)) == links(built) | {"steward decision": (1, 0, 1), "email": (1, 2, 1)}
+    assert [rule.exceptions for rule in federation.overview().rules] == [2, 0, 0]
     for decision in decisions:
         federation.undo(decision.id)
     assert agreed(federation) == built
@@ -116,6 +119,41 @@ def test_it_names_no_folder(tmp_path):
     assert any(str(folder) in warning for warning in federation.build().warnings)
     shown = json.dumps(asdict(federation.overview()))
     assert "hr.rq" in shown and "my files" not in shown and tmp_path.name not in shown
+
+
+def test_a_live_source_that_fails(tmp_path):
+    people_federation(tmp_path, {"hr": "id,name\n1,Ann\n"})
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as database:
+        database.executescript("CREATE TABLE people AS SELECT 1 AS id, 'Bo' AS name")
+    live = '[sources.crm]\nurl = "sqlite:///crm.db"\n'
+    live += 'table = "people"\nkey = "id"\nmapping = "hr.rq"\nlive = true\n'
+    federation = write(tmp_path, {"federation.toml": (tmp_path / "federation.toml").read_text() + live})
+    overview = agreed(federation)
+    assert [(one.kind, one.live, one.records) for one in overview.sources] == [
+        ("file", False, 1),
+        ("database", True, 1),
+    ]
+    assert "crm.db" not in json.dumps(asdict(overview))
+
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as database:
+        database.executescript("DROP TABLE people")
+    with pytest.raises(FederateError, match="crm"):
+        federation.entities("ann")
+    page = federation.entities("ann", partial=True)
+    assert ([hit.label for hit in page.items], page.missing) == (["Ann"], ["crm"])
+    assert federation.overview().counts == overview.counts
+
+
+def test_a_mended_record_leaves_the_count_of_the_quarantined(tmp_path):
+    federation = people_federation(
+        tmp_path,
+        {"crm": TABLES["crm"]},
+        'key = "id"\non_violation = "quarantine"\n',
+        files={"ontologies/shapes.ttl": SHAPES},
+    )
+    assert [(one.records, one.quarantined) for one in agreed(federation).sources] == [(1, 1)]
+    federation.push("crm", [{"id": 2, "name": "Di", "email": "di@x"}])
+    assert [(one.records, one.quarantined) for one in agreed(federation).sources] == [(2, 0)]
 
 
 def test_hits_tell_namesakes_apart(federation):

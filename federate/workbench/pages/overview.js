@@ -1,7 +1,7 @@
 import { html } from "../vendor/preact.js";
 import { Card, PageHeader } from "../components/layout.js";
 import { Loaded, Notice } from "../components/states.js";
-import { Time } from "../components/terms.js";
+import { Badge, Time } from "../components/terms.js";
 import { count } from "../lib/format.js";
 import { useApi } from "../lib/hooks.js";
 import { Duplicates, Overlaps, Quality, Sizes } from "./overview/charts.js";
@@ -13,7 +13,13 @@ const Warnings = ({ warnings }) =>
   warnings.length > 0 &&
   html`<${Card} title="Warnings of the last build" flush>
     <ul class="plain-list rows build-warnings">
-      ${warnings.map((warning) => html`<li>${warning}</li>`)}
+      ${[...Map.groupBy(warnings, String)].map(
+        ([warning, { length }]) =>
+          html`<li>
+            ${warning.split("`").map((part, at) => (at % 2 ? html`<code>${part}</code>` : part))}
+            ${length > 1 && html` <${Badge}>${length} times<//>`}
+          </li>`,
+      )}
     </ul>
   <//>`;
 
@@ -39,7 +45,7 @@ export default function Overview() {
             </div>
           </div>
           <${Sources} sources=${overview.sources} />
-          <div class="overview-grid">
+          <div class="overview-grid even">
             <${Duplicates} classes=${overview.classes} total=${overview.classes_total} />
             <${Overlaps} overlaps=${overview.overlaps} />
           </div>

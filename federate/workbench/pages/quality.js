@@ -11,6 +11,7 @@ function Report({ params }) {
   const lead = html`How complete, valid and consistent each source is. <${ReportAge} latest=${latest} />`;
   return html`<${PageHeader} title="Quality" lead=${lead}>
       ${latest.data?.report &&
+      (!latest.data.current || latest.data.volatile) &&
       html`<button disabled=${latest.data.measuring || latest.loading} onClick=${latest.refresh}>Measure again</button>`}
     <//>
     <${Measured} latest=${latest}>

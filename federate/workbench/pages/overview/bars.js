@@ -24,7 +24,7 @@ export function Bars({ bars, most = Math.max(1, ...bars.map((bar) => bar.value))
       )}
     </ul>
     ${bars.length > atFirst &&
-    html`<button class="link small" aria-expanded=${isWhole} onClick=${() => setWhole(!isWhole)}>
+    html`<button class="link" aria-expanded=${isWhole} onClick=${() => setWhole(!isWhole)}>
       ${isWhole ? "Show fewer" : `Show all ${number(bars.length)}`}
     </button>`}`;
 }

@@ -15,6 +15,7 @@ const LETTER = 7.2; // pixels, about
 const MOST_TAB_STOPS = 24;
 
 const entities = (value) => count(value, "entity", "entities");
+const effectOf = ({ links, exceptions }) => (exceptions && !links ? count(exceptions, "exception") : count(links, "link"));
 
 function useWidth() {
   const element = useRef();
@@ -37,7 +38,7 @@ function fitted(text, width) {
 function Box({ x, y, width, height, colour, name, note, description, to, isFaded, watch }) {
   const isRoomy = height === ROOMY.height;
   const inset = colour ? 24 : 12;
-  return html`<a class="box ${colour ? "" : "rule"} ${isFaded ? "faded" : ""}" href=${to} aria-label=${description} ...${watch}>
+  return html`<a class="box ${colour ? "" : "rule"} ${isFaded ? "faded" : ""}" href=${to} ...${watch}>
     <title>${description}</title>
     <rect x=${x} y=${y - height / 2} width=${width} height=${height} rx="8" />
     ${colour && html`<circle cx=${x + 13} cy=${y - (isRoomy ? 8 : 0)} r="4" style=${{ fill: colour }} />`}
@@ -109,8 +110,8 @@ function Drawing({ sources, rules, width }) {
           width=${width - right - 1}
           height=${rowOf(rules).height}
           name=${ruleText(rule.name)}
-          note="${isWide && rule.strategy.includes("Link") ? `${rule.strategy} · ` : ""}${count(rule.links, "link")}"
-          description="${ruleText(rule.name)}: ${count(rule.links, "link")} in ${entities(rule.entities)}, ${number(rule.refused)} refused"
+          note="${isWide && rule.strategy.includes("Link") ? `${rule.strategy} · ` : ""}${effectOf(rule)}"
+          description="${ruleText(rule.name)}: ${count(rule.links, "link")} in ${entities(rule.entities)}, ${number(rule.refused)} refused, ${count(rule.exceptions, "exception")}"
           to=${href("search", { link: rule.name })}
           ...${box("rule", rule.name)}
         />`,
@@ -141,7 +142,7 @@ function Drawing({ sources, rules, width }) {
 
 export function Diagram({ sources, rules }) {
   const [element, width] = useWidth();
-  const lead = "A line is as thick as the number of entities that the rule holds together in the source. A dashed one has none.";
+  const lead = "The thicker a line, the more of the source's entities the rule holds together. A dashed one links none.";
   return html`<${Card} title="How the sources are linked" lead=${lead}>
     <div class="diagram-frame" ref=${element}>
       ${width > 0 && html`<${Drawing} sources=${sources} rules=${rules} width=${width} />`}

@@ -6,6 +6,7 @@ import { Empty, Loaded } from "../../components/states.js";
 import { EntityLink, SourceTag, TermName } from "../../components/terms.js";
 import { count } from "../../lib/format.js";
 import { useApi } from "../../lib/hooks.js";
+import { useLabel } from "../../lib/labels.js";
 import { brief } from "../../lib/model.js";
 import { offsetOf } from "../../lib/paging.js";
 import { go, href, queryString } from "../../lib/routes.js";
@@ -16,6 +17,7 @@ import { constraintText } from "./violations.js";
 
 const LIMIT = 25;
 
+const Named = ({ iri }) => html`<${EntityLink} iri=${iri} label=${useLabel(iri)} />`;
 const Value = ({ value }) => html`<bdi class="example-value">${brief(value)}</bdi>`;
 const Stated = ({ source, value }) => html`<div><${SourceTag} source=${source} /> <${Value} value=${value ?? ""} /></div>`;
 const place = ({ file, line, key }) => [file, line && `line ${line}`, key && `key ${key}`].filter(Boolean).join(", ");
@@ -30,7 +32,7 @@ function Table({ items, columns }) {
       </tr>
     </thead>
     <tbody>
-      ${items.map((item) => html`<tr>${used.map(([, cell]) => html`<td>${cell(item)}</td>`)}</tr>`)}
+      ${items.map((item) => html`<tr>${used.map(([name, cell]) => html`<td data-label=${name}>${cell(item)}</td>`)}</tr>`)}
     </tbody>
   </table>`;
 }
@@ -52,8 +54,7 @@ function Listing({ title, lead, params, state, columns, children }) {
 }
 
 const EXAMPLE = {
-  Record: ({ entity, record }) =>
-    entity ? html`<${EntityLink} iri=${entity} label=${brief(record ?? entity)} />` : record && brief(record),
+  Entity: ({ entity, record }) => (entity ? html`<${Named} iri=${entity} />` : record && brief(record)),
   Value: ({ value }) => value !== null && html`<${Value} value=${value} />`,
   Fault: ({ detail }) => detail,
   "Compared with": ({ other }) => other && html`<${Stated} source=${other.source} value=${other.value ?? other.record} />`,

@@ -9,11 +9,11 @@ export const Owner = ({ source }) =>
 
 function Score({ figures, source, dimension, params }) {
   const value = share(figures.filter((figure) => figure.dimension === dimension));
-  if (value === undefined) return html`<td><span class="score muted" title="Nothing to measure">–</span></td>`;
+  if (value === undefined) return html`<td><span class="quality-score muted" title="Nothing to measure">–</span></td>`;
   const isChosen = params.source === source && params.dimension === dimension;
   return html`<td>
     <a
-      class="score ${scoreTone(value)}"
+      class="quality-score ${scoreTone(value)}"
       href=${href("quality", isChosen ? {} : { source, dimension })}
       aria-current=${isChosen ? "true" : null}
       aria-label="${DIMENSIONS[dimension]} of ${source}: ${scoreText(value)}"
