@@ -53,8 +53,8 @@ CREATE TABLE proposals (id INTEGER PRIMARY KEY AUTOINCREMENT, verdict TEXT NOT N
     answered_by TEXT, answered_at TEXT, reason TEXT, decision INTEGER);
 CREATE INDEX proposals_by_state ON proposals (state);
 CREATE INDEX proposals_by_decision ON proposals (decision) WHERE decision IS NOT NULL;
-CREATE INDEX open_by_author ON proposals (author) WHERE state = 'open';
-CREATE INDEX open_by_pair ON proposals (a, b) WHERE state = 'open';
+CREATE INDEX proposals_by_author ON proposals (state, author);
+CREATE INDEX proposals_by_pair ON proposals (state, a, b);
 CREATE TABLE proposed (record TEXT, proposal INTEGER, PRIMARY KEY (record, proposal)) WITHOUT ROWID;
 CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, created TEXT NOT NULL, digest TEXT NOT NULL);
 PRAGMA user_version = {FORMAT}
