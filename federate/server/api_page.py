@@ -1,4 +1,4 @@
-"""The page /docs. FastAPI's own takes Swagger UI from a CDN and starts it inline, which the policy refuses."""
+"""The page /docs. FastAPI's own needs a CDN and an inline script, which the policy refuses."""
 
 from fastapi import FastAPI
 from fastapi.responses import FileResponse

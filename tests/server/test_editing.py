@@ -1,8 +1,10 @@
 import os
+import sqlite3
+from contextlib import closing
 
 from federate.query.examples import LARGEST_EXAMPLE, example_queries
 from federate.query.model import Vocabulary
-from tests.support import EX, graph_federation, write
+from tests.support import EX, HEAD, graph_federation, write
 
 ONTOLOGY = f"""@prefix : <{EX}> . @prefix rdfs: <http://www.w3.org/2000/01/rdf-schema#> .
 :Cat rdfs:subClassOf :Pet ; rdfs:label "Chat"@fr, "Cat"@en-GB . :Fish rdfs:subClassOf :Food .
@@ -48,6 +50,18 @@ def test_the_model_needs_no_classes_and_outlives_a_broken_ontology(tmp_path):
     federation.build()
     write(tmp_path, {"ontologies/pets.ttl": "not Turtle"})
     assert (model_of(federation).classes, terms(model_of(federation).properties)) == ([], [("name", None, 1)])
+
+
+def test_the_model_asks_no_live_source(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "crm.db")) as database:
+        database.executescript("CREATE TABLE t (id, name); INSERT INTO t VALUES (1, 'Ann'), (2, 'Bo');")
+    source = 'url = "sqlite:///crm.db"\ntable = "t"\nkey = "id"\nmapping = "crm.rq"\nlive = true\n'
+    mapping = f'CONSTRUCT {{ ?p a ex:Person ; ex:name ?name }} {{ BIND(IRI(CONCAT("{EX}", ?id)) AS ?p) }}'
+    federation = write(tmp_path, {"federation.toml": f"{HEAD}[sources.crm]\n{source}", "crm.rq": mapping})
+    federation.build()
+    (tmp_path / "crm.db").unlink()
+    assert terms(model_of(federation).classes) == [("Person", None, 2)]
+    assert terms(model_of(federation).properties) == [("name", None, 0)]
 
 
 def test_the_demo_has_an_example(client):

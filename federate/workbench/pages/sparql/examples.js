@@ -12,7 +12,6 @@ const sample = (pattern) => `SELECT * WHERE {\n  ${pattern}\n}\nLIMIT 100`;
 
 /** Queries that answer on any federation. */
 function starters() {
-  const golden = written(model.graphs.find((graph) => !graph.source).iri);
   const [commonest] = model.classes;
   const [label, member] = commonest ? [labelOf(commonest.iri), `?thing a ${written(commonest.iri)}`] : [];
   return [
@@ -20,7 +19,7 @@ function starters() {
     commonest && [`${label}: properties in use`, counting("property", `${member} ; ?property ?value .`)],
     ["Entities with the most aliases", `${counting("entity", "?entity owl:sameAs ?alias .")}\nLIMIT 100`],
     ["Statements from each source", counting("source", "GRAPH ?source { ?thing ?property ?value }")],
-    ["Some golden values", sample(`GRAPH ${golden} { ?thing ?property ?value }`)],
+    ["Some statements", sample("?thing ?property ?value .")],
   ]
     .filter(Boolean)
     .map(([title, query]) => ({ title, query }));
