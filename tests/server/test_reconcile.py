@@ -42,7 +42,9 @@ STAFF += "".join(
     for n, word in enumerate(["Abbot", "Birch", "Cole", "Dunn", "Eads", "Frost", "Gale"])
 )
 STAFF += ':samlee a :Clerk ; :name "Sam Lee" ; :email "sam@mail.example" .'
-CLUB = ':countess a :Person ; :name "Augusta King" ; :email "ADA@mail.example" ; :city "Ockham" .'
+CLUB = (
+    ':countess a :Person ; :name "Augusta King", "A. Lovelace" ; :email "ADA@mail.example" ; :city "Ockham" .'
+)
 LINKMAP = """[linkmaps.email]
 class = "ex:Person"
 match = [{ property = "ex:email", clean = ["alphanumeric", "lower"] }]
@@ -136,6 +138,7 @@ def service(tmp_path_factory, suite):
         ("Harbour Assembly Plant 147", {}, ("plant", False)),
         ("Ada Lovelcae", {"ex:born": "10 Dec 1815"}, ("ada", True)),
         ("A. Lovelace", {"phone": "+1 202 555 0141"}, ("ada", True)),
+        ("Arthur Lovelace", {"phone": "+1 202 555 0141"}, ("ada", False)),
         ("Ada Lovelace", {"born": "1815-12-11"}, ("ada", False)),
         ("Ada Lovelace", {"email": "ida@mail.example"}, ("ada", False)),
         ("Ada Lovelace", {"papers": 3, "retired": True, "height": "1.650"}, ("ada", True)),
