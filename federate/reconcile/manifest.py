@@ -2,6 +2,7 @@
 
 from importlib.metadata import version
 from typing import Any
+from urllib.parse import unquote
 
 from federate.reconcile.preview import HEIGHT, WIDTH
 from federate.reconcile.queries import ColumnSettings
@@ -45,10 +46,15 @@ def manifest(snapshot: Snapshot, name: str, url: str) -> dict[str, Any]:
     """For the service at `url`."""
     terms = Terms(snapshot)
     suggest = {
-        kind: {"service_url": url, "service_path": f"/suggest/{kind}"}
+        kind: {
+            "service_url": url,
+            "service_path": f"/suggest/{kind}",
+            "flyout_service_url": url,
+            "flyout_service_path": f"/flyout/{kind}?id=${{id}}",
+        }
         for kind in ("entity", "type", "property")
     }
-    suggest["entity"] |= {"flyout_service_url": url, "flyout_service_path": "/flyout/entity?id=${id}"}
+    bare = unquote(url)  # OpenRefine encodes a template together with its id
     return {
         "versions": ["0.2"],
         "name": f"{name} (federate)",
@@ -56,8 +62,8 @@ def manifest(snapshot: Snapshot, name: str, url: str) -> dict[str, Any]:
         "identifierSpace": snapshot.manifest.base,
         "schemaSpace": snapshot.manifest.base,
         "defaultTypes": list(map(terms.named, terms.types[:_MOST_DEFAULT_TYPES])),
-        "view": {"url": url + "/view?id={{id}}"},
-        "preview": {"url": url + "/preview?id={{id}}", "width": WIDTH, "height": HEIGHT},
+        "view": {"url": bare + "/view?id={{id}}"},
+        "preview": {"url": bare + "/preview?id={{id}}", "width": WIDTH, "height": HEIGHT},
         "suggest": suggest,
         "extend": {
             "propose_properties": {"service_url": url, "service_path": "/properties"},

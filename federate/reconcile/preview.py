@@ -50,6 +50,11 @@ def preview_body(terms: Terms, entity: Entity) -> str:
     return f"<p>{escape(kind)}</p><dl>{''.join(rows)}</dl>"
 
 
+def term_body(terms: Terms, *path: str) -> str:
+    """Of a type, a property or a path."""
+    return f"<p><b>{escape(terms.named(*path)['name'])}</b><br>{'<br>'.join(map(escape, path))}</p>"
+
+
 def _page(title: str, body: str) -> str:
     head = f'<meta charset="utf-8"><title>{title}</title><style>{_STYLE}</style>'
     return f'<!doctype html><html lang="en"><head>{head}</head><body><main>{body}</main></body></html>'

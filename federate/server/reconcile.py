@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 from urllib.parse import parse_qsl, quote
 
 from fastapi import FastAPI, HTTPException, Query, Request, Response
@@ -15,7 +15,14 @@ from federate.reconcile import suggesting
 from federate.reconcile.extending import extend
 from federate.reconcile.identifiers import iri_of
 from federate.reconcile.manifest import manifest
-from federate.reconcile.preview import MOST_SHOWN, STYLE_HASH, notice_page, preview_body, preview_page
+from federate.reconcile.preview import (
+    MOST_SHOWN,
+    STYLE_HASH,
+    notice_page,
+    preview_body,
+    preview_page,
+    term_body,
+)
 from federate.reconcile.queries import LONGEST_TEXT, read_batch, read_extension
 from federate.reconcile.reconciling import reconcile
 from federate.reconcile.terms import Terms
@@ -95,11 +102,14 @@ def add_reconcile(app: FastAPI, federation: Federation, answers: Answers, settin
         """The properties that a type's entities have, commonest first."""
         return suggesting.propose_properties(federation.snapshot(), type, limit or None)
 
-    @app.get("/reconcile/flyout/entity")
-    def flyout(id: Id) -> dict[str, str]:
-        """The preview's content, to show beside a suggestion."""
-        entity = federation.entity(iri_of(id), limit=MOST_SHOWN)
-        return {"id": id, "html": preview_body(Terms(federation.snapshot()), entity)}
+    @app.get("/reconcile/flyout/{kind}")
+    def flyout(kind: Literal["entity", "type", "property"], id: Id) -> dict[str, str]:
+        """HTML to show beside a suggestion."""
+        terms = Terms(federation.snapshot())
+        if kind == "entity":
+            return {"id": id, "html": preview_body(terms, federation.entity(iri_of(id), limit=MOST_SHOWN))}
+        path = (terms.type(id),) if kind == "type" else terms.path(id)
+        return {"id": id, "html": term_body(terms, *path)}
 
     @app.get("/reconcile/preview", response_class=HTMLResponse)
     def preview(request: Request, id: Id) -> Response:

@@ -103,7 +103,7 @@ class Service:
 
 def filled(template, id):
     """As OpenRefine does, with JavaScript's encodeURI."""
-    return template.replace("{{id}}", quote(id, safe=";,/?:@&=+$-_.!~*'()#"))
+    return quote(template.replace("{{id}}", id), safe=";,/?:@&=+$-_.!~*'()#")
 
 
 @pytest.fixture(scope="module")
@@ -323,6 +323,21 @@ def test_suggestions(service):
     assert ids("property", "ex:employer/na")[0] == "ex:employer/ex:name"
 
 
+@pytest.mark.parametrize(
+    ("kind", "id", "text"),
+    [
+        ("entity", "ex:ada", "London"),
+        ("type", "ex:Person", EX + "Person"),
+        ("property", "job/role", "Job / Role"),
+    ],
+)
+def test_every_kind_of_suggestion_has_a_flyout(service, kind, id, text):
+    where = service.manifest()["suggest"][kind]
+    url = where["flyout_service_url"] + where["flyout_service_path"].replace("${id}", id)
+    flyout = service.client.get(url).json()
+    assert flyout["id"] == id and text in flyout["html"]
+
+
 @given(st.text(st.sampled_from("~%#&+$ 2357EAé/")))
 def test_an_id_leads_back_to_its_iri(iri):
     assert iri_of(id_of(iri)) == iri and not set("%#&+$ ").intersection(id_of(iri))
@@ -401,7 +416,7 @@ def test_urls_have_the_public_address_and_the_folder(tmp_path, suite):
         manifest = Service(client, suite).manifest(
             str(client.base_url.copy_with(path="/my people/reconcile"))
         )
-    assert manifest["view"]["url"] == "https://data.example/fed/my%20people/reconcile/view?id={{id}}"
+    assert filled(manifest["view"]["url"], "x") == "https://data.example/fed/my%20people/reconcile/view?id=x"
 
 
 @pytest.mark.parametrize(
