@@ -34,7 +34,7 @@ def test_the_commands_run_on_the_demo(demo, page):
 def test_the_records_to_match(demo):
     for body in map(json.loads, blocks("real-time.md", "json")):
         found = Federation(demo).match(body.get("row") or body["properties"], source=body.get("source"))
-        assert found.items[0].label == "I. Marchetti"
+        assert found.items[0].label == "Inès Marchetti"
 
 
 def test_the_tutorials_first_federation(tmp_path):

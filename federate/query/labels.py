@@ -1,7 +1,9 @@
 """A readable name and the classes for each of some entities."""
 
-from collections.abc import Collection
+from collections import ChainMap
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import product
 
 from federate.compiler.ordering import node_keys
 from federate.live.fetching import Fetcher
@@ -12,7 +14,7 @@ from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 
 # By the properties' roles. The first that fits wins.
-_NAMINGS = [
+_WHOLE_NAMES = [
     ("preflabel",),
     ("label",),
     ("name",),
@@ -21,6 +23,9 @@ _NAMINGS = [
     ("givenname", "familyname"),
     ("givenname", "surname"),
     ("firstname", "lastname"),
+]
+_NAMINGS = [
+    *_WHOLE_NAMES,
     ("title",),
     ("headline",),
     ("familyname",),
@@ -58,15 +63,15 @@ def summaries(
     snapshot, dictionary = fetcher.snapshot, fetcher.snapshot.dictionary
     roles = {iri: role_of(iri) for iri in snapshot.view.predicates}
     wanted = {dictionary.find(iri): role for iri, role in roles.items() if role in _PARTS or iri == RDF_TYPE}
-    names: dict[int, dict[str, str]] = {entity: {} for entity in entities}
+    names: dict[int, dict[int, dict[str, str]]] = {entity: {} for entity in entities}
     types: dict[int, list[str]] = {entity: [] for entity in entities}
     if wanted and entities:
-        query = f"""SELECT s, p, o, text FROM {snapshot.statements_about(entities)}
+        query = f"""SELECT s, source, p, o, text FROM {snapshot.statements_about(entities)}
             WHERE {said} AND {among("p", wanted)} AND {among("s", entities)}
             ORDER BY source, {", ".join(node_keys(dictionary, "subject"))}, o, text"""
-        for entity, predicate, node, text in snapshot.cursor().execute(query).fetchall():
+        for entity, source, predicate, node, text in snapshot.cursor().execute(query).fetchall():
             if text is not None:
-                names[entity].setdefault(wanted[predicate], text)
+                names[entity].setdefault(source, {}).setdefault(wanted[predicate], text)
             elif wanted[predicate] not in _PARTS:
                 types[entity].append(dictionary.text(node))
     return {
@@ -74,7 +79,8 @@ def summaries(
     }
 
 
-def _label(names: dict[str, str]) -> str | None:
-    return next(
-        (" ".join(map(names.__getitem__, naming)) for naming in _NAMINGS if names.keys() >= set(naming)), None
-    )
+def _label(by_source: Mapping[int, dict[str, str]]) -> str | None:
+    """The earliest source that has a whole name gives it, as it would a golden value."""
+    tries = [*product(by_source.values(), _WHOLE_NAMES), *product([ChainMap(*by_source.values())], _NAMINGS)]
+    fitting = ([names[role] for role in naming] for names, naming in tries if names.keys() >= set(naming))
+    return next(map(" ".join, fitting), None)

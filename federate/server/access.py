@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from federate.errors import FederateError
 from federate.ledger.tokens import ADMINISTRATOR, Role
-from federate.server.callers import CALLER, Caller, Door
+from federate.server.callers import Caller, Door
 from federate.server.origins import is_from_another_site
 from federate.server.problems import problem
 from federate.server.settings import TOKEN_VARIABLE, Settings, is_reconciliation
@@ -48,7 +48,7 @@ def unlisted_origin(headers: Headers) -> str:
 
 
 class Access:
-    """Refuses a request, or passes it on with its `CALLER` set."""
+    """Refuses a request, or passes it on with its `Caller` as the scope's user."""
 
     def __init__(self, app: ASGIApp, settings: Settings, doors: Mapping[str, Door]) -> None:
         self._app, self._settings, self._doors = app, settings, doors
@@ -69,7 +69,7 @@ class Access:
         if (need := need_of(scope["method"], route)) == "nothing":
             return None
         if need != "own page":
-            CALLER.set(caller := await door.caller(scope, headers, route))
+            caller = scope["user"] = await door.caller(scope, headers, route)
             if caller.has_wrong_token:
                 return problem(401, WRONG_TOKEN, CHALLENGE)
             if need == "reading":

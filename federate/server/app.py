@@ -22,7 +22,6 @@ from federate.server.exports import add_exports
 from federate.server.headers import CrossOrigin, SafeHeaders
 from federate.server.labels import add_labels
 from federate.server.overview import add_overview
-from federate.server.own_jobs import OwnJobs
 from federate.server.problems import translate_errors
 from federate.server.proposals import add_proposals
 from federate.server.quality import add_quality
@@ -44,7 +43,7 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
     federations = [Federation(folder, memory=memory) for folder in settings.folders]
     for federation in federations:
         federation.snapshot()
-    jobs = {federation: OwnJobs(federation.folder, share // MOST_RUNNING) for federation in federations}
+    jobs = {federation: Jobs(federation.folder, share // MOST_RUNNING) for federation in federations}
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -67,8 +66,6 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
     doors = {federation.folder.name: Door(federation, settings, sessions) for federation in federations}
     for name, door in doors.items():
         add_signing_in(apps[name], door, doors.values())
-    for federation in federations:
-        add_reconcile(apps[federation.folder.name], federation, answers, settings)
     app = _listing(apps, doors) if len(apps) > 1 else next(iter(apps.values()))
     app.router.lifespan_context = lifespan
     app.add_middleware(BodyLimit)
@@ -91,6 +88,7 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs, settings: Sett
     add_api_page(app)
     add_validation(app, federation, answers)
     add_dedupe(app, jobs, answers)
+    add_reconcile(app, federation, answers, settings)
     add_workbench(app)
     return app
 

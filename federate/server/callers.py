@@ -4,12 +4,11 @@ import asyncio
 import hmac
 import os
 import time
-from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated
 
-from fastapi import Depends
+from fastapi import Depends, Request
 from starlette.datastructures import Headers
 from starlette.requests import cookie_parser
 from starlette.types import Scope
@@ -39,11 +38,9 @@ class Caller:
         return (None if self.is_named else claimed) or self.name or ADMINISTRATOR
 
 
-CALLER = ContextVar[Caller]("caller")  # of the request under way
-
-
-async def _caller() -> Caller:
-    return CALLER.get()
+async def _caller(request: Request) -> Caller:
+    caller: Caller = request.user
+    return caller
 
 
 Asking = Annotated[Caller, Depends(_caller)]

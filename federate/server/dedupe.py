@@ -19,7 +19,9 @@ from federate.deduping.options import Options
 from federate.deduping.worker import GROUPS, RESULT, REVIEW
 from federate.deduping.writing import written
 from federate.errors import ConfigError, LimitError
+from federate.ledger.tokens import ADMINISTRATOR
 from federate.server.bodies import LARGEST_UPLOAD, too_large
+from federate.server.callers import Asking
 from federate.server.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
 from federate.server.dedupe_jobs import Job, Jobs, no_room
 from federate.server.exports import FILE_TYPES
@@ -54,7 +56,7 @@ class Kept:
 
 def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
     @app.post("/api/dedupe", openapi_extra=_DESCRIPTION, responses={202: {"model": Job}})
-    async def start(request: Request, filename: str | None = None) -> Response:
+    async def start(request: Request, caller: Asking, filename: str | None = None) -> Response:
         """Answers for `records` at once. With `filename`, the body is a file, and the answer is its job."""
         given, media_type = _query_options(request), request.headers.get("content-type", "").partition(";")[0]
         if media_type.startswith("multipart/"):
@@ -64,7 +66,7 @@ def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
         try:
             if filename is None:
                 return await run_in_threadpool(_at_once, await _small_body(request), given)
-            job = await _uploaded(request, jobs, _checked_name(filename), Options.of(given))
+            job = await _uploaded(request, jobs, _checked_name(filename), Options.of(given), caller.author())
         except RecursionError:
             raise ConfigError("A value is nested too deeply.") from None
         except ClientDisconnect:
@@ -72,9 +74,9 @@ def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
         return JSONResponse(asdict(job), 202, {"Location": f"{request.url.path}/{job.id}"})
 
     @app.get("/api/dedupe")
-    def listed() -> Kept:
-        """The jobs that are kept, newest first."""
-        return Kept(jobs.listed())
+    def listed(caller: Asking) -> Kept:
+        """Your jobs, newest first, or for an administrator everyone's. An id cannot be guessed."""
+        return Kept([job for job in jobs.listed() if job.owner == caller.name or caller.has(ADMINISTRATOR)])
 
     @app.get("/api/dedupe/{id}")
     def job(id: str) -> Job:
@@ -126,10 +128,10 @@ def _checked_name(filename: str) -> str:
     return name
 
 
-async def _uploaded(request: Request, jobs: Jobs, filename: str, options: Options) -> Job:
+async def _uploaded(request: Request, jobs: Jobs, filename: str, options: Options, owner: str) -> Job:
     if int(request.headers.get("content-length", 0)) > LARGEST_UPLOAD:
         raise too_large(LARGEST_UPLOAD)
-    draft = await run_in_threadpool(jobs.draft, filename, options)
+    draft = await run_in_threadpool(jobs.draft, filename, options, owner)
     try:
         with draft.file.open("wb") as file:
             async for chunk in request.stream():

@@ -41,6 +41,7 @@ _ENDED = ("done", "failed")
 class Job:
     id: str
     filename: str
+    owner: str
     state: str  # uploading, running, done or failed
     steps: list[str] = field(default_factory=list)  # those begun so far
     report: Report | None = None
@@ -69,7 +70,7 @@ class Jobs:
         """`memory` is for each job."""
         self._folder, self._memory = federation / ".federate" / "dedupe", memory
 
-    def draft(self, filename: str, options: Options) -> Draft:
+    def draft(self, filename: str, options: Options, owner: str) -> Draft:
         try:
             private_folder(self._folder.parent)
             self._folder.mkdir(0o700, exist_ok=True)
@@ -79,7 +80,8 @@ class Jobs:
                 (folder / UPLOAD).mkdir(parents=True)
                 (lock := _lock(folder)).acquire()
                 memory = min(options.memory or self._memory, self._memory)
-                order = {"filename": filename, "options": options.model_dump() | {"memory": memory}}
+                settings = options.model_dump() | {"memory": memory}
+                order = {"filename": filename, "owner": owner, "options": settings}
                 (folder / ORDER).write_text(json.dumps(order))
                 set_status(folder, "uploading")
         except OSError as error:
@@ -160,7 +162,8 @@ def no_room(error: OSError) -> LimitError:
 
 def _described(folder: Path) -> Job | None:
     """None once it has expired, and it is then removed."""
-    filename = json.loads((folder / ORDER).read_bytes() or "{}").get("filename", "")
+    order = json.loads((folder / ORDER).read_bytes() or "{}")
+    about = {"id": folder.name, "filename": order.get("filename", ""), "owner": order.get("owner", "")}
     status = json.loads((folder / STATUS).read_bytes())
     if status["state"] not in _ENDED:
         try:
@@ -170,12 +173,12 @@ def _described(folder: Path) -> Job | None:
                     set_status(folder, "failed", error="The server stopped or failed. Upload it again.")
                     return _described(folder)
         except Timeout:
-            return Job(folder.name, filename, **status)
+            return Job(**about, **status)
     if (expires := (folder / STATUS).stat().st_mtime + LIFETIME) < time.time():
         _remove(folder)
         return None
     ends = datetime.fromtimestamp(int(expires), UTC).isoformat().replace("+00:00", "Z")
-    return _JOB.validate_python({"id": folder.name, "filename": filename, "expires": ends, **status})
+    return _JOB.validate_python({**about, "expires": ends, **status})
 
 
 def _lock(folder: Path) -> BaseFileLock:

@@ -9,16 +9,20 @@ from federate.errors import GoneError, NotFoundError
 from federate.federation import Federation
 from federate.live.fetching import Fetcher
 from federate.query.labels import summaries
-from federate.query.records import find_entity
+from federate.query.records import find_entity, find_records
 
 
 def add_labels(app: FastAPI, federation: Federation) -> None:
     @app.get("/api/labels")
     def labels(iri: Annotated[list[str], Query(max_length=100)]) -> dict[str, str | None]:
-        """The label of the entity that each IRI or record's name leads to, where it has one."""
-        snapshot, entities = federation.snapshot(), {}
-        for given in iri:
+        """The label that each record gives itself, or else that of the entity that an IRI leads to."""
+        snapshot = federation.snapshot()
+        fetcher, found = Fetcher(snapshot, partial=True), dict[str, str | None].fromkeys(iri)
+        for given in found:
             with suppress(NotFoundError, GoneError):
-                entities[given] = find_entity(snapshot, given)
-        known = summaries(snapshot, set(entities.values()), Fetcher(snapshot, partial=True))
-        return dict.fromkeys(iri) | {given: known[entity].label for given, entity in entities.items()}
+                entity = find_entity(snapshot, given)
+                for record in (find_records(snapshot, given)[0], None):
+                    found[given] = (
+                        found[given] or summaries(snapshot, [entity], fetcher, record)[entity].label
+                    )
+        return found

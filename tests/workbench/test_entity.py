@@ -68,7 +68,7 @@ def test_merge_pin_and_undo_from_the_message(demo, serve, visit):
     expect(page.get_by_text("pinned")).to_have_count(0)
 
     tab.open("#/decisions")
-    expect(page.get_by_role("listitem").filter(has_text="undone by")).to_contain_text("Priya Raman")
+    expect(page.get_by_role("listitem").filter(has_text="undone by")).to_contain_text("Greta Holm")
     tab.check_accessibility()
     with page.expect_download() as download:
         page.get_by_role("link", name="CSV").click()

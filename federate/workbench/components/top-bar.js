@@ -1,4 +1,4 @@
-import { html } from "../vendor/preact.js";
+import { html, useEffect } from "../vendor/preact.js";
 import { send } from "../lib/api.js";
 import { useKeys } from "../lib/hooks.js";
 import { go, href } from "../lib/routes.js";
@@ -31,6 +31,9 @@ export function TopBar({ page }) {
   const session = useSession();
   const search = () => (page === "search" ? document.querySelector("main input")?.focus() : go(href("search")));
   useKeys({ "/": search });
+  useEffect(() => {
+    document.querySelector(".top-bar [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+  }, [page]);
   // A reload leaves nothing that the session saw in memory.
   const signOut = () =>
     send("DELETE", "api/session").then(

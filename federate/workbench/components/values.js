@@ -8,6 +8,9 @@ import { EntityLink } from "./terms.js";
 const MOST_EDITS = 40;
 const MOST_COMPARED = 10;
 const LONG_TEXT = 400;
+// Marks on letter case and accents would hide the real differences.
+const letters = new Intl.Collator("en", { sensitivity: "base" });
+const comparator = (a, b) => a === b || letters.compare(a, b) === 0;
 
 /** `text`, with the characters marked that the most similar of `others` lacks. */
 export function Difference({ text, others }) {
@@ -15,12 +18,12 @@ export function Difference({ text, others }) {
   const shared = (parts) => parts.reduce((sum, part) => sum + (part.added || part.removed ? 0 : part.value.length), 0);
   const [closest] = others
     .slice(0, MOST_COMPARED)
-    .map((other) => ({ other, parts: diffChars(text, other, { maxEditLength: MOST_EDITS }) }))
+    .map((other) => ({ other, parts: diffChars(other, text, { maxEditLength: MOST_EDITS, comparator }) }))
     .filter(({ other, parts }) => parts && shared(parts) >= 0.6 * Math.max(text.length, other.length))
     .sort((a, b) => shared(b.parts) - shared(a.parts));
   // Between unrelated texts, marks on single letters are noise.
   if (!closest) return html`<mark>${text}</mark>`;
-  return closest.parts.map((part) => !part.added && (part.removed ? html`<mark>${part.value}</mark>` : part.value));
+  return closest.parts.map((part) => !part.removed && (part.added ? html`<mark>${part.value}</mark>` : part.value));
 }
 
 /** A value of an entity. It is marked where it differs from the values in `against`. */

@@ -45,8 +45,9 @@ export default function Review({ params }) {
     go(href("review", { kind: event.target.value }));
     event.target.blur(); // so that the keys decide again
   };
+  const decided = desk.answers.length;
   const lead =
-    desk.total !== undefined && `${count(desk.left, "pair")} to review. You have decided ${number(desk.answers.length)}.`;
+    desk.total !== undefined && `${count(desk.left, "pair")} to review.${decided ? ` You have decided ${number(decided)}.` : ""}`;
 
   return html`<${PageHeader} title="Review" lead=${lead || "The most consequential pairs come first."}>
       <select aria-label="Kind of question" value=${params.kind ?? ""} onChange=${chooseKind}>

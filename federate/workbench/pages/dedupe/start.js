@@ -110,7 +110,7 @@ export function Start() {
     <//>
     <${Failure} error=${kept.error} onRetry=${kept.reload} />
     ${kept.data?.items.length > 0 &&
-    html`<${Card} title="Recent files" lead="Every steward sees these, for an hour after each ends." flush>
+    html`<${Card} title="Recent files" lead="Each is kept for an hour after it ends." flush>
       <ul class="plain-list rows kept-jobs">
         ${kept.data.items.map((job) => html`<${KeptJob} key=${job.id} job=${job} />`)}
       </ul>

@@ -32,7 +32,7 @@ function place(records) {
     records.map((record, at) => {
       const angle = turn + (2 * Math.PI * at) / records.length;
       const [dx, dy] = [Math.cos(angle), Math.sin(angle)];
-      return [record.record, { record, x: WIDTH / 2 + dx * 185, y: HEIGHT / 2 + dy * 130, isHigh: dy < -0.1 }];
+      return [record.record, { record, x: WIDTH / 2 + dx * 185, y: HEIGHT / 2 + dy * 130, isHigh: dy < 0.1 }];
     }),
   );
 }

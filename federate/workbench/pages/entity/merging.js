@@ -57,7 +57,7 @@ function Picker({ entity, text, setText, onChoose }) {
             (hit) => html`<li key=${hit.iri}>
               <button class="choice" onClick=${() => onChoose(hit)}>
                 <bdi>${nameOf(hit)}</bdi>
-                <span class="muted small">${brief(hit.iri)}</span>
+                <span class="muted small">${hit.details?.map(({ value }) => value).join(" · ") || brief(hit.iri)}</span>
                 <${SourceTags} sources=${hit.sources ?? []} />
               </button>
             </li>`,
