@@ -150,6 +150,7 @@ def examples(
     selection: Selection,
     limit: int,
     offset: int,
+    with_rows: bool = True,
 ) -> Examples:
     if not (measure := MEASURES.get(selection.measure)):
         remedy = choices(selection.measure, MEASURES, "measures")
@@ -171,7 +172,8 @@ def examples(
         [(total,)] = survey.rows(f"SELECT count(*) FROM {faults}")
         page = f"FROM {faults} ORDER BY ALL LIMIT {limit:d} OFFSET {offset:d}"
         rows = survey.cursor.sql(page).to_arrow_table().to_pylist()
-        _add_origins(survey, rows)
+        if with_rows:
+            _add_origins(survey, rows)
     following = selection.link(survey.request, limit=limit, offset=offset + limit)
     items = [_example(survey, row) for row in rows]
     return Examples(

@@ -18,6 +18,7 @@ from federate.validation.report import Results, Validation
 Source = Annotated[str | None, Query(description="Only this source's.")]
 Reference = Annotated[str | None, Query(description="The source whose values count as true.")]
 Partial = Annotated[bool, Query(description="Do without the live sources that fail.")]
+Rows = Annotated[bool, Query(description="Find the rows behind them, which reads their sources again.")]
 Name = Annotated[str | None, Query(description="An IRI or a prefixed name.")]
 
 
@@ -57,6 +58,7 @@ def add_quality(app: FastAPI, federation: Federation, answers: Answers, timeout:
         source: Annotated[str | None, Query(description="Without it, those on merged entities.")] = None,
         limit: Limit = 20,
         offset: Offset = 0,
+        rows: Rows = True,
     ) -> Response:
         """The results behind one count in the summary of a validation, named as it names them."""
         wanted = {
@@ -75,7 +77,7 @@ def add_quality(app: FastAPI, federation: Federation, answers: Answers, timeout:
             for name, value in wanted.items():
                 column = pc.field(name)
                 results.table = results.table.filter(column.is_null() if value is None else column == value)
-            return _json(results.page(limit, offset))
+            return _json(results.page(limit, offset, rows))
 
         return answers.response(answer)
 
@@ -90,6 +92,7 @@ def add_quality(app: FastAPI, federation: Federation, answers: Answers, timeout:
         partial: Partial = False,
         limit: Limit = 20,
         offset: Offset = 0,
+        rows: Rows = True,
     ) -> Response:
         """What a figure counts as faulty, with the rows that it came from."""
         root, selection = (
@@ -104,6 +107,7 @@ def add_quality(app: FastAPI, federation: Federation, answers: Answers, timeout:
                     selection,
                     limit,
                     offset,
+                    rows,
                 )
             )
         )

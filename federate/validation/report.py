@@ -111,10 +111,10 @@ class Results:
         keys = pa.table({"is_mild": is_mild, **{name: self.table[name].fill_null("") for name in _ORDER}})
         return self.table.take(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]))
 
-    def page(self, limit: int, offset: int) -> Validation:
+    def page(self, limit: int, offset: int, with_rows: bool = True) -> Validation:
         snapshot, page = self.snapshot, self.ordered().slice(offset, limit).to_pylist()
         values = values_behind(snapshot, self.shapes, page)
-        rows = rows_behind(snapshot, page, values, self._deadline)
+        rows = rows_behind(snapshot, page, values, self._deadline) if with_rows else [[] for _ in page]
         labels = self._labels({row["entity"] for row in page if row["entity"]})
         items = [
             Violation(

@@ -10,6 +10,7 @@ import { Examples } from "./sparql/examples.js";
 import { Results, summaryOf } from "./sparql/results.js";
 
 const DRAFT = `federate-query ${location.pathname}`;
+const FIRST_QUERY = "SELECT * WHERE { ?thing ?property ?value } LIMIT 10";
 const MODIFIER = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
 const SOURCE_FAILURES = [502, 504];
 
@@ -24,7 +25,7 @@ function keepDraft(query, text) {
 /** Edits outlive a visit to another page, unless the address brings another query. */
 function openingText(query) {
   const draft = JSON.parse(sessionStorage.getItem(DRAFT));
-  return draft && (!query || query === draft.query) ? draft.text : query;
+  return draft && (!query || query === draft.query) ? draft.text : query || FIRST_QUERY;
 }
 
 function positionIn(error) {

@@ -37,14 +37,21 @@ function Table({ items, columns }) {
   </table>`;
 }
 
+/** The rows behind the examples come second, since finding them reads their sources again. */
+function useExamples(path) {
+  const quick = useApi(`${path}&rows=false`);
+  const whole = useApi(quick.data ? path : null);
+  return whole.data ? whole : { ...quick, rowsNote: whole.error?.message ?? "Finding the rows that they came from…" };
+}
+
 function Listing({ title, lead, params, state, columns, children }) {
   const turn = (offset) => go(href("quality", { ...params, offset: offset || null }));
   return html`<a class="row tight back" href=${href("quality")}><${Icon} name="left" />Quality</a>
     <${PageHeader} title=${title} lead=${lead} />
     <div class="row"><${Owner} source=${params.source} />${children}</div>
-    <${Loaded} state=${state} label="Finding the examples, and the rows that they came from…">
+    <${Loaded} state=${state} label="Finding the examples…">
       ${({ items, total }) =>
-        html`<${Card} title=${count(total, "example")} flush>
+        html`<${Card} title=${count(total, "example")} lead=${state.rowsNote} flush>
           ${items.length
             ? html`<${Scrolling} label="Examples"><${Table} items=${items} columns=${columns} /><//>`
             : html`<${Empty} title="Nothing here">What the report counted may have been mended since.<//>`}
@@ -65,7 +72,7 @@ export function Examples({ params }) {
   const { measure, source, property, type } = params;
   const query = queryString({ measure, source, property, type, limit: LIMIT, offset: offsetOf(params) });
   // An empty property asks for the figure about whole records, and none for those of all properties.
-  const state = useApi(`api/quality/examples${query}${property ? "" : "&property="}`);
+  const state = useExamples(`api/quality/examples${query}${property ? "" : "&property="}`);
   const title = measureName(measure) + (property ? `: ${pathText(property)}` : "");
   return html`<${Listing} title=${title} lead=${MEASURES.get(measure)?.[1]} params=${params} state=${state} columns=${EXAMPLE}>
     ${type && html`<span class="badge"><${TermName} iri=${type} /></span>`}
@@ -83,7 +90,7 @@ const VIOLATION = {
 export function ViolationExamples({ params }) {
   const { shape, path, constraint = "", severity, source } = params;
   const page = { limit: LIMIT, offset: offsetOf(params) };
-  const state = useApi("api/quality/violations", { shape, path, constraint, severity, source, ...page });
+  const state = useExamples(`api/quality/violations${queryString({ shape, path, constraint, severity, source, ...page })}`);
   const title = constraintText(constraint) + (path ? `: ${pathText(path)}` : "");
   return html`<${Listing} title=${title} lead="What fails the shape ${brief(shape)}." params=${params} state=${state} columns=${VIOLATION} />`;
 }

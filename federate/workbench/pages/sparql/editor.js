@@ -54,7 +54,6 @@ export class Editor {
         cm.bracketMatching(),
         cm.closeBrackets(),
         cm.indentOnInput(),
-        cm.placeholder("SELECT * WHERE { ?thing ?property ?value } LIMIT 10"),
         cm.EditorView.lineWrapping,
         cm.EditorView.contentAttributes.of({ "aria-label": "SPARQL query", tabindex: "0" }),
         cm.EditorView.updateListener.of((update) => update.docChanged && onChange(update.state.doc.toString())),

@@ -9,7 +9,6 @@ const frame = EditorView.theme({
   ".cm-line": { padding: "0 0.75rem 0 0.5rem" },
   ".cm-gutters": { border: "none", background: "none", color: "var(--muted)" },
   ".cm-lineNumbers .cm-gutterElement": { minWidth: "2.4rem", paddingRight: "0.5rem" },
-  ".cm-placeholder": { color: "var(--muted)" },
   "&.cm-focused .cm-matchingBracket": { background: "var(--line)" },
   "&.cm-focused .cm-nonmatchingBracket": { background: "var(--bad-soft)" },
   ".fault-line": { background: "var(--bad-soft)" },
