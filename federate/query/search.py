@@ -1,5 +1,6 @@
 """Finds entities by the words in their values, forgiving a typo or an unfinished last word."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import itemgetter
 
@@ -54,7 +55,8 @@ def _fit(snapshot: Snapshot, word: str) -> NDArray[np.float32]:
     """By node, how well its best word fits."""
     fits = [
         (score * weight, entities[places])
-        for index, entities, weight in _indexes(snapshot)
+        for pair, entities in indexes_of(snapshot)
+        for index, weight in zip(pair, (1, _OUTSIDE_A_NAME), strict=True)
         for score, places in index.fits(word)
     ]
     best = np.zeros(len(snapshot.dictionary) + 1, np.float32)  # the last is for NONE
@@ -73,14 +75,10 @@ def _best(ranks: Floats, count: int) -> Ids:
 
 
 @per_snapshot
-def _indexes(snapshot: Snapshot) -> list[tuple[WordIndex, Ids, float]]:
-    """Each with the entities at its places, and its weight."""
+def indexes_of(snapshot: Snapshot) -> list[tuple[Sequence[WordIndex], Ids]]:
+    """For the build and for pushed rows: the indexes of names and of other texts, and each place's entity."""
     words, membership = snapshot.lineage.kept(SearchIndex), snapshot.membership
     pushed, records, voided = words.of_pushed(snapshot.tables)
     entities = np.append(membership.of_built, NONE)
     entities[voided] = NONE
-    return [
-        (index, at_places, weight)
-        for indexes, at_places in ((words.built, entities), (pushed, membership.of(records)))
-        for index, weight in zip(indexes, (1, _OUTSIDE_A_NAME), strict=True)
-    ]
+    return [(words.built, entities), (pushed, membership.of(records))]

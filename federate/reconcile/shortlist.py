@@ -14,13 +14,12 @@ import numpy as np
 from federate.arrays import NO_IDS, Mask, distinct
 from federate.deadline import Deadline
 from federate.query.census import marked, of_class
-from federate.query.search_index import SearchIndex
+from federate.query.search import indexes_of
 from federate.reconcile.holders import holders
 from federate.reconcile.likeness import Likeness
 from federate.reconcile.question import Question
 from federate.reconcile.terms import Terms
 from federate.records import Ids
-from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 
 _USUAL = 20
@@ -42,11 +41,7 @@ class Shortlist:
 class Shortlister:
     def __init__(self, snapshot: Snapshot, terms: Terms, likeness: Likeness, deadline: Deadline) -> None:
         self._snapshot, self._terms, self._likeness, self._deadline = snapshot, terms, likeness, deadline
-        index, membership = snapshot.lineage.kept(SearchIndex), snapshot.membership
-        pushed, records, voided = index.of_pushed(snapshot.tables)
-        entities = np.append(membership.of_built, NONE)
-        entities[voided] = NONE
-        self._indexes = [(index.built, entities), (pushed, membership.of(records))]
+        self._indexes = indexes_of(snapshot)
         # By node, with one more for NONE.
         self._scratch = np.zeros(len(snapshot.dictionary) + 1, np.float32)
 
