@@ -64,7 +64,7 @@ class Access:
         path, headers = scope["path"], Headers(scope=scope)
         route = self._settings.route_of(path)
         if not (door := self._door_of(path)):
-            is_served = path in ("/", "/healthz")
+            is_served = path in ("/", "/healthz") or path.startswith("/static/")
             return None if is_served else problem(404, "No federation is served under that name.")
         if (need := need_of(scope["method"], route)) == "nothing":
             return None

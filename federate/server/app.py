@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI
 from starlette.types import ASGIApp
 
 from federate.federation import Federation
@@ -21,6 +21,7 @@ from federate.server.entities import add_entities
 from federate.server.exports import add_exports
 from federate.server.headers import CrossOrigin, SafeHeaders
 from federate.server.labels import add_labels
+from federate.server.listing import add_listing
 from federate.server.overview import add_overview
 from federate.server.problems import translate_errors
 from federate.server.proposals import add_proposals
@@ -34,7 +35,7 @@ from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
 from federate.server.validation import add_validation
 from federate.server.warming import keep_warm
-from federate.server.workbench import add_workbench
+from federate.server.workbench import add_files, add_workbench
 
 
 def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
@@ -95,17 +96,10 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs, settings: Sett
 
 def _listing(apps: dict[str, FastAPI], doors: dict[str, Door]) -> FastAPI:
     app = _bare_app(None)
-
-    @app.get("/")
-    async def federations(request: Request) -> dict[str, list[str]]:
-        """Those that the caller may read."""
-        callers = {
-            name: await door.caller(request.scope, request.headers, "/") for name, door in doors.items()
-        }
-        return {"federations": [name for name, caller in callers.items() if caller.may_read]}
-
+    add_listing(app, doors)
     for name, inner in apps.items():
         app.mount(f"/{name}", inner)
+    add_files(app)
     return app
 
 

@@ -27,4 +27,8 @@ def add_workbench(app: FastAPI) -> None:
     async def home() -> FileResponse:
         return FileResponse(FOLDER / "index.html")
 
+    add_files(app)
+
+
+def add_files(app: FastAPI) -> None:
     app.mount("/static", _Files(directory=FOLDER))

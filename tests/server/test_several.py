@@ -29,6 +29,11 @@ def test_each_has_its_own_data_and_decisions(tmp_path):
         assert statuses == [401, 200, 200]
         assert client.get("/", headers=foreign).json() == {"federations": []}
 
+        browser = {"Accept": "text/html,*/*;q=0.8"}
+        assert '<a href="./south/">south</a>' in client.get("/", headers=browser).text
+        assert "south" not in client.get("/", headers=browser | foreign).text
+        assert client.get("/static/styles/base.css", headers=foreign).status_code == 200
+
 
 def test_two_folders_of_one_name_are_refused(tmp_path):
     done = run(tmp_path, "serve", "a/same", "b/same")
