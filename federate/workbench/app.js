@@ -1,6 +1,7 @@
 // The shell: who is signed in, and which page shows.
 import { html, render, useErrorBoundary, useLayoutEffect, useRef } from "./vendor/preact.js";
 import { PageHeader } from "./components/layout.js";
+import { Refusals } from "./components/refusals.js";
 import { Failure, Loaded } from "./components/states.js";
 import { Toaster } from "./components/toast.js";
 import { TopBar } from "./components/top-bar.js";
@@ -58,7 +59,10 @@ function App() {
       return html`<${Session.Provider} value=${{ ...known, reload: session.reload }}>
         <button class="skip-link" onClick=${() => main.current.focus()}>Skip to the page</button>
         <${TopBar} page=${known.may_read ? page : name} />
-        <main ref=${main} tabindex="-1"><${Page} key=${name} name=${name} params=${params} /></main>
+        <main ref=${main} tabindex="-1">
+          <${Refusals} />
+          <${Page} key=${name} name=${name} params=${params} />
+        </main>
         <${Toaster} />
       <//>`;
     }}

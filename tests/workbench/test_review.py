@@ -114,3 +114,39 @@ def test_someone_else_decides_first(near_misses, serve, visit):
     expect(page.get_by_role("alert")).to_contain_text("Noor")
     tab.check_accessibility()
     assert [verdict for _, verdict in standing(client)] == ["different"] * 2
+
+
+def test_every_failed_verdict_stays_in_sight(near_misses, serve, visit):
+    near_misses.tokens.add("bea", "steward")  # so that reading needs a session too
+    tab = visit(serve(near_misses.folder), "#/review")
+    tab.expected_statuses.add(401)
+    page = tab.page
+    expect(shown(page)).to_be_visible()
+    page.wait_for_load_state("networkidle")
+    page.evaluate("Object.defineProperty(document, 'hidden', {value: true})")
+    held = []
+    page.route("**/api/decisions", lambda route: held.append(route))
+    names = [press(page, "s"), press(page, "d")]
+    expect(page.get_by_text("Storing:")).to_be_visible()
+    page.context.request.delete(f"{tab.root}/api/session")
+    for at in range(2):
+        wait_for(lambda at=at: page.wait_for_timeout(20) or len(held) > at)
+        held[at].fulfill(status=401, json={})
+    expect(page.get_by_text("was not stored. Your session has ended.")).to_have_count(2)
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+    for name in names:
+        expect(page.get_by_role("alert")).to_contain_text(name)
+
+
+def test_a_failed_undo_can_be_tried_again(near_misses, serve, visit):
+    client = serve(near_misses.folder)
+    tab = visit(client, "#/review")
+    tab.expected_statuses.add(503)
+    page = tab.page
+    press(page, "s")
+    expect(page.get_by_text("Stored:")).to_be_visible()
+    page.route("**/api/decisions/*", lambda route: route.fulfill(status=503, json={}), times=1)
+    page.keyboard.press("z")
+    expect(page.get_by_role("alert")).to_contain_text("Your undo")
+    page.keyboard.press("z")
+    wait_for(lambda: page.wait_for_timeout(20) or not standing(client))

@@ -4,6 +4,7 @@ import { Icon } from "../components/icon.js";
 import { Card, PageHeader, Pager } from "../components/layout.js";
 import { Empty, Loaded } from "../components/states.js";
 import { useApi } from "../lib/hooks.js";
+import { offsetOf } from "../lib/paging.js";
 import { go, href, queryString } from "../lib/routes.js";
 
 const PER_PAGE = 25;
@@ -13,8 +14,8 @@ const DOWNLOADS = [
   ["SSSOM", "sssom", "decisions.sssom.tsv"],
 ];
 
-export default function Decisions({ params: { offset = 0 } }) {
-  const log = useApi("api/decisions", { offset, limit: PER_PAGE });
+export default function Decisions({ params }) {
+  const log = useApi("api/decisions", { offset: offsetOf(params), limit: PER_PAGE });
   return html`<${PageHeader} title="Decisions" lead="They hold through every build. Those that stand download as a LinkSet.">
       ${log.data?.total > 0 &&
       DOWNLOADS.map(

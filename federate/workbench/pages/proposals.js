@@ -10,13 +10,16 @@ import { Note, Pair, VerdictBadge } from "../components/verdicts.js";
 import { send } from "../lib/api.js";
 import { useApi, useLoad } from "../lib/hooks.js";
 import { recordOf, brief } from "../lib/model.js";
+import { offsetOf } from "../lib/paging.js";
 import { go, href } from "../lib/routes.js";
 import { useSession } from "../lib/session.js";
 
 const PER_PAGE = 10;
 const STATES = { open: "Open", accepted: "Accepted", rejected: "Rejected" };
 
-export default function Proposals({ params: { state = "open", iri, offset = 0 } }) {
+export default function Proposals({ params }) {
+  const state = Object.hasOwn(STATES, params.state) ? params.state : "open";
+  const [iri, offset] = [[params.iri].flat()[0], offsetOf(params)];
   const list = useApi("api/proposals", { state, iri, offset, limit: PER_PAGE });
   const tabs = Object.entries(STATES).map(([name, label]) => ({
     label,

@@ -2,12 +2,13 @@ import { html, useEffect, useMemo, useReducer } from "../vendor/preact.js";
 import { Comparison } from "../components/comparison.js";
 import { Evidence, ruleOf, scoreText } from "../components/evidence.js";
 import { Card, PageHeader } from "../components/layout.js";
+import { Chain, Names } from "../components/refusals.js";
 import { Empty, Failure, Loading, NeedsRole, Notice } from "../components/states.js";
-import { Badge, EntityLink, RecordName } from "../components/terms.js";
+import { Badge, RecordName } from "../components/terms.js";
 import { Few } from "../components/values.js";
-import { DecisionLine, VerdictBadge } from "../components/verdicts.js";
+import { VerdictBadge } from "../components/verdicts.js";
 import { count, number, sentence } from "../lib/format.js";
-import { useEvent, useKeys } from "../lib/hooks.js";
+import { useKeys } from "../lib/hooks.js";
 import { go, href } from "../lib/routes.js";
 import { useSession } from "../lib/session.js";
 import { Desk } from "./review/desk.js";
@@ -30,7 +31,6 @@ export default function Review({ params }) {
     const timer = setInterval(() => document.hidden || desk.watch(mayDecide), WATCH_EVERY);
     return () => clearInterval(timer);
   }, [desk, mayDecide]);
-  useEvent(window, "beforeunload", (event) => desk.answers.some((answer) => !answer.id) && event.preventDefault());
 
   const canAnswer = mayDecide && desk.current?.sides && !desk.current.overtaken;
   const actions = [
@@ -45,7 +45,7 @@ export default function Review({ params }) {
     go(href("review", { kind: event.target.value }));
     event.target.blur(); // so that the keys decide again
   };
-  const decided = desk.answers.length;
+  const decided = desk.answers.filter((answer) => answer.id).length;
   const lead =
     desk.total !== undefined && `${count(desk.left, "pair")} to review.${decided ? ` You have decided ${number(decided)}.` : ""}`;
 
@@ -57,12 +57,7 @@ export default function Review({ params }) {
     <//>
     <${NeedsRole} role="steward" to="decide" />
     <${Failure} error=${desk.error} onRetry=${desk.refresh} />
-    ${desk.refusal &&
-    html`<${Notice} tone="bad">
-      <p>Nothing changed for <${Names} item=${desk.refusal.question.item} />. ${desk.refusal.error.message}</p>
-      <${Chain} error=${desk.refusal.error} />
-    <//>`}
-    ${desk.current ? html`<${Question} key=${desk.current.key} question=${desk.current} />` : html`<${Idle} desk=${desk} />`}
+    ${desk.current ? html`<${Question} key=${desk.current.key} question=${desk.current} onRetry=${desk.retry} />` : html`<${Idle} desk=${desk} />`}
     ${(desk.current || desk.answers.length > 0) &&
     html`<div class="verdict-bar">
       <div class="row" role="group" aria-label="Your verdict">
@@ -77,13 +72,9 @@ export default function Review({ params }) {
     </div>`}`;
 }
 
-const Names = ({ item }) =>
-  item.entities.map((entity, at) => html`${at > 0 && " and "}<${EntityLink} iri=${entity.iri} label=${entity.label} />`);
-
 const LastAnswer = ({ answer }) =>
-  answer && html`Last: <${VerdictBadge} verdict=${answer.verdict} /> <${Names} item=${answer.question.item} />`;
-
-const Chain = ({ error }) => error.problem?.chain?.map((decision) => html`<${DecisionLine} decision=${decision} />`);
+  answer &&
+  html`${answer.id ? "Stored" : "Storing"}: <${VerdictBadge} verdict=${answer.verdict} /> <${Names} item=${answer.question.item} />`;
 
 function Idle({ desk }) {
   if (desk.error) return null;
@@ -99,7 +90,7 @@ function Idle({ desk }) {
   <//>`;
 }
 
-function Question({ question: { item, sides, error, overtaken } }) {
+function Question({ question: { item, sides, error, overtaken }, onRetry }) {
   const isJoined = item.entities.length === 1;
   return html`${overtaken &&
     html`<${Notice} tone="warn">
@@ -108,7 +99,7 @@ function Question({ question: { item, sides, error, overtaken } }) {
     <//>`}
     <div class="with-aside">
       <${Card} flush>
-        ${error ? html`<${Failure} error=${error} />` : sides ? html`<${Comparison} sides=${sides} />` : html`<${Loading} />`}
+        ${error ? html`<${Failure} error=${error} onRetry=${onRetry} />` : sides ? html`<${Comparison} sides=${sides} />` : html`<${Loading} />`}
       <//>
       <${Card}
         title=${isJoined ? "Are they rightly one?" : "Are they the same?"}

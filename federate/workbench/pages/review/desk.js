@@ -2,6 +2,7 @@
 // The pair on show changes only when the steward acts, since a key must never land on a pair unseen.
 import { loadSides } from "../../components/comparison.js";
 import { undo } from "../../components/deciding.js";
+import { refuse } from "../../components/refusals.js";
 import { get, send } from "../../lib/api.js";
 
 const FETCHED = 12;
@@ -16,8 +17,6 @@ export class Desk {
   current = undefined;
   total = undefined;
   error = undefined;
-  /** The latest verdict that could not be stored or undone, as `{question, error}`. */
-  refusal = undefined;
   /** `{question, verdict}` for each verdict, with its `id` once it is stored. */
   answers = [];
   skipped = new Set();
@@ -44,20 +43,24 @@ export class Desk {
 
   refresh = () => this.#inTurn(() => this.#fetch());
 
+  retry = () => {
+    this.#load(this.current);
+    this.#onChange();
+  };
+
   answer(verdict) {
     const question = this.current;
     if (!question?.sides || question.overtaken) return;
     const answer = { question, verdict };
     this.answers.push(answer);
     this.#unsettled.add(answer);
-    this.refusal = undefined;
     this.#advance();
-    this.#inTurn(async () => {
+    this.#write(async () => {
       try {
         answer.id = (await send("POST", "api/decisions", requestFor(question, verdict))).id;
       } catch (error) {
         this.answers = this.answers.filter((other) => other !== answer);
-        this.refusal = { question, error };
+        refuse(question.item, error, verdict);
       }
       answer.isSent = true;
     });
@@ -81,12 +84,16 @@ export class Desk {
   undo() {
     const answer = this.answers.pop();
     if (!answer) return;
+    const position = this.answers.length;
     this.current = answer.question;
-    this.refusal = undefined;
     this.#onChange();
-    this.#inTurn(async () => {
+    this.#write(async () => {
       if (!answer.id) return;
-      await undo(answer.id).catch((error) => (this.refusal = { question: answer.question, error }));
+      await undo(answer.id).catch((error) => {
+        refuse(answer.question.item, error);
+        // The verdict still stands, so the key can try again. A conflict would only repeat.
+        if (error.status !== 409) this.answers.splice(position, 0, answer);
+      });
     });
     this.refresh();
   }
@@ -103,6 +110,13 @@ export class Desk {
         if (error.status === 409) question.overtaken = error;
       });
     });
+
+  /** Closing the tab would lose it, even from another page. */
+  #write(task) {
+    const warn = (event) => event.preventDefault();
+    addEventListener("beforeunload", warn);
+    this.#inTurn(() => task().finally(() => removeEventListener("beforeunload", warn)));
+  }
 
   #inTurn(task) {
     this.#work = this.#work
@@ -150,6 +164,7 @@ export class Desk {
   }
 
   #load(question) {
+    if (question.error) question.error = question.loading = undefined;
     question.loading ??= loadSides([question.item.a.record], [question.item.b.record])
       .then(
         (sides) => (question.sides = sides),
