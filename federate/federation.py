@@ -69,10 +69,11 @@ class Federation:
 
     def build(self, progress: Callable[[str], None] = lambda _: None, *, retrain: bool = False) -> Account:
         """Lifts, matches, merges and publishes. If it fails, the last build and its models stay."""
-        from federate.build import build
+        from federate.building.order import Order
+        from federate.building.running import build
         from federate.config.project import Project
 
-        return build(Project.load(self.folder), progress, retrain=retrain)
+        return build(Project.load(self.folder), Order(progress, retrain))
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None
@@ -458,10 +459,11 @@ class Federation:
         from federate.steward.writes import push
 
         def rebuild() -> None:
-            from federate.build import build
+            from federate.building.order import Order
+            from federate.building.running import build
             from federate.config.project import Project
 
-            build(Project.load(self.folder), lambda _: None, {source: pushes})
+            build(Project.load(self.folder), Order(pushing={source: pushes}))
 
         return push(self.snapshot, source, pushes, rebuild)
 

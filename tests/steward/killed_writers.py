@@ -56,7 +56,7 @@ def main(folder, journals, kills, seed):
     for stage in ("steward", "snapshot", "ledger"):
         for module in pkgutil.iter_modules([f"{federate.__path__[0]}/{stage}"]):
             import_module(f"federate.{stage}.{module.name}")
-    import_module("federate.build")
+    import_module("federate.building.running")
     rng, numbers = random.Random(seed), count()
 
     def start():

@@ -86,7 +86,7 @@ def test_the_model_stays_until_it_is_retrained(federation):
 def test_a_failed_build_keeps_the_model(federation, monkeypatch):
     first = model(federation)
     federation.remove("hr", ["1", "2"])
-    monkeypatch.setattr("federate.build.publish", lambda *_: 1 / 0)
+    monkeypatch.setattr("federate.building.running.publish", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         federation.build(retrain=True)
     assert model(federation) == first

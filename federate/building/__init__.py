@@ -1,0 +1,1 @@
+"""A build, from reading the sources to publishing. `making.py` is its outline."""

@@ -1,0 +1,118 @@
+"""A whole build, short of publishing it: lift, match, resolve and write."""
+
+import time
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+from federate.building.linking import link
+from federate.building.order import Job
+from federate.building.sourcing import Sourced, lift_sources
+from federate.building.storing import disk_errors, store
+from federate.disk import sync
+from federate.errors import ConfigError
+from federate.fingerprint import inputs_fingerprint, source_fingerprint, with_models
+from federate.ledger.ledger import Transaction
+from federate.lift.lifting import Lifter
+from federate.linksets import read_linksets
+from federate.match.index import model_file
+from federate.resolve.changes import events
+from federate.resolve.links import Links
+from federate.resolve.policy import Policy
+from federate.resolve.resolving import Evidence, resolve
+from federate.snapshot.account import account_for
+from federate.snapshot.builds import MANIFEST
+from federate.snapshot.golden_rules import check_golden, golden_rules
+from federate.snapshot.manifest import KeyedSource, Manifest
+from federate.steward.inheritance import Inheritance
+from federate.steward.publishing import Built
+
+
+def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str, str] = {}) -> Built:
+    """With a `transaction`, it reads the ledger as that has left it."""
+    started, project, config, folder = time.monotonic(), job.project, job.config, job.folder
+    inputs, stamps = (
+        inputs_fingerprint(project),
+        {name: source_fingerprint(project, name) for name in config.sources},
+    )
+    lifters, golden = [Lifter(project, name, job.keyed_hash) for name in config.sources], golden_rules(config)
+    linksets = read_linksets(project.folder, config.all_prefixes, config.base)
+    policy = Policy.of(config, linksets["file"].unique().to_pylist())
+    inherited = Inheritance(job.builds.ledger, transaction, policy, linksets, job.order.pushing, renames)
+
+    sourced = lift_sources(job, lifters, inherited)
+    corpus, named = sourced.corpus, dict(zip(policy.sources, sourced.lifted, strict=True))
+    given = inherited.numbered(corpus, sourced.inherited_ids)
+    warnings = [
+        *given.warnings,
+        *check_golden(golden, corpus, {iri for known in sourced.live.values() for iri in known.predicates}),
+        *_on_inheritance(job, inherited, sourced, renames),
+    ]
+
+    linked = link(job, sourced, given)
+    job.progress("Resolving entities")
+    matched = Links.of(policy.origins, [found.pairs for found in linked.matches])
+    evidence = Evidence(
+        corpus.dictionary, corpus.records, corpus.is_referred, given.same, given.different, matched
+    )
+    resolution = resolve(policy, evidence, given.past, inherited.version + 1)
+    held = [
+        *sourced.kept_apart(policy.sources),
+        *resolution.held,
+        *(h for m in linked.matches for h in m.held),
+    ]
+
+    job.progress("Writing the merged view")
+    if not inherited.build:
+        with job.builds.ledger.writing():
+            pass  # so that history is never there without its ledger
+    with disk_errors():
+        predicates = store(job, sourced, given, linked.matches, resolution, held)
+        triples, seconds = sum(known.rows for known in predicates.values()), time.monotonic() - started
+        account = account_for(
+            config, sourced.lifted, corpus, linked.matches, resolution, held, warnings, triples, seconds
+        )
+        manifest = Manifest(
+            policy=policy,
+            prefixes=config.all_prefixes,
+            fingerprint=with_models(inputs, linked.models),
+            key_check=job.keyed_hash.check if any(lifter.uses_key for lifter in lifters) else None,
+            predicates=predicates,
+            hierarchy=job.hierarchy,
+            account=replace(account, warnings=list(map(project.secrets.redact, account.warnings))),
+            rules=project.rules(),
+            headers={name: one.headers for name, one in named.items() if one.is_table},
+            keyed={
+                name: KeyedSource(one.keyed.digested, bool(one.keyed.provenance))
+                for name, one in named.items()
+                if one.keyed
+            },
+            golden=golden,
+            live={name: one.live.predicates for name, one in named.items() if one.live},
+            models=[name for at, name in enumerate(config.linkmaps) if model_file(folder, at).exists()],
+            stamps=stamps,
+            witnesses={
+                policy.sources[at]: {fact: nodes.tolist() for fact, nodes in one.witnesses.items()}
+                for at, one in sourced.screened.items()
+            },
+            conventions={name: one.conventions for name, one in named.items()},
+        )
+        manifest.save(folder / MANIFEST)
+        for path in (*folder.rglob("*"), folder, folder.parent):
+            sync(path)
+    standing = {name: one.keyed.standing for name, one in named.items() if one.keyed}
+    changes = list(events(given.past, resolution.entities))
+    return Built(folder, manifest, inherited.version, given.past, changes, standing, linked.trained)
+
+
+def _on_inheritance(
+    job: Job, inherited: Inheritance, sourced: Sourced, renames: Mapping[str, str]
+) -> Iterator[str]:
+    for old, new in renames.items():
+        yield f"Source '{new}' has the records of '{old}', so it takes over its history."
+    if job.last and not inherited.build:
+        yield "ledger/ had no history, so entities are named anew. If it was lost, restore it."
+    for name in inherited.pushes.keys() - {list(job.config.sources)[at] for at in sourced.keyed}:
+        problem = f"Source '{name}' is gone, live or without a `key`, so its pushed rows do not count."
+        if name in job.order.pushing:
+            raise ConfigError(problem)
+        yield problem

@@ -1,0 +1,39 @@
+"""Takes the lock, makes a build and publishes it."""
+
+from contextlib import ExitStack
+
+from federate.building.making import make
+from federate.building.order import Job, Order
+from federate.config.project import Project
+from federate.errors import ConfigError
+from federate.ledger.models import installing
+from federate.ledger.renaming import rename
+from federate.snapshot.builds import Builds
+from federate.snapshot.manifest import Account
+from federate.steward.draft import NeedsBuildError
+from federate.steward.inheritance import RenamedError
+from federate.steward.publishing import publish
+
+
+def build(project: Project, order: Order) -> Account:
+    if "?" in str(project.folder):
+        raise ConfigError(f"DuckDB cannot write under a path with a question mark. Rename {project.folder}.")
+    builds = Builds(project.folder)
+    with (
+        project.secrets.hidden_in_errors(),
+        builds.locked(lambda: order.progress("Waiting for another build")),
+    ):
+        try:
+            with builds.draft() as folder:
+                built = make(Job(project, order, builds, folder))
+                with installing(project.folder, built.models), builds.ledger.writing() as transaction:
+                    publish(transaction, built)
+        except (NeedsBuildError, RenamedError) as error:
+            # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
+            renames = error.sources if isinstance(error, RenamedError) else {}
+            with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
+                rename(transaction, project.config.base, renames)
+                built = make(Job(project, order, builds, folder), transaction, renames)
+                after.enter_context(installing(project.folder, built.models))
+                publish(transaction, built)
+        return built.manifest.account
