@@ -7,7 +7,7 @@ import { Toaster } from "./components/toast.js";
 import { TopBar } from "./components/top-bar.js";
 import { events, get } from "./lib/api.js";
 import { useEvent, useLoad } from "./lib/hooks.js";
-import { loadModel } from "./lib/model.js";
+import { loadModel, refreshModel } from "./lib/model.js";
 import { useRoute } from "./lib/routes.js";
 import { Session } from "./lib/session.js";
 
@@ -47,6 +47,7 @@ async function start() {
 function App() {
   const { page, params } = useRoute();
   const session = useLoad("session", start);
+  useLoad(session.data?.may_read ? page : null, refreshModel);
   const main = useRef();
   useEvent(events, "unauthorized", session.reload);
   useLayoutEffect(() => {

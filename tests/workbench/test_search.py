@@ -74,3 +74,10 @@ def test_markup_and_addresses_stay_text(tmp_path, serve, visit):
     expect(page.locator(".hit")).to_contain_text("<b>bold</b>")
     expect(page.locator(".hit")).to_have_attribute("href", "#/entity?iri=javascript%3Aalert%281%29")
     expect(page.locator("main img, main b")).to_have_count(0)
+
+
+def test_classes_that_read_alike_are_told_apart(tmp_path, serve, visit):
+    graph_federation(tmp_path, a=":x a <urn:one:Person> . :y a <urn:two:Person> . :z a <urn:one:Place> .")
+    options = visit(serve(tmp_path), "#/search").page.locator(".search-filters option")
+    expect(options).to_have_count(4)
+    assert sorted(options.all_inner_texts()) == ["Any class", "Place", "urn:one:Person", "urn:two:Person"]

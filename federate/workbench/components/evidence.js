@@ -5,8 +5,10 @@ import { Badge } from "./terms.js";
 import { Difference } from "./values.js";
 
 const round = (value) => String(Math.round(value * 100) / 100);
-const signed = (bits) => `${bits < 0 ? "−" : "+"}${Math.abs(bits).toFixed(1)}`;
-const wordsFor = (property) => (/^(\w*:[\w-]+|[a-z]+:\/\/\S+)$/.test(property) ? labelOf(property) : property);
+const signed = (bits) => (Math.abs(bits) < 0.05 ? "0.0" : `${bits < 0 ? "−" : "+"}${Math.abs(bits).toFixed(1)}`);
+// A share's name may go on, as in "schema:name (numbers)".
+const wordsFor = (property) =>
+  property === "prior" ? "Prior odds" : property.replace(/^(\w*:[\w-]+|[a-z]+:\/\/\S+)(?=$| \()/, (term) => labelOf(term));
 
 /** It never rounds up to a perfect score. */
 export const scoreText = (score) => (score < 1 ? Math.min(score, 0.99) : 1).toFixed(2);

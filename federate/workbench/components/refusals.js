@@ -31,12 +31,12 @@ function Refused({ item, error, verdict }) {
 
 export function Refusals() {
   const [shown, show] = useState([]);
-  useEvent(refusals, "refusal", ({ detail }) => show((before) => [...before, detail]));
+  useEvent(refusals, "refusal", ({ detail }) => show((before) => [detail, ...before]));
   if (!shown.length) return null;
   return html`<div class="refusals">
     <${Notice} tone="bad">
       <div class="stack tight">${shown.map((refusal) => html`<${Refused} ...${refusal} />`)}</div>
-      <button class="link" onClick=${() => show([])}>Dismiss</button>
+      <button class="link" onClick=${() => show([])}>Dismiss${shown.length > 1 && ` all ${shown.length}`}</button>
     <//>
   </div>`;
 }

@@ -3,15 +3,26 @@ import { get } from "./api.js";
 
 export const RDF_TYPE = "http://www.w3.org/1999/02/22-rdf-syntax-ns#type";
 const COLOURS = 8;
+const FRESH_FOR = 30_000;
 
 /** What `api/model` gave. */
 export const model = { base: "", prefixes: {}, classes: [], properties: [], graphs: [] };
 let labels = new Map();
+let loadedAt = 0;
 
 export async function loadModel() {
   Object.assign(model, await get("api/model"));
-  labels = new Map([...model.classes, ...model.properties].map((term) => [term.iri, term.label]));
-  return model;
+  labels = new Map([...distinctLabels(model.classes), ...distinctLabels(model.properties)]);
+  loadedAt = Date.now();
+}
+
+/** A build may have brought new sources and terms since the tab was opened. */
+export const refreshModel = async () => Date.now() - loadedAt > FRESH_FOR && loadModel();
+
+/** Terms that would read alike, such as foaf:name and schema:name, go by their prefixed names. */
+function distinctLabels(terms) {
+  const byWords = Map.groupBy(terms, (term) => inWords(term.iri, term.label));
+  return [...byWords].flatMap(([words, alike]) => alike.map(({ iri }) => [iri, alike.length > 1 ? shorten(iri) : words]));
 }
 
 export const sourceNames = () => model.graphs.map((graph) => graph.source).filter(Boolean);
@@ -39,11 +50,12 @@ export function brief(iri) {
 }
 
 /** A class or a property in words: its label, or "Given name" for schema:givenName. */
-export function labelOf(iri) {
+export const labelOf = (iri) => labels.get(iri) ?? inWords(iri);
+
+function inWords(iri, label) {
   const last = iri.match(/[^/#:]+(?=[/#:]*$)/)?.[0] ?? iri;
   const words =
-    labels.get(iri) ??
-    last.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (initial) => ` ${initial.toLowerCase()}`).replaceAll("_", " ");
+    label ?? last.replace(/(?<=\p{Ll})\p{Lu}(?=\p{Ll})/gu, (initial) => ` ${initial.toLowerCase()}`).replaceAll("_", " ");
   return words.charAt(0).toUpperCase() + words.slice(1);
 }
 

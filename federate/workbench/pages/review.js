@@ -108,7 +108,7 @@ function Question({ question: { item, sides, error, overtaken }, onRetry }) {
         <div class="stack">
           <div>
             ${item.score != null && html`<p><span class="score">${scoreText(item.score)}</span> <span class="muted small">score</span></p>`}
-            <p class="muted small">${ruleOf(item)}. ${sentence(item.reason)}</p>
+            <p class="muted small">${sentence(ruleOf(item))} ${sentence(item.reason)}</p>
           </div>
           <${Evidence} ...${item} />
           ${item.group_size > 2 &&

@@ -14,7 +14,7 @@ export function Links({ entity }) {
     if (chosen) list.current?.querySelector("details[open]")?.scrollIntoView({ block: "nearest" });
   }, [chosen]);
   if (!entity.links.length) {
-    return html`<${Card}><${Empty} title="No links">No rule, LinkSet or decision ties it to another record.<//><//>`;
+    return html`<${Card}><${Empty} title="No links">Nothing ties it to another record. A held group's links wait in Review.<//><//>`;
   }
   const pairs = Map.groupBy(entity.links, pairKey);
   const selected = chosen === undefined ? pairKey(entity.links[0]) : chosen;

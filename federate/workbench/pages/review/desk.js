@@ -34,7 +34,7 @@ export class Desk {
   }
 
   get left() {
-    return Math.max(0, this.total - this.#unsettled.size);
+    return Math.max(0, this.total - this.answers.filter((answer) => this.#unsettled.has(answer)).length);
   }
 
   get isBusy() {
