@@ -22,7 +22,7 @@ LEAST_ROLE = {
         GET /api/proposals, POST /api/proposals, GET /api/overview, GET /api/labels, GET /api/model,
         GET /api/queries, GET /api/answer, GET /api/quality/latest, GET /api/quality/violations,
         GET /reconcile, POST /reconcile, GET /reconcile/properties, GET /reconcile/preview,
-        GET /reconcile/view, GET /reconcile/flyout/entity, GET /reconcile/suggest/entity,
+        GET /reconcile/view, GET /reconcile/flyout/{kind}, GET /reconcile/suggest/entity,
         GET /reconcile/suggest/type, GET /reconcile/suggest/property""",
     "steward": """
         POST /api/decisions, POST /api/decisions/detach, POST /api/decisions/pin, POST /api/decisions/import,
