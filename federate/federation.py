@@ -67,13 +67,18 @@ class Federation:
         self._lock = threading.RLock()
         self._snapshot: Snapshot | None = None
 
-    def build(self, progress: Callable[[str], None] = lambda _: None, *, retrain: bool = False) -> Account:
-        """Lifts, matches, merges and publishes. If it fails, the last build and its models stay."""
+    def build(
+        self, progress: Callable[[str], None] = lambda _: None, *, retrain: bool = False, full: bool = False
+    ) -> Account:
+        """Lifts, matches, merges and publishes. If it fails, the last build and its models stay.
+
+        It does only what has changed since the last build, unless `full`.
+        """
         from federate.building.order import Order
         from federate.building.running import build
         from federate.config.project import Project
 
-        return build(Project.load(self.folder), Order(progress, retrain))
+        return build(Project.load(self.folder), Order(progress, retrain, full))
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None

@@ -1,14 +1,18 @@
 """Tells whether any file that a build reads has changed."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from contextlib import suppress
+from functools import cache
+from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
 
 from federate.config.project import FILE_NAME, Project
 from federate.config.sources import Source
+from federate.file_digests import digests_of, stamp_of
 from federate.ledger.models import read_models
-from federate.sources.files import find_files, list_folder
+from federate.sources.files import File, find_files, list_folder
 
 # Even a hash of a password would let it be guessed.
 _LOCATIONS = {"path", "url", "endpoint", "api", "headers"}
@@ -16,24 +20,20 @@ _LOCATIONS = {"path", "url", "endpoint", "api", "headers"}
 
 def input_files(project: Project) -> list[Path]:
     """federation.toml, the mappings and the sources' files."""
-    return [project.folder / FILE_NAME, *_files_of(project, list(project.config.sources.values()))]
+    sources = list(project.config.sources.values())
+    files = [file.path for file in _files_of(project, sources)]
+    return [project.folder / FILE_NAME, *files, *_databases_of(project, sources)]
 
 
 def source_fingerprint(project: Project, name: str) -> str:
     """Of all that decides which of a source's lines gives which record."""
     source = project.config.sources[name]
     settings = source.model_dump_json(exclude=_LOCATIONS), project.config.base, project.config.prefixes
-    return _digest(settings, _files_of(project, [source]))
+    return _digest(project, settings, _files_of(project, [source]), _databases_of(project, [source]))
 
 
-def _files_of(project: Project, sources: Sequence[Source]) -> list[Path]:
-    folder = project.folder
-    files = [file for source in sources for file in find_files(source.path, folder, project.secrets.redact)]
-    mappings = [folder / path for source in sources for path in source.mapping]
-    databases = [path for source in sources if (path := source.sqlite_file(folder))]
-    # SQLite's latest changes may be only in its log. A reader may leave an empty one.
-    logs = [log for path in databases if (log := Path(f"{path}-wal")).exists() and log.stat().st_size]
-    return [*mappings, *(file.path for file in files), *databases, *logs]
+def folder_fingerprint(project: Project, folder: str) -> str:
+    return _digest(project, None, list_folder(project.folder, folder))
 
 
 def fingerprint(project: Project) -> str:
@@ -46,14 +46,53 @@ def with_models(inputs: str, models: Mapping[str, bytes]) -> str:
 
 
 def inputs_fingerprint(project: Project) -> str:
-    listed = [*list_folder(project.folder, "linksets"), *list_folder(project.folder, "ontologies")]
-    paths = [*input_files(project), *(file.path for file in listed)]
+    sources = list(project.config.sources.values())
+    files = [
+        *_files_of(project, sources),
+        *list_folder(project.folder, "linksets"),
+        *list_folder(project.folder, "ontologies"),
+    ]
     settings = project.config.model_dump_json(
         exclude={"hash_key": True, "services": True, "sources": {"__all__": _LOCATIONS}}
     )
-    return _digest(settings, paths)
+    # A server's address counts only through the time of the file that has it.
+    edited = [stamp_of(project.folder / FILE_NAME)] * any(source.is_remote for source in sources)
+    return _digest(project, (settings, edited), files, _databases_of(project, sources))
 
 
-def _digest(settings: object, paths: Sequence[Path]) -> str:
-    stamps = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in paths if path.exists()]
-    return hashlib.sha256(repr((version("federate"), settings, stamps)).encode()).hexdigest()
+@cache
+def engine() -> str:
+    """Of this program and its libraries, since an upgrade of either may read a value otherwise."""
+    package, versions = Path(__file__).parent, []
+    for requirement in requires("federate") or ():
+        with suppress(PackageNotFoundError):
+            versions += (
+                [version(re.split(r"[^\w.-]", requirement)[0])] if "extra ==" not in requirement else []
+            )
+    return digest_of(versions, [file.read_bytes() for file in sorted(package.rglob("*.py"))])
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def _files_of(project: Project, sources: Sequence[Source]) -> list[File]:
+    folder, redact = project.folder, project.secrets.redact
+    mappings = [File(folder / path, redact(path)) for source in sources for path in source.mapping]
+    return [*mappings, *(file for source in sources for file in find_files(source.path, folder, redact))]
+
+
+def _databases_of(project: Project, sources: Sequence[Source]) -> list[Path]:
+    databases = [path for source in sources if (path := source.sqlite_file(project.folder))]
+    # SQLite's latest changes may be only in its log. A reader may leave an empty one.
+    logs = [log for path in databases if (log := Path(f"{path}-wal")).exists() and log.stat().st_size]
+    return [*databases, *logs]
+
+
+def _digest(project: Project, settings: object, files: Sequence[File], databases: Sequence[Path] = ()) -> str:
+    """A database may be large and busy, so only its size and time count."""
+    contents = digests_of(project.folder, [file.path for file in files])
+    stamps = [
+        (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in databases if path.exists()
+    ]
+    return digest_of(version("federate"), settings, [file.label for file in files], contents, stamps)

@@ -7,10 +7,10 @@ from dataclasses import replace
 from federate.building.linking import link
 from federate.building.order import Job
 from federate.building.sourcing import Sourced, lift_sources
-from federate.building.storing import disk_errors, store
+from federate.building.storing import store
 from federate.disk import sync
 from federate.errors import ConfigError
-from federate.fingerprint import inputs_fingerprint, source_fingerprint, with_models
+from federate.fingerprint import engine, source_fingerprint, with_models
 from federate.ledger.ledger import Transaction
 from federate.lift.lifting import Lifter
 from federate.linksets import read_linksets
@@ -20,7 +20,7 @@ from federate.resolve.links import Links
 from federate.resolve.policy import Policy
 from federate.resolve.resolving import Evidence, resolve
 from federate.snapshot.account import account_for
-from federate.snapshot.builds import MANIFEST
+from federate.snapshot.builds import MANIFEST, disk_errors, sizes_in
 from federate.snapshot.golden_rules import check_golden, golden_rules
 from federate.snapshot.manifest import KeyedSource, Manifest
 from federate.steward.inheritance import Inheritance
@@ -30,10 +30,7 @@ from federate.steward.publishing import Built
 def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str, str] = {}) -> Built:
     """With a `transaction`, it reads the ledger as that has left it."""
     started, project, config, folder = time.monotonic(), job.project, job.config, job.folder
-    inputs, stamps = (
-        inputs_fingerprint(project),
-        {name: source_fingerprint(project, name) for name in config.sources},
-    )
+    stamps = {name: source_fingerprint(project, name) for name in config.sources}
     lifters, golden = [Lifter(project, name, job.keyed_hash) for name in config.sources], golden_rules(config)
     linksets = read_linksets(project.folder, config.all_prefixes, config.base)
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
@@ -74,7 +71,7 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
         manifest = Manifest(
             policy=policy,
             prefixes=config.all_prefixes,
-            fingerprint=with_models(inputs, linked.models),
+            fingerprint=with_models(job.inputs, linked.models),
             key_check=job.keyed_hash.check if any(lifter.uses_key for lifter in lifters) else None,
             predicates=predicates,
             hierarchy=job.hierarchy,
@@ -90,6 +87,11 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
             live={name: one.live.predicates for name, one in named.items() if one.live},
             models=[name for at, name in enumerate(config.linkmaps) if model_file(folder, at).exists()],
             stamps=stamps,
+            readings=sourced.readings,
+            recipes=linked.recipes,
+            engine=engine(),
+            version=inherited.version,
+            files=sizes_in(folder),
             witnesses={
                 policy.sources[at]: {fact: nodes.tolist() for fact, nodes in one.witnesses.items()}
                 for at, one in sourced.screened.items()

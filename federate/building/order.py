@@ -3,13 +3,17 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from federate.config.project import Project
+from federate.fingerprint import engine, inputs_fingerprint, with_models
+from federate.ledger.models import read_models
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.pushed import Push
 from federate.match.ontology import read_hierarchy
 from federate.match.values import matched_in, sides_of
-from federate.snapshot.builds import Builds
+from federate.snapshot.builds import Builds, sizes_in
+from federate.snapshot.manifest import Account, Manifest
 
 Progress = Callable[[str], None]
 
@@ -18,7 +22,20 @@ Progress = Callable[[str], None]
 class Order:
     progress: Progress = lambda _: None
     retrain: bool = False
+    full: bool = False  # it takes nothing from the last build
     pushing: Mapping[str, Sequence[Push]] = field(default_factory=dict)  # stored only if it succeeds
+
+
+class LastBuild(NamedTuple):
+    folder: Path
+    manifest: Manifest
+
+
+class UnchangedError(Exception):
+    """The build would equal the current one, which has this account."""
+
+    def __init__(self, account: Account) -> None:
+        self.account = account
 
 
 class Job:
@@ -34,3 +51,25 @@ class Job:
             for name, linkmap in self.config.linkmaps.items()
         }
         self.matched = matched_in(self.config, self.sides)
+        self.inputs, self._head, current = (
+            inputs_fingerprint(project),
+            builds.ledger.head(),
+            builds.manifest(),
+        )
+        self.reusable = (
+            LastBuild(builds.folder_of(str(self._head.build)), current)
+            if current and not order.full
+            else None
+        )
+
+    def stop_if_all_else_is_unchanged(self) -> None:
+        """For when each source gives what it gave the current build."""
+        if not self.reusable or self.order.retrain or self.order.pushing:
+            return
+        (folder, manifest), models = self.reusable, read_models(self.project.folder, self.config.learned)
+        if (
+            manifest.version + 1 == self._head.version
+            and (manifest.engine, manifest.fingerprint) == (engine(), with_models(self.inputs, models))
+            and manifest.files.items() <= sizes_in(folder).items()
+        ):
+            raise UnchangedError(manifest.account)

@@ -1,9 +1,10 @@
 """Takes the lock, makes a build and publishes it."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 
 from federate.building.making import make
-from federate.building.order import Job, Order
+from federate.building.order import Job, Order, UnchangedError
 from federate.config.project import Project
 from federate.errors import ConfigError
 from federate.ledger.models import installing
@@ -28,6 +29,8 @@ def build(project: Project, order: Order) -> Account:
                 built = make(Job(project, order, builds, folder))
                 with installing(project.folder, built.models), builds.ledger.writing() as transaction:
                     publish(transaction, built)
+        except UnchangedError as same:
+            return replace(same.account, unchanged=True)
         except (NeedsBuildError, RenamedError) as error:
             # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
             renames = error.sources if isinstance(error, RenamedError) else {}

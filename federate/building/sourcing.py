@@ -1,15 +1,26 @@
-"""Lifts each source, and numbers their IRIs together."""
+"""Lifts each source that may have changed, takes the others from the last build, and numbers their IRIs."""
 
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
 
 from federate.building.order import Job
+from federate.building.source_work import SourceWork
 from federate.lift.corpus import Corpus
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.lifting import Lifter
+from federate.rdf.dictionary import Dictionary
 from federate.records import Nodes, record_ids
 from federate.resolve.links import Held, shared_key_in
+from federate.snapshot.builds import disk_errors
+from federate.snapshot.manifest import Reading
 from federate.steward.inheritance import Inheritance
+
+if TYPE_CHECKING:
+    from federate.quality.screening import Screen
 
 
 @dataclass(frozen=True)
@@ -17,6 +28,8 @@ class Sourced:
     """The mappings are by source's position, and have the corpus's ids."""
 
     lifted: list[Lifted]  # without their statements
+    readings: dict[str, Reading]
+    changed: list[int]  # the positions of the sources that may differ from the last build's
     corpus: Corpus
     keyed: dict[int, Keyed]
     screened: dict[int, Screened]
@@ -31,23 +44,38 @@ class Sourced:
 
 
 def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) -> Sourced:
-    lifted, screen = [], None
-    if any(source.is_screened for source in job.config.sources.values()):
-        from federate.quality.screening import Screen  # slow to import
+    with ThreadPoolExecutor(2) as pool:
+        sources = [
+            SourceWork(job, at, one, inherited.pushes.get(one.name, ())) for at, one in enumerate(lifters)
+        ]
+        kept, fresh = ([source for source in sources if source.is_kept == wanted] for wanted in (True, False))
+        if not fresh:
+            job.stop_if_all_else_is_unchanged()
+        # Lifting leaves a core idle.
+        numbering = pool.submit(_number_known, [source.lifted.nodes for source in kept], inherited)
+        screen = _screen(job)
+        for source in fresh:
+            source.lift(screen, pool)
+        added, fresh_ids = Dictionary.of([source.lifted.nodes for source in fresh])
+        with disk_errors():
+            readings = {source.lifter.name: source.reading() for source in sources}
+        known, known_ids = numbering.result()
+    last = job.reusable.manifest.readings if job.reusable else {}
+    changed = [
+        at for at, (name, reading) in enumerate(readings.items()) if not reading.equals(last.get(name))
+    ]
+    if not changed:
+        job.stop_if_all_else_is_unchanged()
 
-        screen = Screen.for_build(job.project.folder, job.folder, job.config, job.hierarchy)
-    for lifter in lifters:
-        job.progress(f"Lifting {lifter.name}")
-        columns = job.last.columns_of(lifter.name) if job.last else ()
-        lifted.append(lifter.read(columns, job.matched, inherited.pushes.get(lifter.name, ())))
-        if screen and lifter.source.is_screened:
-            job.progress(f"Checking {lifter.name}")
-            screen.apply(lifter, lifted[-1])
-        lifter.finish(lifted[-1], job.matched)
-    corpus, ids = Corpus.of([source.hand_over() for source in lifted], *inherited.iris())
+    dictionary, from_known, from_added = known.united(added)
+    known_ids = list(map(from_known.take, known_ids))
+    own = dict(zip([*kept, *fresh], [*known_ids[: len(kept)], *map(from_added.take, fresh_ids)], strict=True))
+    lifted, ids = [source.lifted for source in sources], [own[source] for source in sources]
     return Sourced(
         lifted,
-        corpus,
+        readings,
+        changed,
+        Corpus.of(dictionary, [(its, one.hand_over()) for its, one in zip(ids, lifted, strict=True)]),
         {at: one.keyed.renumbered(ids[at]) for at, one in enumerate(lifted) if one.keyed},
         {at: one.screened.renumbered(ids[at]) for at, one in enumerate(lifted) if one.screened},
         {
@@ -55,5 +83,20 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
             for at, one in enumerate(lifted)
             if one.live
         },
-        ids[len(lifted) :],
+        known_ids[len(kept) :],
     )
+
+
+def _number_known(nodes: Sequence[pa.Array], inherited: Inheritance) -> tuple[Dictionary, list[Nodes]]:
+    further, former = inherited.iris()
+    dictionary, ids = Dictionary.of([*nodes, *further])
+    dictionary, moved, former_ids = dictionary.including(former)
+    return dictionary, [*map(moved.take, ids), former_ids]
+
+
+def _screen(job: Job) -> "Screen | None":
+    if not any(source.is_screened for source in job.config.sources.values()):
+        return None
+    from federate.quality.screening import Screen  # slow to import
+
+    return Screen.for_build(job.project.folder, job.folder, job.config, job.hierarchy)

@@ -1,18 +1,15 @@
 """Writes a build's files."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 
 from federate.building.order import Job
 from federate.building.sourcing import Sourced
 from federate.compiler.dataset import Statistics
-from federate.errors import DataError
 from federate.ledger import history
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held
@@ -75,12 +72,3 @@ def _problems(sources: Sequence[str], sourced: Sourced) -> pa.Table:
         )
         for name, source in zip(sources, sourced.lifted, strict=True)
     )
-
-
-@contextmanager
-def disk_errors() -> Iterator[None]:
-    try:
-        yield
-    except (OSError, duckdb.OperationalError, duckdb.InvalidInputException) as error:
-        reason = str(error).partition("\n")[0]
-        raise DataError(f"Cannot write the build in .federate/. Is the disk full? {reason}") from None

@@ -26,6 +26,14 @@ def find_function(iri: str) -> Function | None:
     return plugins.load(name) if name in plugins.registered() else None
 
 
+def is_users_own(iri: str) -> bool:
+    if not find_function(iri):
+        return False
+    from federate.cleaning.built_in import BUILT_IN
+
+    return iri.removeprefix(FEDERATE) not in BUILT_IN
+
+
 def function_names() -> list[str]:
     from federate.cleaning import plugins
     from federate.cleaning.built_in import BUILT_IN

@@ -83,9 +83,10 @@ def _start(
 def build(
     context: typer.Context,
     retrain: Annotated[bool, typer.Option("--retrain", help="Train the learned LinkMaps anew.")] = False,
+    full: Annotated[bool, typer.Option("--full", help="Take nothing from the last build.")] = False,
 ) -> None:
-    """Lift, match and merge the sources, and publish the result."""
-    build_now(Federation(context.obj), retrain)
+    """Lift, match and merge what has changed, and publish the result."""
+    build_now(Federation(context.obj), retrain=retrain, full=full)
 
 
 @app.command()

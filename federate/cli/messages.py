@@ -63,6 +63,10 @@ def account_lines(account: Account) -> list[str]:
         f"merged. Exceptions: {account.exceptions:,}. Triples: {account.triples:,}. "
         f"Built in {account.seconds:.1f} s."
     )
+    if account.unchanged:
+        total += " Nothing has changed since, so that build stays."
+    elif reused := [source.name for source in account.sources if source.reused]:
+        total += f" Unchanged, and not read again: {', '.join(reused)}."
     return [*aligned(sources), "", *(aligned(links) if account.links else ["No links."]), "", total]
 
 

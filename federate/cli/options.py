@@ -23,9 +23,9 @@ Offset = Annotated[int, typer.Option(min=0, max=10**9)]
 Class = Annotated[str | None, typer.Option("--type", metavar="CLASS", help="Only entities of this class.")]
 
 
-def build_now(federation: Federation, retrain: bool = False) -> None:
+def build_now(federation: Federation, **options: bool) -> None:
     with progress() as report:
-        account = federation.build(report, retrain=retrain)
+        account = federation.build(report, **options)
     say("", *account_lines(account))
     warn(account.warnings)
 

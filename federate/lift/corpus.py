@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
@@ -20,19 +19,14 @@ class Corpus:
     is_mentioned: np.ndarray  # by node: whether any source has it
 
     @classmethod
-    def of(
-        cls, lifted: Sequence[tuple[pa.Array, list[Fragment]]], further: Sequence[pa.Array], former: pa.Array
-    ) -> tuple["Corpus", list[Nodes]]:
-        """Also gives the ids of each source's nodes, of the `further` IRIs and of the `former` build's."""
-        dictionary, numbers = Dictionary.of([*(nodes for nodes, _ in lifted), *further])
-        dictionary, moved, former_ids = dictionary.including(former)
-        numbers = [*map(moved.take, numbers), former_ids]
+    def of(cls, dictionary: Dictionary, lifted: Sequence[tuple[Nodes, list[Fragment]]]) -> "Corpus":
+        """From each source's statements, with the ids of its nodes."""
         is_mentioned = np.zeros(len(dictionary), bool)
-        sources = []
-        for (_, fragments), ids in zip(lifted, numbers, strict=False):
+        for ids, _ in lifted:
             is_mentioned[ids] = True
-            sources.append([fragment.renumbered(ids.take) for fragment in fragments])
-        return cls(dictionary, sources, is_mentioned), numbers
+        return cls(
+            dictionary, [[one.renumbered(ids.take) for one in own] for ids, own in lifted], is_mentioned
+        )
 
     @cached_property
     def subjects(self) -> list[Nodes]:

@@ -67,9 +67,9 @@ class Lifted:
     live: Live | None = None
     keyed: Keyed | None = None
     screened: Screened | None = None
+    is_reused: bool = False  # from the last build
 
-    def hand_over(self) -> tuple[pa.Array, list[Fragment]]:
+    def hand_over(self) -> list[Fragment]:
         """The bulk of it, which is then no longer held here."""
-        bulk = self.nodes, self.fragments
-        self.nodes, self.fragments = pa.array([]), []
-        return bulk
+        fragments, self.nodes, self.fragments = self.fragments, pa.array([]), []
+        return fragments

@@ -56,6 +56,11 @@ class RuleIndex:
             built.append(Lookup(Column(condition, comparison, records.to_numpy(), values.to_numpy())))
         return cls(linkmap, built, NO_IDS, [])
 
+    @property
+    def columns(self) -> list[Column]:
+        """The build's."""
+        return [lookup.column for lookup in self._built]
+
     def changed(self, replaced: Ids, values: Values) -> "RuleIndex":
         """The build's index with these values in place of the replaced records'. Earlier changes lapse."""
         return RuleIndex(self.linkmap, self._built, distinct(replaced), values)

@@ -26,10 +26,6 @@ class RuleLinks:
     score: Floats
     pairs_compared: int
     held: list[HeldGroup]
-    # Positions of the conditions that had no usable value.
-    empty_conditions: list[int]
-    # By a condition's position: how many values its comparison could not read, and one of them.
-    unreadable: dict[int, tuple[int, str]]
 
 
 def links_among(linkmap: LinkMap, values: Values, pairing: Pairing, max_group: int) -> RuleLinks:
@@ -57,8 +53,6 @@ def find_links(
         score=score,
         pairs_compared=search.pairs_compared,
         held=held_groups(profiles, left[held], right[held]),
-        empty_conditions=[index for index, column in enumerate(columns) if not len(column.records)],
-        unreadable={index: column.unreadable for index, column in enumerate(columns) if column.unreadable},
     )
 
 

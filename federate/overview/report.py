@@ -38,7 +38,7 @@ def overview(snapshot: Snapshot) -> Overview:
         built_at=built_at,
         build_seconds=round(account.seconds, 1),
         current=project is not None and _is_current(snapshot, project),
-        sources=source_states(snapshot, project, built_at),
+        sources=source_states(snapshot, project),
         warnings=[_without_folders(warning, project) for warning in account.warnings],
     )
 

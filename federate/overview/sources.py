@@ -35,7 +35,7 @@ class SourceState:
     pushed_at: str | None
 
 
-def source_states(snapshot: Snapshot, project: Project | None, read_at: str) -> list[SourceState]:
+def source_states(snapshot: Snapshot, project: Project | None) -> list[SourceState]:
     with snapshot.build.ledger.reading() as transaction:
         query = "SELECT source, count(*), max(time) FROM pushes GROUP BY source"
         pushes = {source: (count, time) for source, count, time in transaction.execute(query)}
@@ -56,7 +56,7 @@ def source_states(snapshot: Snapshot, project: Project | None, read_at: str) -> 
                 records=held.count,
                 entities=len(held.entities),
                 quarantined=int(np.count_nonzero(withheld == at)),
-                read_at=read_at,
+                read_at=snapshot.manifest.readings[built.name].time,
                 changed=_has_changed(snapshot, project, built.name) if project else None,
                 live=is_live,
                 copied=bool(source and source.is_remote and not is_live),

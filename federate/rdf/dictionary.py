@@ -42,18 +42,29 @@ class Dictionary:
         is_new[1:] = pc.not_equal(ordered[1:], ordered[:-1])
         ids = np.empty(len(ordered), np.int32)
         ids[order] = np.cumsum(is_new) - 1
-        return cls(ordered.filter(is_new)), np.split(ids, np.cumsum([len(part) for part in parts])[:-1])
+        return cls(ordered.filter(is_new)), np.split(
+            ids, np.cumsum([len(part) for part in parts], dtype=int)
+        )[:-1]
 
-    def including(self, texts: pa.Array) -> tuple["Dictionary", Nodes, Nodes]:
-        """The sorted dictionary with these texts too, and in it the ids of this one's and of those.
+    def united(self, other: "Dictionary") -> tuple["Dictionary", Nodes, Nodes]:
+        """The sorted dictionary of both, and in it the ids of this one's and of the other's."""
+        if len(other) <= len(self):
+            return self.including(other.texts)
+        whole, others, own = other.including(self.texts)
+        return whole, own, others
 
-        It is quick where they are mostly a run of this one's, as those of the last build are.
-        """
+    def locate(self, texts: pa.Array) -> Ids:
+        """As `find_all`, but quick where they are mostly runs of this one's, as the last build's are."""
         anchors = np.repeat(self.ranks(texts[::_STRIDE]) - 1, _STRIDE)[: len(texts)]
-        ids = np.clip(anchors + np.arange(len(texts)) % _STRIDE, 0, len(self) - 1)
+        ids: Ids = np.clip(anchors + np.arange(len(texts)) % _STRIDE, 0, len(self) - 1)
         missed = np.flatnonzero(pc.not_equal(self.texts.take(ids), texts))
         ids[missed] = self.find_all(texts.take(missed))
-        unknown = missed[ids[missed] == UNKNOWN]
+        return ids
+
+    def including(self, texts: pa.Array) -> tuple["Dictionary", Nodes, Nodes]:
+        """The sorted dictionary with these texts too, and in it the ids of this one's and of those."""
+        ids = self.locate(texts)
+        unknown = np.flatnonzero(ids == UNKNOWN)
         if not len(unknown):
             return self, np.arange(len(self), dtype=np.int32), ids.astype(np.int32)
         new, (numbers,) = Dictionary.of([texts.take(unknown)])

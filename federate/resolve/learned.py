@@ -23,7 +23,7 @@ from federate.match.properties import Properties, find_properties
 from federate.match.values import Side, condition_values, members
 from federate.records import Ids
 from federate.resolve.claims import Holders
-from federate.resolve.linkmaps import Matches, Plausible, absent_sources, pairing_of, store_index
+from federate.resolve.linkmaps import Matches, Plausible, Shortcut, absent_sources, pairing_of, store_index
 from federate.resolve.links import Held, Links, Origin, Pairs, Rank, matched_by
 from federate.resolve.trained import Trained, coverage_of, settings_of
 
@@ -38,6 +38,7 @@ class Learning:
     same: Links
     different: Links
     progress: Callable[[str], None]
+    shortcut: Shortcut
 
     def run(self, name: str, last: Trained | None, index_file: Path) -> tuple[Matches, Trained | None]:
         """Also gives the model that it used, unless there was nothing to learn from."""
@@ -57,7 +58,7 @@ class Learning:
         if linkmap.properties and (unread := [column for column in properties.names if column not in read]):
             notes.append(f"no record has {', '.join(unread)}")
 
-        trained, matcher = last, None
+        trained, matcher, known_matches = last, None, None
         if last and (misfit := last.misfit(settings, coverage, len(records))):
             notes.append(f"its model is trained again, because {misfit}")
             trained = None
@@ -71,11 +72,12 @@ class Learning:
             columns = [column for column in columns if column.condition.property in trained.columns]
             store_index(index_file, columns)
             # Pushed rows see only the index, so a record that has nothing in it counts here neither.
-            if not (matcher and len(_valued(columns)) == len(records)):
+            known_matches = self.shortcut(columns) if trained is last and len(_valued(columns)) else None
+            if not known_matches and not (matcher and len(_valued(columns)) == len(records)):
                 tables, records = self._rows(columns)
                 matcher = Matcher(trained.model, tables) if tables else None
         del columns, tables
-        return self._grouped(name, matcher, records, notes), trained
+        return self._grouped(name, matcher, known_matches, records, notes), trained
 
     def _rows(self, columns: list[Column]) -> tuple[list[Table], Ids]:
         names, records = [str(column.condition.property) for column in columns], _valued(columns)
@@ -84,12 +86,15 @@ class Learning:
         pa.default_memory_pool().release_unused()
         return tables, records
 
-    def _grouped(self, name: str, matcher: Matcher | None, records: Ids, notes: list[str]) -> Matches:
+    def _grouped(
+        self, name: str, matcher: Matcher | None, found: Matches | None, records: Ids, notes: list[str]
+    ) -> Matches:
         config, linkmap = self.project.config, self.project.config.linkmaps[name]
         origin, window = matched_by(name, linkmap), linkmap.window
         if matcher:
             pairs = window_pairs(matcher, linkmap.sort_by, window, linkmap.adaptive) if window else None
             found = matches_of(origin, matcher.group(pairs), records, linkmap)
+        if found:
             if len(self.sides[name]) == len(pairing_of(config, name).unique_sources) == 1:
                 notes = [*notes, "it links nothing, as its only source is unique"]
         else:

@@ -1,6 +1,7 @@
 """Runs a LinkMap over the corpus, and says why if it found nothing."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,6 +37,10 @@ class Matches:
     plausible: Plausible | None = None
 
 
+# Gives the matches of these values from an earlier run, if it can.
+Shortcut = Callable[[list[Column]], Matches | None]
+
+
 def pairing_of(config: Config, name: str) -> Pairing:
     linkmap, positions = config.linkmaps[name], list(config.sources)
     sources = config.sources_of(linkmap)
@@ -62,7 +67,9 @@ def held_of(origin: Origin, found: RuleLinks) -> list[Held]:
     ]
 
 
-def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, index_file: Path) -> Matches:
+def run_linkmap(
+    config: Config, name: str, sides: list[Side], corpus: Corpus, index_file: Path, shortcut: Shortcut
+) -> Matches:
     linkmap, pairing = config.linkmaps[name], pairing_of(config, name)
     origin = matched_by(name, linkmap)
     try:
@@ -73,7 +80,11 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, in
         )
         # Arrow would otherwise sit on the memory that cleaning used, while numpy asks for more.
         pa.default_memory_pool().release_unused()
-        found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.rule_window())
+        if not (matches := shortcut(columns)):
+            found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.rule_window())
+            matches = Matches(
+                Pairs(origin, found.a, found.b, found.score), held_of(origin, found), found.pairs_compared, []
+            )
         store_index(index_file, columns)
     except DataError as error:
         raise DataError(f"LinkMap '{name}': {error}") from None
@@ -83,11 +94,14 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, in
 
     warnings = [
         f"LinkMap '{name}': {condition(index)} cannot read {count:,} value(s), such as '{example}'."
-        for index, (count, example) in found.unreadable.items()
+        for index, column in enumerate(columns)
+        for count, example in filter(None, [column.unreadable])
     ]
     absent = absent_sources(sides, is_member)
-    if not (len(found.a) or found.held):
-        causes = [f"{condition(index)} has no values" for index in found.empty_conditions]
+    if not (len(matches.pairs.a) or matches.held):
+        causes = [
+            f"{condition(at)} has no values" for at, column in enumerate(columns) if not len(column.records)
+        ]
         if not any(mask.any() for mask in is_member) or (absent and not causes):
             causes = [absent]
         elif len(sides) == len(pairing.unique_sources) == 1:
@@ -97,6 +111,4 @@ def run_linkmap(config: Config, name: str, sides: list[Side], corpus: Corpus, in
         )
     elif absent and linkmap.sources:
         warnings.append(f"LinkMap '{name}': {absent}.")
-    return Matches(
-        Pairs(origin, found.a, found.b, found.score), held_of(origin, found), found.pairs_compared, warnings
-    )
+    return replace(matches, warnings=warnings)

@@ -36,7 +36,11 @@ def account_for(
         counts = source.read, rejected, len(rows) - rejected, sum(map(len, fragments)), len(records)
         screened = source.screened
         withheld = (len(np.unique(screened.failing)), screened.rows) if screened else (0, 0)
-        sources.append(SourceAccount(name, config.graph_of(name), unit, *counts, source.columns, *withheld))
+        sources.append(
+            SourceAccount(
+                name, config.graph_of(name), unit, *counts, source.columns, *withheld, source.is_reused
+            )
+        )
 
     stages: list[Lifted | Matches] = [*lifted, *matches]
     warnings = [*(warning for stage in stages for warning in stage.warnings), *further_warnings]

@@ -6,7 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import duckdb
+
 from federate.disk import private_folder
+from federate.errors import DataError
 from federate.ledger.ledger import Ledger
 from federate.snapshot.manifest import Manifest
 
@@ -65,6 +68,23 @@ class Builds:
                     shutil.rmtree(other, ignore_errors=True)
             if current == build.name:
                 prune_files(self.ledger.folder, [last, current])
+
+
+def sizes_in(build: Path) -> dict[str, int]:
+    sizes = {}
+    for file in build.glob("*.*"):
+        with suppress(FileNotFoundError):  # a reader's draft of an index
+            sizes[file.name] = file.stat().st_size
+    return sizes
+
+
+@contextmanager
+def disk_errors() -> Iterator[None]:
+    try:
+        yield
+    except (OSError, duckdb.OperationalError, duckdb.InvalidInputException) as error:
+        reason = str(error).partition("\n")[0]
+        raise DataError(f"Cannot write the build in .federate/. Is the disk full? {reason}") from None
 
 
 def _manifest(build: Path) -> Manifest | None:

@@ -1,7 +1,7 @@
 """What a build says about itself."""
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +11,7 @@ from federate.resolve.policy import Policy
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 6
+FORMAT = 7
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,7 @@ class SourceAccount:
     columns: list[str]
     quarantined: int  # records, which the other counts leave out
     quarantined_rows: int
+    reused: bool  # it was unchanged, and so not read again
 
 
 @dataclass(frozen=True)
@@ -52,6 +53,19 @@ class Account:
     triples: int
     warnings: list[str]
     seconds: float
+    unchanged: bool = False  # nothing had changed, so this is the account of the build that stays
+
+
+@dataclass(frozen=True)
+class Reading:
+    """When a source was read, and how to know if it still gives the same."""
+
+    time: str
+    recipe: str | None = None  # of the lift that the build keeps
+    digest: str | None = None  # of one that it does not
+
+    def equals(self, other: "Reading | None") -> bool:
+        return other is not None and (self.recipe, self.digest) == (other.recipe, other.digest)
 
 
 @dataclass(frozen=True)
@@ -84,9 +98,12 @@ class Manifest:
     models: list[str]  # the learned LinkMaps that have one
     stamps: dict[str, str]  # by source, its own fingerprint
     witnesses: dict[str, dict[str, list[int]]]  # by source that is checked; see `ShapeReach`
-    conventions: dict[str, list[str]] = field(
-        default_factory=dict, kw_only=True
-    )  # by source; see lift.settling
+    conventions: dict[str, list[str]]  # by source; see lift.settling
+    readings: dict[str, Reading]  # by source
+    recipes: dict[str, str]  # by LinkMap
+    engine: str
+    version: int  # of the ledger that it started from
+    files: dict[str, int]  # their sizes
 
     @property
     def base(self) -> str:
@@ -108,6 +125,7 @@ class Manifest:
         account["links"] = [LinkAccount(**links) for links in account["links"]]
         stored["predicates"] = {iri: Statistics(**known) for iri, known in stored["predicates"].items()}
         stored["keyed"] = {name: KeyedSource(**source) for name, source in stored["keyed"].items()}
+        stored["readings"] = {name: Reading(**one) for name, one in stored["readings"].items()}
         stored["golden"] = {iri: GoldenRule(**rule) for iri, rule in stored["golden"].items()}
         origins = [Origin(Rank(rank), *rest) for rank, *rest in stored["policy"].pop("origins")]
         stored["policy"] = Policy(**stored["policy"], origins=origins)

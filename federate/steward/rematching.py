@@ -97,16 +97,17 @@ def rematch(draft: Draft, graph: SourceGraph, source: int, changed: Collection[S
             }
             if nodes := graph.walk(start, reach, reach.length - 1, backwards=True):
                 records = [source << SOURCE_SHIFT | node for node in nodes]
-                _relink(draft, rules, name, records, graph.values(name, side, nodes))
+                relink(draft, rules, name, records, graph.values(name, side, nodes))
 
 
-def _relink(draft: Draft, rules: Rules, name: str, records: list[int], values: Values) -> None:
+def relink(draft: Draft, rules: Rules, name: str, records: list[int], values: Values) -> int:
+    """Gives the records these values, and counts the pairs that it compared."""
     config = draft.build.project.config
     linkmap, index = config.linkmaps[name], rules.index(name, draft.tables)
-    old, new = _readings(name, index.values_of(np.array(records))), _readings(name, values)
+    old, new = _readings(name, index.values_of(np.array(records, np.int64))), _readings(name, values)
     changed = {row.record for row in old ^ new}
     if not changed:
-        return
+        return 0
     if linkmap.window:
         raise NeedsBuildError
     stored = [row for row in draft.tables.readings.exactly("record", changed) if row.linkmap == name]
@@ -119,7 +120,7 @@ def _relink(draft: Draft, rules: Rules, name: str, records: list[int], values: V
 
         group, grouped = regroup(draft, rules, name, index, changed)
         _, links, holds = _matched_together(draft, origin, group)
-        columns, crowds = grouped.pairs[1:], grouped.held
+        columns, crowds, compared = grouped.pairs[1:], grouped.held, grouped.pairs_compared
     else:
         start = changed.union(index.candidates(values).tolist())
         group, links, holds = _matched_together(draft, origin, start)
@@ -130,6 +131,7 @@ def _relink(draft: Draft, rules: Rules, name: str, records: list[int], values: V
         ]
         found = links_among(linkmap, both, pairing_of(config, name), linkmap.max_group or config.max_group)
         columns, crowds = (found.a, found.b, found.score), held_of(rules.origin(name), found)
+        compared = found.pairs_compared
 
     refusals = {link[:4]: link.refusal for link in links}
     a, b, score = (np.asarray(column).tolist() for column in columns)
@@ -138,6 +140,7 @@ def _relink(draft: Draft, rules: Rules, name: str, records: list[int], values: V
     draft.unsettle(end for link in relinked for end in (link.a, link.b))
     held = held_columns(draft.policy.origins, crowds)
     draft.replace("holds", holds, rows_of("holds", [held]))
+    return compared
 
 
 def _matched_together(draft: Draft, origin: int, start: set[int]) -> tuple[set[int], set[Link], set[Hold]]:

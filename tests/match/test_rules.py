@@ -5,8 +5,9 @@ import random
 import pytest
 
 from federate.errors import DataError
+from federate.match.columns import read_columns
 from federate.match.limits import Limits
-from tests.match.linking import ACROSS, pairs, record, rule, run
+from tests.match.linking import ACROSS, pairs, record, rule, run, value_tables
 
 EXACT = {}
 ONE_EDIT = {"compare": "levenshtein", "max": 1}
@@ -26,7 +27,7 @@ def held(links):
 )
 def test_blanks_match_nothing(condition):
     links = run(rule(condition), [[text] for text in ["", " ", "\xa0\u200b", None, []] * 2])
-    assert (pairs(links), links.empty_conditions, links.unreadable) == ([], [0], {})
+    assert pairs(links) == []
 
 
 def test_values_emptied_by_cleaning_match_nothing():
@@ -35,7 +36,7 @@ def test_values_emptied_by_cleaning_match_nothing():
 
 def test_no_records():
     links = run(rule(EXACT, ONE_EDIT), [])
-    assert (pairs(links), links.held, links.empty_conditions) == ([], [], [0, 1])
+    assert (pairs(links), links.held) == ([], [])
 
 
 @pytest.mark.parametrize("ignore", ["000-000", "000000"])
@@ -46,8 +47,10 @@ def test_ignore_applies_as_typed_and_as_cleaned(ignore):
 
 def test_unreadable_values_are_counted():
     born = ["04/06/1991", "04/06/1991", "soon", "1991-06-04", "19910604"]
-    links = run(rule(EXACT, {"compare": "date", "max": 0}), [["x", text] for text in born])
-    assert (pairs(links), links.unreadable) == ([(3, 4)], {1: (3, "04/06/1991")})
+    linkmap, records = rule(EXACT, {"compare": "date", "max": 0}), [["x", text] for text in born]
+    columns = read_columns(linkmap, value_tables(linkmap, dict(enumerate(records))))
+    assert pairs(run(linkmap, records)) == [(3, 4)]
+    assert [column.unreadable for column in columns] == [None, (3, "04/06/1991")]
 
 
 @pytest.mark.parametrize("condition", [EXACT, ONE_EDIT])

@@ -1,0 +1,117 @@
+"""Matches again only the records whose values differ from the last build's, as a push would."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from federate.arrays import NO_IDS, distinct, is_among, runs_of
+from federate.building.order import LastBuild
+from federate.errors import FederateError
+from federate.match.columns import Column
+from federate.query.rules import Rules
+from federate.rdf.dictionary import UNKNOWN, Dictionary
+from federate.records import NODE_MASK, SOURCE_SHIFT, Ids, renumbered
+from federate.resolve.closure import REASONS, Refusal
+from federate.resolve.linkmaps import Matches, Plausible
+from federate.resolve.links import Held, Origin, Pairs
+from federate.snapshot.snapshot import Snapshot
+from federate.steward.draft import Draft, NeedsBuildError
+from federate.steward.rematching import relink
+
+# With more changed records than both of these, matching all is quicker.
+_FEW, _SMALL_SHARE = 1000, 0.02
+
+
+class Relinker:
+    def __init__(self, last: LastBuild, dictionary: Dictionary) -> None:
+        self._last, self._dictionary = last, dictionary
+
+    def matches(self, name: str, sources: Sequence[int] | None, columns: list[Column]) -> Matches | None:
+        """None if all must be matched. Only the values from `sources` can have changed, or with None any."""
+        # A fault in the last build, or a limit that suits only a push, is no reason to fail.
+        with suppress(NeedsBuildError, FederateError, OSError, pa.ArrowInvalid, duckdb.Error):
+            return self._matches(name, sources, columns)
+        return None
+
+    def _matches(self, name: str, sources: Sequence[int] | None, columns: list[Column]) -> Matches:
+        draft, rules = Draft(self._snapshot, 0), self._snapshot.lineage.kept(Rules)
+        before = rules.built[name].columns
+        if [one.condition.property for one in before] != [one.condition.property for one in columns]:
+            raise NeedsBuildError
+        differing = (
+            _differing(old, self._moved, new, sources) for old, new in zip(before, columns, strict=True)
+        )
+        changed = distinct(np.concatenate([NO_IDS, *differing]))
+        if len(changed) > max(_FEW, _SMALL_SHARE * max((len(one.records) for one in columns), default=0)):
+            raise NeedsBuildError
+
+        own = changed & ~NODE_MASK | draft.nodes(self._dictionary.take(changed & NODE_MASK).to_pylist())
+        tables = (column.table(changed) for column in columns)
+        values = [one.set_column(0, "record", [own[changed.searchsorted(one["record"])]]) for one in tables]
+        compared = relink(draft, rules, name, own.tolist(), values)
+        moved = np.append(self._moved, self._dictionary.find_all(draft.patch.nodes))
+        return _matches_in(draft, rules.origin(name), moved, compared)
+
+    @cached_property
+    def _snapshot(self) -> Snapshot:
+        return Snapshot.of_build(self._last.folder, self._last.manifest, None)
+
+    @cached_property
+    def _moved(self) -> Ids:
+        """By id in the last build, the id now."""
+        last = self._snapshot.dictionary
+        return np.append(self._dictionary.locate(last.texts), self._dictionary.find_all(last.added))
+
+
+def _differing(old: Column, moved: Ids, new: Column, sources: Sequence[int] | None) -> Ids:
+    """The records with other values, or the same in another order."""
+    rows_then, rows_now = (
+        np.arange(len(column.records)) if sources is None else _rows_from(column, sources)
+        for column in (old, new)
+    )
+    if (moved[old.records & NODE_MASK] == UNKNOWN).any():
+        raise NeedsBuildError
+    then, now = renumbered(old.records[rows_then], moved), new.records[rows_now]
+    (start, count), (own_start, own_count) = runs_of(then, now), runs_of(now, now)
+    is_same = count == own_count
+    paired = np.flatnonzero(is_same)
+    partners = rows_then[start[paired] + paired - own_start[paired]]
+    is_same[paired] = pc.equal(
+        old.comparison.texts.take(old.values[partners]),
+        new.comparison.texts.take(new.values[rows_now[paired]]),
+    )
+    return np.concatenate([now[~is_same], then[~is_among(then, now)]])
+
+
+def _rows_from(column: Column, sources: Sequence[int]) -> Ids:
+    bounds = (column.records.searchsorted([at << SOURCE_SHIFT, at + 1 << SOURCE_SHIFT]) for at in sources)
+    return np.concatenate([NO_IDS, *(np.arange(start, stop) for start, stop in bounds)])
+
+
+def _matches_in(draft: Draft, origin: Origin, moved: Ids, compared: int) -> Matches:
+    is_own = pc.field("origin") == draft.policy.origins.index(origin)
+    links, near, holds = (
+        table.whole().filter(is_own)
+        for table in (draft.tables.links, draft.tables.plausible, draft.tables.holds)
+    )
+
+    def ends(table: pa.Table) -> tuple[Ids, Ids]:
+        a, b = (renumbered(np.asarray(table[end]), moved) for end in "ab")
+        return np.minimum(a, b), np.maximum(a, b)
+
+    groups: dict[tuple[int, str], list[int]] = {}
+    for record, first, reason in zip(
+        *(holds[name].to_pylist() for name in ("record", "first", "reason")), strict=True
+    ):
+        if reason != REASONS[Refusal.TIE]:
+            groups.setdefault((first, reason), []).append(record)
+    held = [
+        Held(origin, reason, np.sort(renumbered(np.array(own), moved))) for (_, reason), own in groups.items()
+    ]
+    plausible = Plausible(*ends(near), np.asarray(near["score"]), np.asarray(near["is_uncertain"]))
+    return Matches(Pairs(origin, *ends(links), np.asarray(links["score"])), held, compared, [], plausible)

@@ -1,0 +1,69 @@
+"""Stores a lifted source in one file, whose arrays are mapped and not read when it is opened.
+
+Each array is an Arrow stream. After them comes JSON that says how they fit together, and last its length.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from federate.lift.lifted import Keyed, Lifted, Live, Screened
+from federate.lift.provenance import Provenance
+from federate.lift.statements import Fragment
+
+_CLASSES = {kind.__name__: kind for kind in (Lifted, Keyed, Live, Screened, Provenance, Fragment)}
+_LENGTH = 8  # bytes
+
+
+def write_stash(sink: pa.NativeFile, lifted: Lifted) -> None:
+    def stream(table: pa.Table) -> int:
+        start: int = sink.tell()
+        with pa.ipc.new_stream(sink, table.schema) as writer:
+            writer.write_table(table)
+        return start
+
+    def encoded(value: Any) -> Any:
+        if is_dataclass(value):
+            return {
+                type(value).__name__: [(one.name, encoded(getattr(value, one.name))) for one in fields(value)]
+            }
+        if isinstance(value, pa.Table):
+            return {"table": stream(value)}
+        if isinstance(value, np.ndarray | pa.Array | pa.ChunkedArray):
+            return {
+                "numpy" if isinstance(value, np.ndarray) else "arrow": stream(pa.table([value], ["values"]))
+            }
+        if isinstance(value, dict):
+            return {"dict": [(key, encoded(item)) for key, item in value.items()]}
+        return list(map(encoded, value)) if isinstance(value, list | tuple) else value
+
+    outline = json.dumps(encoded(lifted)).encode()
+    sink.write(outline + len(outline).to_bytes(_LENGTH))
+
+
+def read_stash(file: Path) -> Lifted:
+    """Raises OSError or ValueError if it is damaged."""
+    content = pa.memory_map(str(file)).read_buffer()
+
+    def decoded(value: Any) -> Any:
+        if not isinstance(value, dict):
+            return list(map(decoded, value)) if isinstance(value, list) else value
+        [(kind, inner)] = value.items()
+        if isinstance(inner, Sequence):
+            return _CLASSES.get(kind, dict)(**{key: decoded(item) for key, item in inner})
+        table = pa.ipc.open_stream(content[inner:]).read_all()
+        if kind == "table":
+            return table
+        array = table[0].chunk(0) if table[0].num_chunks == 1 else table[0].combine_chunks()
+        return np.asarray(array) if kind == "numpy" else array
+
+    length = int.from_bytes(content[-_LENGTH:].to_pybytes())
+    lifted: Lifted = decoded(
+        json.loads(content[max(0, len(content) - _LENGTH - length) : -_LENGTH].to_pybytes())
+    )
+    return lifted
