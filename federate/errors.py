@@ -23,6 +23,21 @@ class DataError(FederateError):
     """A source or a LinkSet cannot be read as it stands."""
 
 
+class HeldError(DataError):
+    """A refresh looks like an accident, and was not published. The reasons quote no source's values."""
+
+    http_status = 409
+
+    def __init__(self, reasons: Sequence[str]) -> None:
+        listed = "".join(f"\n  - {reason}" for reason in reasons)
+        super().__init__(
+            f"The refresh is held, and nothing was published.{listed}\n"
+            "`federate build --dry-run` shows what it would change. "
+            "If that is meant, `federate build --accept` publishes it."
+        )
+        self.reasons = list(reasons)
+
+
 class SourceError(FederateError):
     """A database, an endpoint or a web API failed, or gave less than its whole answer."""
 

@@ -68,17 +68,23 @@ class Federation:
         self._snapshot: Snapshot | None = None
 
     def build(
-        self, progress: Callable[[str], None] = lambda _: None, *, retrain: bool = False, full: bool = False
+        self,
+        progress: Callable[[str], None] = lambda _: None,
+        *,
+        retrain: bool = False,
+        full: bool = False,
+        accept: bool = False,
+        dry_run: bool = False,
     ) -> Account:
         """Lifts, matches, merges and publishes. If it fails, the last build and its models stay.
 
-        It does only what has changed since the last build, unless `full`.
+        It does only what has changed since the last build, unless `full`. What looks like an accident
+        raises HeldError, unless `accept`. A dry run publishes nothing, and gives a `forecast`.
         """
         from federate.building.order import Order
-        from federate.building.running import build
-        from federate.config.project import Project
+        from federate.building.running import refresh
 
-        return build(Project.load(self.folder), Order(progress, retrain, full))
+        return refresh(self.folder, Order(progress, retrain, full, accept=accept, dry_run=dry_run))
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None

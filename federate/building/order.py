@@ -24,6 +24,8 @@ class Order:
     retrain: bool = False
     full: bool = False  # it takes nothing from the last build
     pushing: Mapping[str, Sequence[Push]] = field(default_factory=dict)  # stored only if it succeeds
+    accept: bool = False  # it publishes what the guards would hold
+    dry_run: bool = False
 
 
 class LastBuild(NamedTuple):

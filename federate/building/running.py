@@ -2,11 +2,13 @@
 
 from contextlib import ExitStack
 from dataclasses import replace
+from pathlib import Path
 
 from federate.building.making import make
 from federate.building.order import Job, Order, UnchangedError
+from federate.building.recording import Recorder
 from federate.config.project import Project
-from federate.errors import ConfigError
+from federate.errors import ConfigError, FederateError
 from federate.ledger.models import installing
 from federate.ledger.renaming import rename
 from federate.snapshot.builds import Builds
@@ -14,6 +16,17 @@ from federate.snapshot.manifest import Account
 from federate.steward.draft import NeedsBuildError
 from federate.steward.inheritance import RenamedError
 from federate.steward.publishing import publish
+
+
+def refresh(folder: Path, order: Order) -> Account:
+    """A build by the rules that federation.toml has now."""
+    try:
+        project = Project.load(folder)
+    except FederateError as error:
+        if not order.dry_run:
+            Recorder(Builds(folder)).stopped(error)
+        raise
+    return build(project, order)
 
 
 def build(project: Project, order: Order) -> Account:
@@ -24,19 +37,30 @@ def build(project: Project, order: Order) -> Account:
         project.secrets.hidden_in_errors(),
         builds.locked(lambda: order.progress("Waiting for another build")),
     ):
+        recorder = Recorder(builds)
         try:
-            with builds.draft() as folder:
-                built = make(Job(project, order, builds, folder))
-                with installing(project.folder, built.models), builds.ledger.writing() as transaction:
-                    publish(transaction, built)
-        except UnchangedError as same:
-            return replace(same.account, unchanged=True)
-        except (NeedsBuildError, RenamedError) as error:
-            # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
-            renames = error.sources if isinstance(error, RenamedError) else {}
-            with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
-                rename(transaction, project.config.base, renames)
-                built = make(Job(project, order, builds, folder), transaction, renames)
-                after.enter_context(installing(project.folder, built.models))
+            account = _attempt(project, order, builds)
+        except BaseException as error:
+            recorder.stopped(error, project.config.sources)
+            raise
+        recorder.ended("unchanged" if account.unchanged else "published")
+        return account
+
+
+def _attempt(project: Project, order: Order, builds: Builds) -> Account:
+    try:
+        with builds.draft() as folder:
+            built = make(Job(project, order, builds, folder))
+            with installing(project.folder, built.models), builds.ledger.writing() as transaction:
                 publish(transaction, built)
-        return built.manifest.account
+    except UnchangedError as same:
+        return replace(same.account, unchanged=True)
+    except (NeedsBuildError, RenamedError) as error:
+        # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
+        renames = error.sources if isinstance(error, RenamedError) else {}
+        with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
+            rename(transaction, project.config.base, renames)
+            built = make(Job(project, order, builds, folder), transaction, renames)
+            after.enter_context(installing(project.folder, built.models))
+            publish(transaction, built)
+    return built.manifest.account

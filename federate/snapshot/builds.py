@@ -11,6 +11,7 @@ import duckdb
 from federate.disk import private_folder
 from federate.errors import DataError
 from federate.ledger.ledger import Ledger
+from federate.snapshot.attempts import Attempt, read_attempt
 from federate.snapshot.manifest import Manifest
 
 MANIFEST = "manifest.json"
@@ -33,6 +34,10 @@ class Builds:
         """The current build's or, if the ledger is lost, the newest that there is."""
         newest = map(_manifest, sorted(self.folder.glob("builds/*"), reverse=True))
         return self.manifest() or next(filter(None, newest), None)
+
+    def last_attempt(self) -> Attempt | None:
+        """It takes no lock."""
+        return read_attempt(self.folder)
 
     @contextmanager
     def locked(self, on_wait: Callable[[], None]) -> Iterator[None]:
