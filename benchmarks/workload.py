@@ -52,6 +52,16 @@ class Workload:
         (other.federation / "federation.toml").write_text(edit(settings), encoding="utf-8")
         return other
 
+    def own_copy(self, name: str) -> "Workload":
+        """A federation with no build, whose data may be changed."""
+        other = copy(self)
+        other.federation, other.data = self.folder / name, self.folder / name / "data"
+        shutil.rmtree(other.federation, ignore_errors=True)
+        shutil.copytree(
+            self.federation, other.federation, ignore=shutil.ignore_patterns(".federate", "ledger")
+        )
+        return other
+
     def federate(self, *arguments: str | Path) -> Command:
         return [FEDERATE, "-C", self.federation, *arguments]
 

@@ -7,6 +7,7 @@ from federate.building.order import Job
 from federate.building.recipes import link_recipe
 from federate.building.relinking import Relinker
 from federate.building.sourcing import Sourced
+from federate.cores import on_all_cores
 from federate.ledger.models import read_models
 from federate.match.index import index_file
 from federate.resolve.linkmaps import Matches, Shortcut, run_linkmap
@@ -23,41 +24,39 @@ class Linked:
 
 def link(job: Job, sourced: Sourced, given: Given) -> Linked:
     config, corpus, last = job.config, sourced.corpus, job.reusable
-    matches, stored, trained = [], read_models(job.project.folder, config.learned), dict[str, bytes]()
-    relinker = last and Relinker(last, corpus.dictionary)
+    stored, trained = read_models(job.project.folder, config.learned), dict[str, bytes]()
+    positions, relinker = (
+        {name: at for at, name in enumerate(config.linkmaps)},
+        last and Relinker(last, corpus.dictionary),
+    )
 
     def shortcut(name: str) -> Shortcut:
-        if not (
-            relinker and last and last.manifest.recipes.get(name) == link_recipe(job, name, stored.get(name))
+        if not (relinker and last) or last.manifest.recipes.get(name) != link_recipe(
+            job, name, stored.get(name)
         ):
             return lambda _: None
-        # Under other rules for reading them, an unchanged source may have other values.
-        reads_alike = (last.manifest.hierarchy, last.manifest.prefixes) == (
-            job.hierarchy,
-            config.all_prefixes,
-        )
-        return partial(
-            relinker.matches, name, sourced.changed if reads_alike and name not in config.learned else None
+        # What a learned LinkMap reads of one source depends on the others.
+        return partial(relinker.matches, name, None if name in config.learned else sourced.changed)
+
+    def by_rule(name: str) -> Matches:
+        return run_linkmap(
+            config, name, job.sides[name], corpus, index_file(job.folder, positions[name]), shortcut(name)
         )
 
-    for position, name in enumerate(config.linkmaps):
+    matches = {}
+    if rules := [name for name in config.linkmaps if name not in config.learned]:
+        job.progress(f"Matching {', '.join(rules)}")
+        matches = dict(zip(rules, on_all_cores(by_rule, rules), strict=True))
+    for name in config.learned:
+        from federate.steward.training import Learning, run_learned  # slow to import
+
         job.progress(f"Matching {name}")
-        if name in config.learned:
-            from federate.steward.training import Learning, run_learned  # slow to import
-
-            learning = Learning(
-                job.project, job.sides, corpus, given.same, given.different, job.progress, shortcut(name)
-            )
-            found, model = run_learned(
-                learning, name, None if job.order.retrain else stored.get(name), job.folder, position
-            )
-            trained |= {name: model} if model else {}
-        else:
-            found = run_linkmap(
-                config, name, job.sides[name], corpus, index_file(job.folder, position), shortcut(name)
-            )
-        matches.append(found)
+        learning = Learning(
+            job.project, job.sides, corpus, given.same, given.different, job.progress, shortcut(name)
+        )
+        known = None if job.order.retrain else stored.get(name)
+        matches[name], model = run_learned(learning, name, known, job.folder, positions[name])
+        trained |= {name: model} if model else {}
     models = stored | trained
-    return Linked(
-        matches, {name: link_recipe(job, name, models.get(name)) for name in config.linkmaps}, models, trained
-    )
+    recipes = {name: link_recipe(job, name, models.get(name)) for name in config.linkmaps}
+    return Linked([matches[name] for name in config.linkmaps], recipes, models, trained)

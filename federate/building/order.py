@@ -58,20 +58,17 @@ class Job:
             builds.ledger.head(),
             builds.manifest(),
         )
-        self.reusable = (
-            LastBuild(builds.folder_of(str(self._head.build)), current)
-            if current and not order.full
-            else None
-        )
+        last = builds.folder_of(str(self._head.build))
+        is_whole = current and current.files.items() <= sizes_in(last).items()
+        self.reusable = LastBuild(last, current) if current and is_whole and not order.full else None
 
     def stop_if_all_else_is_unchanged(self) -> None:
         """For when each source gives what it gave the current build."""
         if not self.reusable or self.order.retrain or self.order.pushing:
             return
-        (folder, manifest), models = self.reusable, read_models(self.project.folder, self.config.learned)
-        if (
-            manifest.version + 1 == self._head.version
-            and (manifest.engine, manifest.fingerprint) == (engine(), with_models(self.inputs, models))
-            and manifest.files.items() <= sizes_in(folder).items()
+        manifest, models = self.reusable.manifest, read_models(self.project.folder, self.config.learned)
+        if manifest.version + 1 == self._head.version and (manifest.engine, manifest.fingerprint) == (
+            engine(),
+            with_models(self.inputs, models),
         ):
             raise UnchangedError(manifest.account)

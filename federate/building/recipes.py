@@ -33,4 +33,6 @@ def link_recipe(job: Job, name: str, model: bytes | None) -> str:
     """Of all but the records' values."""
     config = job.config
     sources = [(source, settings.unique) for source, settings in config.sources.items()]
-    return digest_of(engine(), config.linkmaps[name].model_dump_json(), config.max_group, sources, model)
+    return digest_of(
+        engine(), config.linkmaps[name].model_dump_json(), config.max_group, sources, job.sides[name], model
+    )

@@ -1,5 +1,6 @@
 """Matches again only the records whose values differ from the last build's, as a push would."""
 
+import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -29,7 +30,7 @@ _FEW, _SMALL_SHARE = 1000, 0.02
 
 class Relinker:
     def __init__(self, last: LastBuild, dictionary: Dictionary) -> None:
-        self._last, self._dictionary = last, dictionary
+        self._last, self._dictionary, self._lock = last, dictionary, threading.Lock()
 
     def matches(self, name: str, sources: Sequence[int] | None, columns: list[Column]) -> Matches | None:
         """None if all must be matched. Only the values from `sources` can have changed, or with None any."""
@@ -39,13 +40,12 @@ class Relinker:
         return None
 
     def _matches(self, name: str, sources: Sequence[int] | None, columns: list[Column]) -> Matches:
-        draft, rules = Draft(self._snapshot, 0), self._snapshot.lineage.kept(Rules)
+        with self._lock:
+            draft, rules, moved = Draft(self._snapshot, 0), self._snapshot.lineage.kept(Rules), self._moved
         before = rules.built[name].columns
         if [one.condition.property for one in before] != [one.condition.property for one in columns]:
             raise NeedsBuildError
-        differing = (
-            _differing(old, self._moved, new, sources) for old, new in zip(before, columns, strict=True)
-        )
+        differing = (_differing(old, moved, new, sources) for old, new in zip(before, columns, strict=True))
         changed = distinct(np.concatenate([NO_IDS, *differing]))
         if len(changed) > max(_FEW, _SMALL_SHARE * max((len(one.records) for one in columns), default=0)):
             raise NeedsBuildError
@@ -54,7 +54,7 @@ class Relinker:
         tables = (column.table(changed) for column in columns)
         values = [one.set_column(0, "record", [own[changed.searchsorted(one["record"])]]) for one in tables]
         compared = relink(draft, rules, name, own.tolist(), values)
-        moved = np.append(self._moved, self._dictionary.find_all(draft.patch.nodes))
+        moved = np.append(moved, self._dictionary.find_all(draft.patch.nodes))
         return _matches_in(draft, rules.origin(name), moved, compared)
 
     @cached_property
@@ -74,7 +74,7 @@ def _differing(old: Column, moved: Ids, new: Column, sources: Sequence[int] | No
         np.arange(len(column.records)) if sources is None else _rows_from(column, sources)
         for column in (old, new)
     )
-    if (moved[old.records & NODE_MASK] == UNKNOWN).any():
+    if (moved[old.records & NODE_MASK] == UNKNOWN).any():  # the history has lost a record
         raise NeedsBuildError
     then, now = renumbered(old.records[rows_then], moved), new.records[rows_now]
     (start, count), (own_start, own_count) = runs_of(then, now), runs_of(now, now)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from federate.building.order import Job
@@ -16,14 +17,18 @@ from federate.ledger.ledger import now
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import Push, followed
+from federate.records import Nodes
 from federate.snapshot.manifest import Reading
 
 if TYPE_CHECKING:
     from federate.quality.screening import Screen
 
+_IDS = ".npy"
+
 
 class SourceWork:
     lifted: Lifted
+    former_ids: Nodes  # of its nodes in the last build, if it is kept
 
     def __init__(self, job: Job, position: int, lifter: Lifter, pushes: Sequence[Push]) -> None:
         self.lifter, self._job, self._pushes = lifter, job, pushes
@@ -46,6 +51,11 @@ class SourceWork:
         """Waits until it is stored."""
         return self._last if self.is_kept else self._stored.result()
 
+    def note_ids(self, ids: Nodes) -> None:
+        """They spare the next build sorting its IRIs again."""
+        if self._file.exists():
+            np.save(self._file.with_suffix(_IDS), ids)
+
     def _take_over(self) -> bool:
         last, name = self._job.reusable, self.lifter.name
         if not (last and self._recipe and name in last.manifest.readings):
@@ -55,6 +65,7 @@ class SourceWork:
             return False
         file = last.folder / _file_name(last.manifest.policy.sources.index(name))
         self.lifted = lifted = read_stash(file)
+        self.former_ids = np.load(file.with_suffix(_IDS))
         self._file.hardlink_to(file)
         lifted.is_reused = True
         if lifted.keyed:

@@ -5,18 +5,19 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
-import pyarrow as pa
+import numpy as np
 
 from federate.building.order import Job
 from federate.building.source_work import SourceWork
 from federate.lift.corpus import Corpus
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.lifting import Lifter
-from federate.rdf.dictionary import Dictionary
+from federate.rdf.dictionary import UNKNOWN, Dictionary
 from federate.records import Nodes, record_ids
 from federate.resolve.links import Held, shared_key_in
 from federate.snapshot.builds import disk_errors
 from federate.snapshot.manifest import Reading
+from federate.snapshot.tables import Tables
 from federate.steward.inheritance import Inheritance
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
         if not fresh:
             job.stop_if_all_else_is_unchanged()
         # Lifting leaves a core idle.
-        numbering = pool.submit(_number_known, [source.lifted.nodes for source in kept], inherited)
+        numbering = pool.submit(_number_known, job, [source.former_ids for source in kept], inherited)
         screen = _screen(job)
         for source in fresh:
             source.lift(screen, pool)
@@ -70,6 +71,9 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
     dictionary, from_known, from_added = known.united(added)
     known_ids = list(map(from_known.take, known_ids))
     own = dict(zip([*kept, *fresh], [*known_ids[: len(kept)], *map(from_added.take, fresh_ids)], strict=True))
+    with disk_errors():
+        for source in sources:
+            source.note_ids(own[source])
     lifted, ids = [source.lifted for source in sources], [own[source] for source in sources]
     return Sourced(
         lifted,
@@ -87,9 +91,19 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
     )
 
 
-def _number_known(nodes: Sequence[pa.Array], inherited: Inheritance) -> tuple[Dictionary, list[Nodes]]:
+def _number_known(job: Job, kept: Sequence[Nodes], inherited: Inheritance) -> tuple[Dictionary, list[Nodes]]:
+    """The IRIs of the sources that are kept, then those that are inherited, and the ids of each part."""
     further, former = inherited.iris()
-    dictionary, ids = Dictionary.of([*nodes, *further])
+    dictionary, ids = Dictionary.of(further)
+    if job.reusable:
+        last = Tables.open(job.reusable.folder).dictionary
+        is_used = np.zeros(len(last), bool)
+        for nodes in (*kept, (found := last.locate(former))[found != UNKNOWN]):
+            is_used[nodes] = True
+        is_used = is_used[: len(last.texts)]
+        dictionary, from_used, from_further = Dictionary(last.texts.filter(is_used)).united(dictionary)
+        places = np.cumsum(is_used) - 1
+        ids = [*(from_used[places[nodes]] for nodes in kept), *map(from_further.take, ids)]
     dictionary, moved, former_ids = dictionary.including(former)
     return dictionary, [*map(moved.take, ids), former_ids]
 

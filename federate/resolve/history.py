@@ -45,5 +45,7 @@ class History:
 
 
 def _last_of_each(keys: Ids) -> Ids:
+    if (keys[1:] > keys[:-1]).all():
+        return np.arange(len(keys))
     order = np.argsort(keys, kind="stable")
     return order[np.roll(run_starts(keys[order]), -1)]

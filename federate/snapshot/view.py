@@ -121,23 +121,22 @@ def _merged(said: _Said, meant: list[Nodes]) -> dict[str, pa.Array]:
 
     # Sorting keys that hold their own position is far faster than an argsort.
     order = np.sort(pack(merged.subjects, np.arange(len(merged)))) & 0xFFFFFFFF
-    subjects = merged.subjects[order]
-    follows = subjects[1:] == subjects[:-1]
+    ordered, sources = merged.take(order), sources[order]
+    follows = ordered.subjects[1:] == ordered.subjects[:-1]
     repeats = np.zeros(len(order), np.int8)
     if follows.any():
         shared = np.flatnonzero(np.append(follows, False) | np.append(False, follows))
-        keys = pack(subjects[shared], merged.take(order[shared]).object_codes())
+        keys = pack(ordered.subjects[shared], ordered.take(shared).object_codes())
         by_object = np.argsort(keys, kind="stable")
-        order[shared], keys = order[shared][by_object], keys[by_object]
-        same_source = np.diff(sources[order[shared]]) == 0
-        repeats[shared[1:]] = (keys[1:] == keys[:-1]) * (1 + same_source)
+        shared, keys = shared[by_object], keys[by_object]
+        repeats[shared[1:]] = (keys[1:] == keys[:-1]) * (1 + (np.diff(sources[shared]) == 0))
 
     columns = {
-        "s": subjects,
+        "s": ordered.subjects,
         "repeats": repeats,
-        "source": sources[order],
+        "source": sources,
         "subject": stated.subjects[order],
     }
     if merged.type == RESOURCE:
-        return columns | {"o": merged.object_nodes[order], "object": stated.object_nodes[order]}
-    return columns | {"text": merged.objects.take(order)}
+        return columns | {"o": ordered.object_nodes, "object": stated.object_nodes[order]}
+    return columns | {"text": ordered.objects}

@@ -25,8 +25,10 @@ from federate.resolve.resolving import Resolution
 from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.view import write_view
 
-# Small row groups and the older string compression both make a selective read about twice as fast.
+# Small row groups and the older dictionary compression both make a selective read about twice as fast.
 _LAYOUT = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 32768"
+# Texts that repeat are still stored once. Packing the others costs a tenth of the write.
+_QUICK_TO_WRITE = "SET disabled_compression_methods = 'fsst,zstd'"
 Columns = list[Any]
 
 
@@ -35,6 +37,7 @@ def write_database(
 ) -> dict[str, Statistics]:
     with connect() as database:
         database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build ({_LAYOUT}); USE build")
+        database.execute(_QUICK_TO_WRITE)
         write_view(database, corpus, entities, folder / INDEX)
         database.register("given", problems)
         database.execute("CREATE TABLE problems AS SELECT * FROM given")
