@@ -15,11 +15,11 @@ DOUBLE_EXTENSIONS = {".sssom.tsv": "sssom", ".alignment.rdf": "alignment", ".ali
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
+def replacing(path: Path, mode: int | None = None) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` only if the block succeeds."""
     with _draft(path) as draft:
-        if path.exists():
-            draft.touch(stat.S_IMODE(path.stat().st_mode) | stat.S_IWUSR)
+        if mode or path.exists():
+            draft.touch(stat.S_IMODE(mode or path.stat().st_mode) | stat.S_IWUSR)
         yield draft
         draft.replace(path)
 

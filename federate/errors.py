@@ -38,6 +38,19 @@ class HeldError(DataError):
         self.reasons = list(reasons)
 
 
+class DamagedError(DataError):
+    """A file of the ledger is missing or damaged."""
+
+    def __init__(self, problem: str, otherwise: str = "") -> None:
+        super().__init__(f"{problem}. Restore a backup with `federate restore FILE`{otherwise}.")
+
+
+class NewerFormatError(DataError):
+    def __init__(self, file: str, format: object) -> None:
+        super().__init__(f"{file} has format {format}, from a newer federate. Upgrade federate.")
+        self.format = format
+
+
 class SourceError(FederateError):
     """A database, an endpoint or a web API failed, or gave less than its whole answer."""
 

@@ -21,6 +21,8 @@ from federate.errors import ConfigError, FederateError
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    from federate.backup.archive import Backup
+    from federate.backup.restoring import Restored
     from federate.evaluate.scoring import Evaluation
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
@@ -85,6 +87,28 @@ class Federation:
         from federate.building.running import refresh
 
         return refresh(self.folder, Order(progress, retrain, full, accept=accept, dry_run=dry_run))
+
+    def backup(self, file: str | PathLike[str], progress: Callable[[str], None] = lambda _: None) -> Backup:
+        """Saves all that a rebuild cannot recreate in one file."""
+        from federate.backup.making import back_up
+
+        self._spare_inputs(file)
+        return back_up(self.folder, Path(file), lambda: progress("Waiting for a build"))
+
+    def restore(
+        self,
+        file: str | PathLike[str],
+        progress: Callable[[str], None] = lambda _: None,
+        *,
+        force: bool = False,
+        accept: bool = False,
+    ) -> Restored:
+        """Returns the ledger to a backup and builds, or changes nothing. `force` gives up later writes."""
+        from federate.backup.restoring import restore
+        from federate.building.order import Order
+        from federate.config.project import Project
+
+        return restore(Project.load(self.folder), Path(file), Order(progress, accept=accept), force)
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None

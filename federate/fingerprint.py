@@ -37,7 +37,7 @@ def folder_fingerprint(project: Project, folder: str) -> str:
 
 
 def fingerprint(project: Project) -> str:
-    return with_models(inputs_fingerprint(project), read_models(project.folder, project.config.learned))
+    return with_models(inputs_fingerprint(project), read_models(project.home, project.config.learned))
 
 
 def with_models(inputs: str, models: Mapping[str, bytes]) -> str:

@@ -24,7 +24,7 @@ class Linked:
 
 def link(job: Job, sourced: Sourced, given: Given) -> Linked:
     config, corpus, last = job.config, sourced.corpus, job.reusable
-    stored, trained = read_models(job.project.folder, config.learned), dict[str, bytes]()
+    stored, trained = read_models(job.project.home, config.learned), dict[str, bytes]()
     positions, relinker = (
         {name: at for at, name in enumerate(config.linkmaps)},
         last and Relinker(last, corpus.dictionary),

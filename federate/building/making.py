@@ -112,7 +112,7 @@ def _on_inheritance(
     for old, new in renames.items():
         yield f"Source '{new}' has the records of '{old}', so it takes over its history."
     if job.last and not inherited.build:
-        yield "ledger/ had no history, so entities are named anew. If it was lost, restore it."
+        yield "ledger/ had no history, so entities are named anew. If it was lost, see `federate restore`."
     for name in inherited.pushes.keys() - {list(job.config.sources)[at] for at in sourced.keyed}:
         problem = f"Source '{name}' is gone, live or without a `key`, so its pushed rows do not count."
         if name in job.order.pushing:

@@ -66,7 +66,7 @@ class Job:
         """For when each source gives what it gave the current build."""
         if not self.reusable or self.order.retrain or self.order.pushing:
             return
-        manifest, models = self.reusable.manifest, read_models(self.project.folder, self.config.learned)
+        manifest, models = self.reusable.manifest, read_models(self.project.home, self.config.learned)
         if manifest.version + 1 == self._head.version and (manifest.engine, manifest.fingerprint) == (
             engine(),
             with_models(self.inputs, models),

@@ -32,7 +32,7 @@ def refresh(folder: Path, order: Order) -> Account:
 def build(project: Project, order: Order) -> Account:
     if "?" in str(project.folder):
         raise ConfigError(f"DuckDB cannot write under a path with a question mark. Rename {project.folder}.")
-    builds = Builds(project.folder)
+    builds = Builds(project.home)
     with (
         project.secrets.hidden_in_errors(),
         builds.locked(lambda: order.progress("Waiting for another build")),
@@ -51,7 +51,7 @@ def _attempt(project: Project, order: Order, builds: Builds) -> Account:
     try:
         with builds.draft() as folder:
             built = make(Job(project, order, builds, folder))
-            with installing(project.folder, built.models), builds.ledger.writing() as transaction:
+            with installing(project.home, built.models), builds.ledger.writing() as transaction:
                 publish(transaction, built)
     except UnchangedError as same:
         return replace(same.account, unchanged=True)
@@ -61,6 +61,6 @@ def _attempt(project: Project, order: Order, builds: Builds) -> Account:
         with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
             rename(transaction, project.config.base, renames)
             built = make(Job(project, order, builds, folder), transaction, renames)
-            after.enter_context(installing(project.folder, built.models))
+            after.enter_context(installing(project.home, built.models))
             publish(transaction, built)
     return built.manifest.account

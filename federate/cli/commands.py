@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 import typer
 
 from federate.cli import (
+    backups,
     dedupe,
     drafting,
     evaluating,
@@ -33,6 +34,7 @@ app.add_typer(drafting.app)
 app.add_typer(stewarding.app)
 app.add_typer(proposing.app)
 app.add_typer(tokens.app)
+app.add_typer(backups.app)
 app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)
 app.add_typer(tracing.app)

@@ -80,6 +80,12 @@ class Project:
     secrets: Secrets
     written: dict[str, Any] = field(repr=False)  # federation.toml before ${NAME} is replaced
     mappings: dict[str, list[tuple[str, str]]] = field(default_factory=dict)  # by source, those read so far
+    staging: Path | None = None  # where a restore builds
+
+    @property
+    def home(self) -> Path:
+        """The folder of its ledger/ and .federate/."""
+        return self.staging or self.folder
 
     @classmethod
     def load(cls, folder: Path) -> "Project":

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from federate.errors import DataError
+from federate.errors import DataError, NewerFormatError
 from federate.learn.candidates import Pass
 from federate.learn.comparers import comparer_for
 from federate.learn.counts import Counts, Frequencies
@@ -97,8 +97,8 @@ class Model:
     def from_json(cls, text: str) -> "Model":
         try:
             stored = json.loads(text)
-            if stored["format"] != FORMAT:
-                raise DataError(f"it has format {stored['format']}, and this release reads {FORMAT}.")
+            if stored["format"] > FORMAT:
+                raise NewerFormatError("The model", stored["format"])
             return _read(stored)
         except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())

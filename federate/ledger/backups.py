@@ -1,12 +1,16 @@
 """The list of backups made, so that an erasure can name the copies that it cannot change."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from federate.disk import replacing, sync
+from federate.errors import NewerFormatError
 from federate.ledger.ledger import FOLDER
 
 FILE = f"{FOLDER}/backups.json"
+FORMAT = 1
 
 
 class Made(NamedTuple):
@@ -17,6 +21,17 @@ class Made(NamedTuple):
 def backups_made(folder: Path) -> list[Made]:
     """Of the federation in `folder`, oldest first."""
     try:
-        return [Made(one["time"], one["file"]) for one in json.loads((folder / FILE).read_bytes())["backups"]]
-    except (OSError, ValueError, KeyError, TypeError):
+        stored = json.loads((folder / FILE).read_bytes())
+        if stored["format"] > FORMAT:
+            raise NewerFormatError(FILE, stored["format"])
+        return [Made(str(one["time"]), str(one["file"])) for one in stored["backups"]]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
         return []
+
+
+def note_backups(folder: Path, made: Iterable[Made]) -> None:
+    """Hold the builds' lock."""
+    listed = [one._asdict() for one in sorted({*backups_made(folder), *made})]
+    with replacing(folder / FILE) as draft:
+        draft.write_text(json.dumps({"format": FORMAT, "backups": listed}, indent=1), encoding="utf-8")
+        sync(draft)

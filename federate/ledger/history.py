@@ -12,7 +12,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from federate.disk import sync
-from federate.errors import DataError
+from federate.errors import DamagedError
 from federate.ledger.ledger import HISTORY, Transaction
 from federate.rdf.dictionary import Dictionary
 from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
@@ -85,9 +85,8 @@ def read_files(ledger: Path, build: str, sources: Sequence[str], renames: Mappin
         )
         leads, born, namer = (np.asarray(names[column]) for column in ("leads", "born", "namer"))
     except (OSError, KeyError, ValueError):
-        raise DataError(
-            f"ledger/{HISTORY}/{build} is missing or damaged, so entities could lose their IRIs. "
-            "Restore ledger/ from a backup."
+        raise DamagedError(
+            f"ledger/{HISTORY}/{build} is missing or damaged, so entities could lose their IRIs"
         ) from None
     positions = _positions(then, sources)
 

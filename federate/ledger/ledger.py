@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from federate.disk import private_folder
-from federate.errors import DataError, LimitError
+from federate.errors import DamagedError, DataError, LimitError, NewerFormatError
 
 FOLDER = "ledger"
 FILE = f"{FOLDER}/ledger.sqlite"
@@ -57,6 +57,7 @@ CREATE INDEX proposals_by_author ON proposals (state, author);
 CREATE INDEX proposals_by_pair ON proposals (state, a, b);
 CREATE TABLE proposed (record TEXT, proposal INTEGER, PRIMARY KEY (record, proposal)) WITHOUT ROWID;
 CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, created TEXT NOT NULL, digest TEXT NOT NULL);
+CREATE TABLE revoked (digest TEXT PRIMARY KEY) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT}
 """
 
@@ -140,9 +141,8 @@ class Ledger:
     def _of_a_new_ledger(self) -> Head:
         """A build creates the file before it writes any history."""
         if (self.folder / HISTORY).exists():
-            raise DataError(
-                f"{FILE} is missing or empty. Restore ledger/ from a backup, "
-                "or delete that folder to give up every decision and entity IRI."
+            raise DamagedError(
+                f"{FILE} is missing or empty", ", or delete ledger/ to give up every decision and entity IRI"
             )
         return Head()
 
@@ -172,7 +172,7 @@ def now() -> str:
 def _has_tables(connection: Transaction) -> bool:
     [(format,)] = connection.execute("PRAGMA user_version").fetchall()
     if format > FORMAT:
-        raise DataError(f"{FILE} has format {format}, from a newer federate. Upgrade federate.")
+        raise NewerFormatError(FILE, format)
     return bool(format)
 
 
@@ -185,7 +185,7 @@ def _translated_errors() -> Iterator[None]:
         if code == sqlite3.SQLITE_BUSY:
             raise LimitError(f"Another write has held the ledger for {_PATIENCE} s. Try again.") from None
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            raise DataError(f"{FILE} is damaged. Restore ledger/ from a backup.") from None
+            raise DamagedError(f"{FILE} is damaged") from None
         if code in (
             sqlite3.SQLITE_FULL,
             sqlite3.SQLITE_IOERR,

@@ -42,6 +42,8 @@ class Tokens:
         if (name := checked_name(name)) not in (names := [token.name for token in self.list()]):
             raise NotFoundError(f"There is no token named '{name}'.{suggestion(name, names)}")
         with self.ledger.writing() as transaction:
+            # So that no restore brings it back.
+            transaction.execute("INSERT INTO revoked SELECT digest FROM tokens WHERE name = ?", [name])
             transaction.execute("DELETE FROM tokens WHERE name = ?", [name])
 
     def by_digest(self) -> dict[str, Token]:

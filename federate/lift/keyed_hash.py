@@ -1,17 +1,19 @@
 """federate:keyedHash, which mints the same IRI from the same secret value without giving it away."""
 
 import hmac
+import re
 import secrets
 from functools import cached_property
+from pathlib import Path
 
 from federate.config.project import Project
 from federate.disk import private_folder, write_new
-from federate.errors import DataError
+from federate.errors import DamagedError, DataError, NewerFormatError
 from federate.rdf.terms import FEDERATE
 
 KEYED_HASH = FEDERATE + "keyedHash"
 KEY_FILE = "ledger/hash.key"
-_FORMAT = "federate-hash-key-1"
+_KIND, FORMAT = "federate-hash-key", 1
 
 
 class KeyedHash:
@@ -43,19 +45,25 @@ class KeyedHash:
         return key
 
     def _stored_key(self) -> bytes:
-        path = self._project.folder / KEY_FILE
+        path = self._project.home / KEY_FILE
         if not path.exists():
             if self._last_check:
-                raise DataError(
-                    f"{KEY_FILE} is missing, and the last build minted IRIs with it. "
-                    "Restore it from a backup, or delete .federate/ to accept new IRIs."
+                raise DamagedError(
+                    f"{KEY_FILE} is missing, and the last build minted IRIs with it",
+                    ", or delete .federate/ to accept new IRIs",
                 )
             private_folder(path.parent)
-            write_new(path, f"{_FORMAT} {secrets.token_hex(32)}\n")
-        match path.read_bytes().split():
-            case [version, key] if version == _FORMAT.encode() and len(key) == 64:
-                return key
-        raise DataError(f"{KEY_FILE} is damaged, or from a newer federate. Restore it from a backup.")
+            write_new(path, f"{_KIND}-{FORMAT} {secrets.token_hex(32)}\n")
+        return read_key(path)
+
+
+def read_key(path: Path) -> bytes:
+    found = re.fullmatch(rb"(?s)%b-(\d{1,9})\s*(.*)" % _KIND.encode(), path.read_bytes().strip())
+    if found and int(found[1]) > FORMAT:
+        raise NewerFormatError(f"ledger/{path.name}", int(found[1]))
+    if not (found and len(found[2]) == 64):
+        raise DamagedError(f"ledger/{path.name} is damaged")
+    return found[2]
 
 
 def _check(key: bytes) -> str:

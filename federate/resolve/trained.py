@@ -37,6 +37,7 @@ class Trained:
     def loads(cls, content: bytes) -> "Trained":
         try:
             stored = json.loads(content)
+            model = Model.from_json(json.dumps(stored["model"]))  # first, since it has the format
             paths = {name: tuple(map(str, steps)) for name, steps in stored["paths"].items()}
             coverage = {
                 source: {name: float(share) for name, share in own.items()}
@@ -44,9 +45,7 @@ class Trained:
             }
             if not all(len(steps) in (1, 2) for steps in paths.values()):
                 raise ValueError
-            return cls(
-                dict(stored["settings"]), paths, coverage, Model.from_json(json.dumps(stored["model"]))
-            )
+            return cls(dict(stored["settings"]), paths, coverage, model)
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise DataError("it is not a model that federate wrote.") from None
 

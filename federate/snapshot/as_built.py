@@ -34,7 +34,7 @@ class AsBuilt:
 
 
 def as_built(project: Project, source: str) -> AsBuilt:
-    builds = Builds(project.folder)
+    builds = Builds(project.home)
     if not (manifest := builds.manifest()):
         raise DataError("There is no build. Run `federate build`.")
     lifter = Lifter(project, source, KeyedHash(project, manifest.key_check))

@@ -10,6 +10,7 @@ import duckdb
 
 from federate.disk import private_folder
 from federate.errors import DataError
+from federate.ledger import incoming
 from federate.ledger.ledger import Ledger
 from federate.snapshot.attempts import Attempt, read_attempt
 from federate.snapshot.manifest import Manifest
@@ -22,6 +23,7 @@ INDEX = "index.arrow"
 class Builds:
     def __init__(self, federation: Path) -> None:
         self.folder, self.ledger = federation / ".federate", Ledger(federation)
+        self.staging = self.folder / "restoring"
 
     def folder_of(self, build: str) -> Path:
         return self.folder / "builds" / build
@@ -52,9 +54,15 @@ class Builds:
             on_wait()
             lock.acquire()
         try:
+            self.tidy()
             yield
         finally:
             lock.release()
+
+    def tidy(self) -> None:
+        """After a restore, which may have been cut short. Hold the lock."""
+        incoming.settle(self.ledger, self.folder / "builds")
+        shutil.rmtree(self.staging, ignore_errors=True)
 
     @contextmanager
     def draft(self) -> Iterator[Path]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import threading
 import unicodedata
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +19,7 @@ import numpy as np
 from federate.compiler.dataset import Dataset, Statements
 from federate.database import Database
 from federate.errors import DataError, require_utf8
+from federate.ledger import incoming
 from federate.ledger.ledger import Head, head_of
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import FEDERATE
@@ -91,6 +93,8 @@ class Snapshot:
             try:
                 folder = builds.folder_of(str(head.build))
                 if not last and (manifest := Manifest.load(folder / MANIFEST)):
+                    with suppress(OSError):  # the folder is read-only
+                        incoming.move_in(builds.ledger, head.build)
                     last = cls.of_build(folder, manifest, memory_limit)
                 if last:
                     return last.after(head, Patch.loads(patches))

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from federate.errors import DataError, FederateError
+from federate.errors import DamagedError, DataError, FederateError, NewerFormatError
 from federate.ledger.models import label_of
 from federate.match.index import index_file, model_file
 from federate.resolve.learned import Learning
@@ -12,14 +12,21 @@ from federate.resolve.trained import Trained
 __all__ = ["Learning", "run_learned"]
 
 
+def read_model(name: str, stored: bytes) -> Trained:
+    try:
+        return Trained.loads(stored)
+    except NewerFormatError as error:
+        raise NewerFormatError(label_of(name), error.format) from None
+    except DataError as error:
+        problem = f"{label_of(name)}: {str(error).removesuffix('.')}"
+        raise DamagedError(problem, ", or run `federate build --retrain`") from None
+
+
 def run_learned(
     learning: Learning, name: str, stored: bytes | None, folder: Path, position: int
 ) -> tuple[Matches, bytes | None]:
     """Also gives the model's file, if it is new."""
-    try:
-        last = None if stored is None else Trained.loads(stored)
-    except DataError as error:
-        raise DataError(f"{label_of(name)}: {error} Restore it, or run `federate build --retrain`.") from None
+    last = None if stored is None else read_model(name, stored)
     try:
         matches, trained = learning.run(name, last, index_file(folder, position))
     except FederateError as error:

@@ -1,0 +1,1 @@
+"""Backups of ledger/, and restoring one."""

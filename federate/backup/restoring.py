@@ -1,0 +1,161 @@
+"""Restores a backup. It is built aside, and then becomes current together with that build, in one commit."""
+
+import filecmp
+import shutil
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from federate.backup.archive import Backup, opened
+from federate.backup.carrying import carry_over, writes_lost
+from federate.backup.checking import is_whole
+from federate.backup.making import DATABASE, files_of, write_backup, write_remains
+from federate.backup.staging import Stage
+from federate.backup.tables import copy_tables
+from federate.building.order import Order
+from federate.building.recording import Recorder
+from federate.config.project import Project
+from federate.disk import private_folder, replacing, sync
+from federate.errors import ConflictError, DamagedError, HeldError
+from federate.ledger import incoming
+from federate.ledger.backups import Made, backups_made, note_backups
+from federate.ledger.history import prune_files
+from federate.ledger.ledger import HISTORY, Ledger, Transaction, now
+from federate.snapshot.builds import Builds, disk_errors
+from federate.snapshot.manifest import Account
+
+REPLACED = "ledger-replaced"
+_UNREADABLE = (
+    "The ledger could not be read, so nothing was carried over from it. If tokens were revoked or people "
+    "erased since the backup, do that again. `federate token list` shows the tokens that work."
+)
+
+
+@dataclass(frozen=True)
+class Restored:
+    backup: Backup
+    account: Account  # of the build that it ended with
+    replaced: Path | None  # a backup of the ledger that was there, if that held more
+    warnings: list[str]
+
+
+def restore(project: Project, file: Path, order: Order, force: bool) -> Restored:
+    builds = Builds(project.folder)
+    with (
+        opened(file) as archive,
+        builds.locked(lambda: order.progress("Waiting for a build")),
+        ExitStack() as cleanup,
+        disk_errors(),
+    ):
+        cleanup.callback(builds.tidy)
+        recorder, stage = Recorder(builds), Stage(project, archive)
+        order.progress("Checking the backup")
+        stage.unpack()
+        with _present(builds.ledger) as present:
+            lost = _take_from(present, builds.ledger, stage.ledger, force) if present else False
+            account = _build(stage, order, builds if present else None)
+            has_remains = not present and builds.ledger.file_state() is not None
+            replaced = _keep(builds, present is not None) if lost or has_remains else None
+            made = [Made(archive.about.time, str(file.resolve())), *backups_made(project.folder)]
+            note_backups(stage.project.home, made)
+            build = _put_in_place(stage, builds, present)
+        recorder.ended("published")
+        _drop_all_but(build, builds)
+    return Restored(archive.about, account, replaced, [] if present else [_UNREADABLE])
+
+
+@contextmanager
+def _present(ledger: Ledger) -> Iterator[Transaction | None]:
+    """The present ledger's write transaction, unless it is damaged. Writers wait, so none is overlooked."""
+    with ExitStack() as stack:
+        try:
+            if not ledger.exists():
+                with ledger.writing():
+                    pass
+            transaction = stack.enter_context(ledger.writing())
+        except DamagedError:
+            transaction = None
+        if transaction and not is_whole(transaction):
+            transaction.rollback()
+            stack.close()
+            transaction = None
+        yield transaction
+
+
+def _take_from(present: Transaction, ledger: Ledger, staged: Ledger, force: bool) -> bool:
+    """Carries over what must stay, and tells whether anything else would be lost."""
+    with staged.writing() as restored:
+        lost = [f"{table} ({count:,})" for table, count in writes_lost(present, restored).items()]
+        theirs = files_of(staged)
+        lost += [
+            name
+            for name, path in files_of(ledger).items()
+            if name in theirs
+            and name != "backups.json"
+            and not name.startswith(f"{HISTORY}/")
+            and not filecmp.cmp(path, theirs[name], shallow=False)
+        ]
+        carry_over(present, restored)
+    if lost and not force:
+        raise ConflictError(
+            f"The ledger has writes that the backup lacks: {', '.join(lost)}. Nothing was changed. "
+            f"`federate restore --force` replaces it all the same, and keeps it in {REPLACED}/."
+        )
+    return bool(lost)
+
+
+def _build(stage: Stage, order: Order, builds: Builds | None) -> Account:
+    try:
+        return stage.build(order, builds.last_manifest() if builds else None)
+    except HeldError as error:
+        listed = "".join(f"\n  - {reason}" for reason in error.reasons)
+        error.args = (
+            f"The restore's build is held, and nothing was changed.{listed}\n"
+            "If that is meant, restore with --accept.",
+        )
+        raise
+
+
+def _keep(builds: Builds, is_readable: bool) -> Path:
+    private_folder(folder := builds.folder.parent / REPLACED)
+    file = folder / f"{now().replace(':', '')}-{len(list(folder.glob('*.zip'))) + 1}.zip"
+    if is_readable:
+        write_backup(builds, file, check=False)
+    else:
+        write_remains(builds, file)
+    return file
+
+
+def _put_in_place(stage: Stage, builds: Builds, present: Transaction | None) -> str:
+    ledger, build = builds.ledger, str(stage.ledger.head().build)
+    staged, database = stage.ledger.folder / DATABASE, ledger.folder / DATABASE
+    prune_files(stage.ledger.folder, [build])
+    incoming.deliver(ledger, build, files_of(stage.ledger))
+    builds.folder_of(build).parent.mkdir(exist_ok=True)
+    stage.builds.folder_of(build).rename(builds.folder_of(build))
+    sync(builds.folder_of(build).parent)
+    if present:
+        if not staged.stat().st_mode & 0o044:
+            ledger.restrict()
+        present.execute("PRAGMA secure_delete = on")
+        with closing(sqlite3.connect(staged)) as restored:
+            copy_tables(restored, present)
+    else:
+        with replacing(database, staged.stat().st_mode) as draft:
+            shutil.copyfile(staged, draft)
+            sync(draft)
+            # SQLite would roll the old file's journal back into the new one.
+            database.with_name(f"{DATABASE}-journal").unlink(missing_ok=True)
+        sync(ledger.folder)
+    return build
+
+
+def _drop_all_but(build: str, builds: Builds) -> None:
+    """The others belong to states that the ledger no longer has."""
+    incoming.move_in(builds.ledger, build)
+    prune_files(builds.ledger.folder, [build])
+    for other in builds.folder_of(build).parent.iterdir():
+        if other.name != build:
+            shutil.rmtree(other, ignore_errors=True)
