@@ -38,14 +38,20 @@ class HeldError(DataError):
         self.reasons = list(reasons)
 
 
-class DamagedError(DataError):
+class StoreError(DataError):
+    """The ledger or the build cannot be used. The message quotes no source's values."""
+
+    http_status = 503
+
+
+class DamagedError(StoreError):
     """A file of the ledger is missing or damaged."""
 
     def __init__(self, problem: str, otherwise: str = "") -> None:
         super().__init__(f"{problem}. Restore a backup with `federate restore FILE`{otherwise}.")
 
 
-class NewerFormatError(DataError):
+class NewerFormatError(StoreError):
     def __init__(self, file: str, format: object) -> None:
         super().__init__(f"{file} has format {format}, from a newer federate. Upgrade federate.")
         self.format = format

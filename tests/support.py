@@ -110,11 +110,12 @@ def serving(folder, *options, environment=()):
             assert found, log.read_text()
             with httpx.Client(base_url=found[1], timeout=60, trust_env=False) as client:
                 client.process = process
-                client.sign_in_link = next(iter(re.findall(r"(?m)^Open (\S+)", log.read_text())), None)
+                client.sign_in_link = next(iter(re.findall(r'Open (http[^\s"]+)', log.read_text())), None)
                 yield client
         finally:
             process.terminate()
-    assert "Traceback" not in log.read_text(), log.read_text()
+    # The log gives a failure's stack under this name, as Python does.
+    assert "traceback" not in log.read_text().lower(), log.read_text()
 
 
 def wait_for(condition, seconds=60):

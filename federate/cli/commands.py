@@ -1,6 +1,5 @@
 """The commands."""
 
-import os
 import re
 import sys
 from pathlib import Path
@@ -15,17 +14,17 @@ from federate.cli import (
     evaluating,
     proposing,
     quality,
+    serving,
     stewarding,
     tokens,
     tracing,
     validating,
 )
-from federate.cli.messages import complain, say, warn
-from federate.cli.options import Class, Limit, Name, Offset, Style, build_now, built, report
+from federate.cli.messages import warn
+from federate.cli.options import Class, Limit, Memory, Name, Offset, Style, build_now, built, report
 from federate.cli.reports import Reports
-from federate.errors import ConfigError, FederateError
+from federate.errors import ConfigError
 from federate.federation import Federation
-from federate.sizes import parse_size
 
 app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -40,6 +39,7 @@ app.add_typer(evaluating.app)
 app.add_typer(tracing.app)
 app.add_typer(validating.app)
 app.add_typer(quality.app)
+app.add_typer(serving.app)
 
 Output = Annotated[
     Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
@@ -48,19 +48,6 @@ Partial = Annotated[
     bool, typer.Option("--partial", help="Do without the live sources and services that fail.")
 ]
 Format = Annotated[str | None, typer.Option(help="The format, named by its usual extension.")]
-
-
-def _size(text: str) -> int:
-    try:
-        return parse_size(text)
-    except ValueError as error:
-        raise typer.BadParameter(str(error)) from None
-
-
-Memory = Annotated[
-    int | None,
-    typer.Option(parser=_size, metavar="SIZE", help="The memory that queries may hold, such as 4GB."),
-]
 
 
 def _print_version(asked: bool) -> None:
@@ -199,54 +186,6 @@ def export(
 ) -> None:
     """Write each record's entity, the merged view, the golden records, the links or the decisions."""
     built(context).export(what, output or sys.stdout.buffer, format, type=type)
-
-
-@app.command()
-def serve(
-    context: typer.Context,
-    folders: Annotated[
-        list[Path] | None, typer.Argument(metavar="[DIR]...", help="Several are each under their name.")
-    ] = None,
-    host: str = "127.0.0.1",
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
-    timeout: Annotated[float, typer.Option(min=0.001, metavar="SECONDS", help="For one query.")] = 60,
-    memory: Memory = None,
-    max_queries: Annotated[int, typer.Option(min=1, help="Running or waiting, in each worker.")] = 64,
-    workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
-    public: Annotated[bool, typer.Option("--public", help="Let anyone read, without a token.")] = False,
-    public_url: Annotated[str | None, typer.Option(metavar="URL", help="Its address behind a proxy.")] = None,
-    allow_origin: Annotated[
-        list[str] | None, typer.Option(metavar="ORIGIN", help="A site whose pages may call /reconcile.")
-    ] = None,
-) -> None:
-    """Build if anything may have changed, then serve the workbench, SPARQL and REST."""
-    from federate.server.running import listen, run
-    from federate.server.settings import Settings, checked_origin, checked_public_url
-
-    paths = [Path(os.path.normpath((context.obj / folder).absolute())) for folder in folders or [Path()]]
-    names = [path.name for path in paths]
-    for name in names if names[1:] else ():
-        if names.count(name) > 1 or name == "healthz" or re.search("[{}]", name):
-            raise ConfigError(
-                f"Each federation is served under its folder's name, and '{name}' cannot be one's own."
-            )
-    url, origins = (
-        public_url and checked_public_url(public_url),
-        list(map(checked_origin, allow_origin or ())),
-    )
-    settings = Settings(
-        list(map(str, paths)), host, timeout, memory, max_queries, workers, public, url, origins
-    )
-    with listen(settings, port) as listener:
-        for federation in map(Federation, paths):
-            if not federation.is_current() or federation.copies_remote_data():
-                try:
-                    build_now(federation)
-                except FederateError as error:
-                    if not federation.is_built():
-                        raise
-                    complain(f"{error}\nServing the last build instead.")
-        run(settings, listener, say)
 
 
 def _warn_of(missing: list[str]) -> None:

@@ -10,6 +10,7 @@ import typer
 from federate.cli.messages import account_lines, progress, say, warn
 from federate.cli.reports import Reports
 from federate.federation import Federation
+from federate.sizes import parse_size
 from federate.terminal import printable
 
 if TYPE_CHECKING:
@@ -21,6 +22,19 @@ Style = Annotated[Literal["text", "json"], typer.Option("--format")]
 Limit = Annotated[int, typer.Option(min=1, max=10**9)]
 Offset = Annotated[int, typer.Option(min=0, max=10**9)]
 Class = Annotated[str | None, typer.Option("--type", metavar="CLASS", help="Only entities of this class.")]
+
+
+def _size(text: str) -> int:
+    try:
+        return parse_size(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+Memory = Annotated[
+    int | None,
+    typer.Option(parser=_size, metavar="SIZE", help="The memory that queries may hold, such as 4GB."),
+]
 
 
 def build_now(federation: Federation, **options: bool) -> None:

@@ -19,6 +19,7 @@ from federate.deduping.writing import plain
 from federate.disk import write_out
 from federate.errors import FederateError, LimitError
 from federate.imports import skip_pandas
+from federate.server.logs import log
 
 if TYPE_CHECKING:
     from federate.deduping.outcome import Outcome
@@ -83,6 +84,7 @@ def _end_with_server() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_end_with_server, daemon=True).start()
+    log.start()
     skip_pandas()
     use_one_heap()
     try:

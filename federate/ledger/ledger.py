@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from federate.disk import private_folder
-from federate.errors import DamagedError, DataError, LimitError, NewerFormatError
+from federate.errors import DamagedError, LimitError, NewerFormatError, StoreError
 
 FOLDER = "ledger"
 FILE = f"{FOLDER}/ledger.sqlite"
@@ -192,7 +192,7 @@ def _translated_errors() -> Iterator[None]:
             sqlite3.SQLITE_READONLY,
             sqlite3.SQLITE_CANTOPEN,
         ):
-            raise DataError(
+            raise StoreError(
                 f"Cannot use {FILE}: {error}. Check its permissions and the disk's space."
             ) from None
         raise

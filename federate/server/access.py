@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from starlette.datastructures import Headers
+from starlette.exceptions import HTTPException
 from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
@@ -58,6 +59,8 @@ class Access:
             refusal = await self._refusal(scope) if scope["type"] == "http" else None
         except FederateError as error:
             refusal = problem(error.http_status, str(error))
+        except HTTPException as error:
+            refusal = problem(error.status_code, error.detail, error.headers)
         await (refusal or self._app)(scope, receive, send)
 
     async def _refusal(self, scope: Scope) -> Response | None:
@@ -68,8 +71,11 @@ class Access:
             return None if is_served else problem(404, "No federation is served under that name.")
         if (need := need_of(scope["method"], route)) == "nothing":
             return None
-        if need != "own page":
+        if need == "own page":
+            door.throttle.count_request(scope, None)
+        else:
             caller = scope["user"] = await door.caller(scope, headers, route)
+            door.throttle.count_request(scope, caller.name if caller.is_named else caller.role)
             if caller.has_wrong_token:
                 return problem(401, WRONG_TOKEN, CHALLENGE)
             if need == "reading":

@@ -1,11 +1,12 @@
 """The application: one federation at the root, or several, each under its folder's name."""
 
+import asyncio
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI
+from fastapi import FastAPI, HTTPException
 from starlette.types import ASGIApp
 
 from federate.federation import Federation
@@ -22,6 +23,9 @@ from federate.server.exports import add_exports
 from federate.server.headers import CrossOrigin, SafeHeaders
 from federate.server.labels import add_labels
 from federate.server.listing import add_listing
+from federate.server.logs import log
+from federate.server.metrics import add_metrics
+from federate.server.observing import Observer
 from federate.server.overview import add_overview
 from federate.server.problems import translate_errors
 from federate.server.proposals import add_proposals
@@ -34,16 +38,17 @@ from federate.server.sparql import add_sparql
 from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
 from federate.server.validation import add_validation
-from federate.server.warming import keep_warm
+from federate.server.warming import Warmer
 from federate.server.workbench import add_files, add_workbench
+
+_LAST_WORDS = 0.2  # seconds for requests that outlasted the grace to say so, and to end their queries
 
 
 def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
     share = (settings.memory or default_memory()) // len(settings.folders)
     memory = share // settings.workers
     federations = [Federation(folder, memory=memory) for folder in settings.folders]
-    for federation in federations:
-        federation.snapshot()
+    warmers = {federation: Warmer(federation) for federation in federations}
     jobs = {federation: Jobs(federation.folder, share // MOST_RUNNING) for federation in federations}
 
     @asynccontextmanager
@@ -52,31 +57,37 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
         threading.Thread(target=sessions.keep_tidy, args=[stop]).start()
         for federation in federations:
             # Not a daemon: the interpreter must not end while this is inside DuckDB.
-            threading.Thread(target=keep_warm, args=(federation, stop)).start()
+            threading.Thread(target=warmers[federation].keep_warm, args=[stop]).start()
             threading.Thread(target=jobs[federation].keep_tidy, args=[stop]).start()
         try:
             yield
         finally:
             stop.set()
+            if any(task.cancelling() for task in asyncio.all_tasks()):
+                await asyncio.sleep(_LAST_WORDS)
+            if settings.workers > 1:
+                log.leave(0)
 
     answers = Answers(settings)
     apps = {
-        federation.folder.name: _app_of(federation, answers, jobs[federation], settings)
+        federation.folder.name: _app_of(federation, answers, jobs[federation], warmers[federation], settings)
         for federation in federations
     }
     doors = {federation.folder.name: Door(federation, settings, sessions) for federation in federations}
     for name, door in doors.items():
         add_signing_in(apps[name], door, doors.values())
-    app = _listing(apps, doors) if len(apps) > 1 else next(iter(apps.values()))
+    app = _listing(apps, doors, list(warmers.values())) if len(apps) > 1 else next(iter(apps.values()))
     app.router.lifespan_context = lifespan
-    app.add_middleware(BodyLimit)
+    app.add_middleware(BodyLimit, settings)
     app.add_middleware(Access, settings, doors)
     # Outside the application, so that they also reach its reply to an unexpected failure.
-    return SafeHeaders(CrossOrigin(app, settings))
+    return SafeHeaders(Observer(CrossOrigin(app, settings), settings, apps))
 
 
-def _app_of(federation: Federation, answers: Answers, jobs: Jobs, settings: Settings) -> FastAPI:
-    app = _bare_app("/openapi.json")
+def _app_of(
+    federation: Federation, answers: Answers, jobs: Jobs, warmer: Warmer, settings: Settings
+) -> FastAPI:
+    app = _bare_app("/openapi.json", [warmer])
     add_sparql(app, federation, answers)
     add_editing(app, federation, answers)
     add_entities(app, federation)
@@ -90,12 +101,13 @@ def _app_of(federation: Federation, answers: Answers, jobs: Jobs, settings: Sett
     add_validation(app, federation, answers)
     add_dedupe(app, jobs, answers)
     add_reconcile(app, federation, answers, settings)
+    add_metrics(app, federation, warmer, settings)
     add_workbench(app)
     return app
 
 
-def _listing(apps: dict[str, FastAPI], doors: dict[str, Door]) -> FastAPI:
-    app = _bare_app(None)
+def _listing(apps: dict[str, FastAPI], doors: dict[str, Door], warmers: list[Warmer]) -> FastAPI:
+    app = _bare_app(None, warmers)
     add_listing(app, doors)
     for name, inner in apps.items():
         app.mount(f"/{name}", inner)
@@ -103,7 +115,7 @@ def _listing(apps: dict[str, FastAPI], doors: dict[str, Door]) -> FastAPI:
     return app
 
 
-def _bare_app(openapi_url: str | None) -> FastAPI:
+def _bare_app(openapi_url: str | None, warmers: list[Warmer]) -> FastAPI:
     app = FastAPI(
         title="federate", version=version("federate"), docs_url=None, redoc_url=None, openapi_url=openapi_url
     )
@@ -112,6 +124,8 @@ def _bare_app(openapi_url: str | None) -> FastAPI:
     @app.get("/healthz")
     async def health() -> dict[str, str]:
         """Answers once a build is being served."""
+        if all(warmer.is_damaged for warmer in warmers):
+            raise HTTPException(503, "The ledger or the build cannot be read. The log says why.")
         return {"status": "ok"}
 
     return app

@@ -16,6 +16,7 @@ from starlette.types import Scope
 from federate.federation import Federation
 from federate.ledger.tokens import ADMINISTRATOR, ROLES, Role, Token, digest_of
 from federate.server.origins import is_direct, is_from_another_site, may_use_cookie
+from federate.server.rates import Throttle
 from federate.server.sessions import Session, Sessions
 from federate.server.settings import PREVIEW, TOKEN_VARIABLE, Settings, is_reconciliation
 
@@ -54,22 +55,25 @@ class Door:
         self._folder, self._tokens = str(federation.folder), federation.tokens
         secret = os.fsencode(os.environ.get(TOKEN_VARIABLE, ""))
         self._administrator = digest_of(secret) if secret else ""
+        self.throttle = Throttle(settings)
         self._known: tuple[object, dict[str, Token]] = None, {}
 
     async def caller(self, scope: Scope, headers: Headers, route: str) -> Caller:
         scheme, _, secret = headers.get("authorization", "").partition(" ")
         if scheme.lower() == "bearer":
-            session = await self.session_for(secret.encode("latin-1"))
+            session = await self.session_for(scope, secret.encode("latin-1"))
             return (session and await self.holder(session)) or Caller(has_wrong_token=True)
         cookie = self.cookie(scope, headers)
         session = self.sessions.find(cookie) if cookie and may_use_cookie(self.settings, headers) else None
         return (session and await self.holder(session)) or await self.stranger(headers, route)
 
-    async def session_for(self, secret: bytes, name: str | None = None) -> Session | None:
+    async def session_for(self, scope: Scope, secret: bytes, name: str | None = None) -> Session | None:
         """What a token's secret stands for, if anything."""
-        if hmac.compare_digest(digest := digest_of(secret.strip()), self._administrator):
-            return Session(self.name, None, name)
-        return Session(self.name, digest, None) if digest in await self._named() else None
+        session: Session | None = Session(self.name, None, name)
+        if not hmac.compare_digest(digest := digest_of(secret.strip()), self._administrator):
+            session = Session(self.name, digest, None) if digest in await self._named() else None
+        self.throttle.count_token(scope, digest, is_right=session is not None)
+        return session
 
     async def holder(self, session: Session) -> Caller | None:
         if session.federation != self.name:

@@ -11,7 +11,6 @@ from typing import Any, Literal, get_origin
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
-from starlette.requests import ClientDisconnect
 
 from federate.deadline import Deadline
 from federate.deduping.api import dedupe
@@ -20,7 +19,7 @@ from federate.deduping.worker import GROUPS, RESULT, REVIEW
 from federate.deduping.writing import written
 from federate.errors import ConfigError, LimitError
 from federate.ledger.tokens import ADMINISTRATOR
-from federate.server.bodies import LARGEST_UPLOAD, too_large
+from federate.server.bodies import LARGEST_UPLOAD, Nesting
 from federate.server.callers import Asking
 from federate.server.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
 from federate.server.dedupe_jobs import Job, Jobs, no_room
@@ -63,14 +62,9 @@ def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
             raise HTTPException(415, _UPLOADING)
         if filename is None and media_type in ("text/csv", "text/tab-separated-values"):
             filename = "upload.csv"
-        try:
-            if filename is None:
-                return await run_in_threadpool(_at_once, await _small_body(request), given)
-            job = await _uploaded(request, jobs, _checked_name(filename), Options.of(given), caller.author())
-        except RecursionError:
-            raise ConfigError("A value is nested too deeply.") from None
-        except ClientDisconnect:
-            raise ConfigError("The body was cut short.") from None
+        if filename is None:
+            return await run_in_threadpool(_at_once, await _small_body(request), given)
+        job = await _uploaded(request, jobs, _checked_name(filename), Options.of(given), caller.author())
         return JSONResponse(asdict(job), 202, {"Location": f"{request.url.path}/{job.id}"})
 
     @app.get("/api/dedupe")
@@ -129,8 +123,6 @@ def _checked_name(filename: str) -> str:
 
 
 async def _uploaded(request: Request, jobs: Jobs, filename: str, options: Options, owner: str) -> Job:
-    if int(request.headers.get("content-length", 0)) > LARGEST_UPLOAD:
-        raise too_large(LARGEST_UPLOAD)
     draft = await run_in_threadpool(jobs.draft, filename, options, owner)
     try:
         with draft.file.open("wb") as file:
@@ -158,6 +150,7 @@ async def _small_body(request: Request) -> bytes:
 def _at_once(body: bytes, given: Mapping[str, Any]) -> Response:
     if not body.lstrip().startswith((b"{", b"[")):
         raise ConfigError(f'The body is not JSON with "records". {_UPLOADING}')
+    Nesting().check(body)
     parsed_json(body, "The body")
     try:
         parsed = json.loads(body, parse_float=_number)

@@ -8,7 +8,6 @@ from fastapi import HTTPException, Request
 
 from federate.errors import QueryError
 from federate.query.datasets import Graphs
-from federate.query.limits import MAX_QUERY_BYTES, too_large
 from federate.sparql.parser import UPDATE_REFUSAL
 
 # A format's own media type comes first, and then those that clients also ask for it by.
@@ -24,7 +23,6 @@ MEDIA_TYPES = {
 }
 FORM, DIRECT = "application/x-www-form-urlencoded", "application/sparql-query"
 _NO_GRAPH = ("", "urn:x-rdflib:default")  # what forms and rdflib send for the usual default graph
-_LARGEST_BODY = 3 * MAX_QUERY_BYTES + 65_536  # a form spells each byte with up to three
 
 
 @dataclass(frozen=True)
@@ -100,9 +98,5 @@ async def _posted(request: Request) -> dict[str, list[str]]:
     charsets = [parameter[8:].strip('"') for parameter in parameters if parameter.startswith("charset=")]
     if media not in (FORM, DIRECT) or set(charsets) - {"utf-8", "utf8", "us-ascii"}:
         raise HTTPException(415, f"Post a query as {DIRECT} or as {FORM}, in UTF-8.")
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _LARGEST_BODY:
-            raise too_large()
-    return _fields(bytes(body)) if media == FORM else {"query": [body.decode("utf-8-sig")]}
+    body = await request.body()
+    return _fields(body) if media == FORM else {"query": [body.decode("utf-8-sig")]}

@@ -26,7 +26,7 @@ from federate.reconcile.preview import (
 from federate.reconcile.queries import LONGEST_TEXT, read_batch, read_extension
 from federate.reconcile.reconciling import reconcile
 from federate.reconcile.terms import Terms
-from federate.server.bodies import LARGEST_PROBE, too_large
+from federate.server.bodies import Nesting
 from federate.server.protocol import FORM
 from federate.server.settings import Settings
 from federate.server.stewardship import Offset
@@ -132,11 +132,7 @@ def add_reconcile(app: FastAPI, federation: Federation, answers: Answers, settin
 
 
 async def _fields(request: Request) -> dict[str, str]:
-    body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > LARGEST_PROBE:
-            raise too_large(LARGEST_PROBE)
+    body = await request.body()
     if body and request.headers.get("content-type", "").partition(";")[0].strip().lower() != FORM:
         raise HTTPException(415, f"Post `queries` or `extend` as a field of {FORM}.")
     try:
@@ -146,4 +142,6 @@ async def _fields(request: Request) -> dict[str, str]:
         raise ConfigError("The request is not UTF-8.") from None
     if body and fields.keys().isdisjoint(_FIELDS):
         raise ConfigError("The form has no field `queries` or `extend`.")
+    for name in _FIELDS:
+        Nesting().check(fields.get(name, "").encode())
     return fields

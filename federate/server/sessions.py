@@ -6,13 +6,9 @@ Each file is named by its secret's digest. They lie outside the federation, whic
 import json
 import os
 import secrets
-import shutil
-import signal
-import tempfile
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -82,25 +78,6 @@ class Sessions:
 
     def _file(self, secret: str, kind: str) -> Path:
         return self._folder / f"{digest_of(secret.encode(errors='replace'))}.{kind}"
-
-
-@contextmanager
-def session_folder() -> Iterator[str]:
-    """A new folder for this user alone, which lasts as long as the block."""
-    folder = tempfile.mkdtemp(prefix="federate-sessions-")
-
-    def terminate(number: int, _: object) -> None:
-        """Uvicorn raises the signal again once it has stopped, and that skips every `finally`."""
-        shutil.rmtree(folder, ignore_errors=True)
-        signal.signal(number, signal.SIG_DFL)
-        signal.raise_signal(number)
-
-    before = signal.signal(signal.SIGTERM, terminate)
-    try:
-        yield folder
-    finally:
-        signal.signal(signal.SIGTERM, before)
-        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _read(path: Path) -> Session | None:

@@ -26,6 +26,8 @@ class Settings:
     public: bool = False
     public_url: str | None = None  # where a proxy shows the server's root, with no slash at the end
     origins: list[str] = field(default_factory=list)  # whose pages may call /reconcile
+    max_rate: int = 10_000  # a second; more than a worker can answer
+    grace: int = 8  # seconds, so that it stops within the 10 that Docker allows
 
     @cached_property
     def is_private(self) -> bool:

@@ -54,7 +54,8 @@ def add_signing_in(app: FastAPI, door: Door, doors: Iterable[Door]) -> None:
             begun = {one: Session(one.name, None, login_name()) for one in doors}
         elif given.token is not None and given.code is None:
             name = checked_name(given.name) if given.name and given.name.strip() else None
-            if not (found := await door.session_for(given.token.encode(errors="surrogatepass"), name)):
+            token = given.token.encode(errors="surrogatepass")
+            if not (found := await door.session_for(request.scope, token, name)):
                 raise HTTPException(401, WRONG_TOKEN, CHALLENGE)
             begun = {door: found}
         else:

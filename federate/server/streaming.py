@@ -1,18 +1,20 @@
 """Runs queries off the event loop, streams their answers, and stops them when no one is waiting."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 from types import MappingProxyType
 from typing import NamedTuple
 
-from fastapi import HTTPException, Response
-from starlette.types import Receive, Scope, Send
+from fastapi import Response
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from federate.deadline import Deadline
 from federate.errors import FederateError
+from federate.server.meters import queries_of
 from federate.server.settings import Settings
 
 
@@ -38,7 +40,9 @@ class Answers:
     def response(self, answer: Callable[[Deadline], Answer]) -> Response:
         return _Deferred(partial(self._serve, answer))
 
-    async def _serve(self, answer: Callable[[Deadline], Answer], receive: Receive, send: Send) -> None:
+    async def _serve(
+        self, answer: Callable[[Deadline], Answer], scope: Scope, receive: Receive, send: Send
+    ) -> None:
         if self._running >= self._settings.max_queries:
             detail = (
                 f"The limit of {self._settings.max_queries} concurrent queries (--max-queries) is reached."
@@ -47,11 +51,13 @@ class Answers:
         deadline = Deadline(self._settings.timeout)
         reader = _Reader(answer, deadline)
         self._running += 1
+        (in_progress := queries_of(scope["federation"])).inc()
         hang_up = asyncio.ensure_future(_cancel_on_hang_up(receive, deadline))
         try:
             await self._send(reader, deadline, send)
         finally:
             self._running -= 1
+            in_progress.dec()
             hang_up.cancel()
             if not reader.is_done:
                 deadline.cancel()
@@ -121,15 +127,16 @@ class _Reader:
 class _Deferred(Response):
     """A response whose status is not known until its query has begun to answer."""
 
-    def __init__(self, serve: Callable[[Receive, Send], Awaitable[None]]) -> None:
+    def __init__(self, serve: ASGIApp) -> None:
         super().__init__()
         self._serve = serve
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self._serve(receive, send)
+        await self._serve(scope, receive, send)
 
 
 async def _cancel_on_hang_up(receive: Receive, deadline: Deadline) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
+    with suppress(HTTPException):  # a body that no one asked for has passed a limit
+        while (await receive())["type"] != "http.disconnect":
+            pass
     deadline.cancel()

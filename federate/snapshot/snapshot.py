@@ -18,7 +18,7 @@ import numpy as np
 
 from federate.compiler.dataset import Dataset, Statements
 from federate.database import Database
-from federate.errors import DataError, require_utf8
+from federate.errors import StoreError, require_utf8
 from federate.ledger import incoming
 from federate.ledger.ledger import Head, head_of
 from federate.rdf.dictionary import Dictionary
@@ -101,7 +101,7 @@ class Snapshot:
             except (OSError, ValueError, duckdb.Error):
                 if builds.ledger.head().build != head.build:
                     continue  # newer builds have replaced it meanwhile
-            raise DataError("The last build is damaged, or from another version. Run `federate build`.")
+            raise StoreError("The last build is damaged, or from another version. Run `federate build`.")
 
     def after(self, head: Head, patch: Patch) -> Snapshot:
         tables = self.tables.patched(patch)

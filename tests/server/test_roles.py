@@ -21,6 +21,7 @@ LEAST_ROLE = {
         GET /api/decisions, GET /api/decisions/{id}, GET /api/review, GET /api/changes, POST /api/match,
         GET /api/proposals, POST /api/proposals, GET /api/overview, GET /api/labels, GET /api/model,
         GET /api/queries, GET /api/answer, GET /api/quality/latest, GET /api/quality/violations,
+        GET /metrics,
         GET /reconcile, POST /reconcile, GET /reconcile/properties, GET /reconcile/preview,
         GET /reconcile/view, GET /reconcile/flyout/{kind}, GET /reconcile/suggest/entity,
         GET /reconcile/suggest/type, GET /reconcile/suggest/property""",
