@@ -66,7 +66,7 @@ def write_remains(builds: Builds, file: Path) -> None:
 
 def files_of(ledger: Ledger) -> dict[str, Path]:
     """All beside the database, by path in ledger/. Hidden ones are drafts."""
-    found = {}
+    found: dict[str, Path] = {}
     for folder, folders, names in os.walk(ledger.folder, onerror=_raise, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".") and name != "lost+found"]
         paths = [Path(folder, name) for name in names if not name.startswith((".", DATABASE))]

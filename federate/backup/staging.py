@@ -51,7 +51,7 @@ class Stage:
         file, about, config = self._archive.file, self._archive.about, self.project.config
         if about.base != config.base:
             raise ConfigError(
-                f"{file} is of another federation: its base is {about.base}, and this one's is {config.base}. "
+                f"{file} is of another federation: its base is {about.base}, and not {config.base}. "
                 "If `base` has changed, set it back for the restore."
             )
         if about.sources and config.sources.keys().isdisjoint(about.sources):
@@ -87,5 +87,5 @@ class Stage:
         except FederateError:
             remedy = "Set `hash_key` as it was" if about.key_is_outside else "Take out `hash_key`"
             raise ConfigError(
-                f"The IRIs in {self._archive.file} were minted with another hash key. {remedy} in {FILE_NAME}."
+                f"The IRIs in {self._archive.file} were minted with another hash key. {remedy}."
             ) from None
