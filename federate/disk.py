@@ -1,5 +1,6 @@
 """Writes that a crash leaves either undone or complete."""
 
+import errno
 import gzip
 import os
 import secrets
@@ -9,7 +10,7 @@ from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from federate.errors import ConfigError
+from federate.errors import ConfigError, DataError
 
 DOUBLE_EXTENSIONS = {".sssom.tsv": "sssom", ".alignment.rdf": "alignment", ".alignment.xml": "alignment"}
 
@@ -57,7 +58,7 @@ def write_out(output: str | os.PathLike[str] | BinaryIO, chunks: Iterable[bytes]
 
 def write_new(path: Path, text: str) -> None:
     """Creates a file that only its owner can read, unless another process has just done so."""
-    with _draft(path) as draft, suppress(FileExistsError):
+    with _room_for(path), _draft(path) as draft, suppress(FileExistsError):
         draft.touch(0o600)
         draft.write_text(text, encoding="utf-8")
         sync(draft)
@@ -67,9 +68,12 @@ def write_new(path: Path, text: str) -> None:
 
 def private_folder(folder: Path) -> None:
     """Creates a folder that git leaves out, since it will hold personal data."""
-    if not folder.is_dir():
-        folder.mkdir(exist_ok=True)
-        (folder / ".gitignore").write_text("*\n")
+    ignoring = folder / ".gitignore"
+    # A full disk or a crash may have left it empty.
+    if not folder.is_dir() or (ignoring.is_file() and not ignoring.stat().st_size):
+        with _room_for(folder):
+            folder.mkdir(exist_ok=True)
+            ignoring.write_text("*\n")
         sync(folder.parent)
 
 
@@ -80,6 +84,16 @@ def sync(path: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+@contextmanager
+def _room_for(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise DataError(f"Cannot write {path}. Is the disk full? {error.strerror}.") from None
+        raise
 
 
 @contextmanager
