@@ -24,12 +24,13 @@ class DataError(FederateError):
 
 
 class HeldError(DataError):
-    """A refresh looks like an accident, and was not published. The reasons quote no source's values."""
+    """A refresh looks like an accident, and was not published. Only `details` may quote a source."""
 
     http_status = 409
 
-    def __init__(self, reasons: Sequence[str]) -> None:
+    def __init__(self, reasons: Sequence[str], details: Sequence[str] = ()) -> None:
         listed = "".join(f"\n  - {reason}" for reason in reasons)
+        listed += "".join(f"\n{detail}" for detail in details)
         super().__init__(
             f"The refresh is held, and nothing was published.{listed}\n"
             "`federate build --dry-run` shows what it would change. "

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
     from federate.backup.archive import Backup
     from federate.backup.restoring import Restored
+    from federate.building.rolling_back import RolledBack
     from federate.evaluate.scoring import Evaluation
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
@@ -109,6 +110,12 @@ class Federation:
         from federate.config.project import Project
 
         return restore(Project.load(self.folder), Path(file), Order(progress, accept=accept), force)
+
+    def rollback(self, progress: Callable[[str], None] = lambda _: None) -> RolledBack:
+        """Makes the previous build current again, with all that was decided and pushed since."""
+        from federate.building.rolling_back import roll_back
+
+        return roll_back(self.folder, progress)
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None
@@ -458,6 +465,41 @@ class Federation:
             source,
             removals(self.snapshot(), source, [keys] if isinstance(keys, str) else keys, _author(author)),
         )
+
+    def holdings(
+        self,
+        iris: str | Sequence[str],
+        output: Output | None = None,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> Survey:
+        """Its `held` is all that erasing these people would take. That also goes to `output`, as JSON."""
+        from federate.erasing.surveying import survey
+
+        seen = survey(self.snapshot(), [iris] if isinstance(iris, str) else iris, progress)
+        if output is not None:
+            self._spare_inputs(output)
+            write_out(output, [seen.held.as_json()])
+        return seen
+
+    def erase(
+        self,
+        iris: str | Sequence[str] | Survey,
+        *,
+        author: str | None = None,
+        accept: bool = False,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> Erased:
+        """Erases people for good, given their IRIs or their `holdings`. It asks nothing."""
+        from federate.building.order import Order
+        from federate.erasing.running import erase
+
+        seen = self.holdings(iris, None, progress) if isinstance(iris, Sequence) else iris
+        return erase(self.snapshot, seen, _author(author), Order(progress, accept=accept))
+
+    def erasures(self) -> list[Entry]:
+        from federate.erasing.audit import entries
+
+        return entries(self._builds.ledger)
 
     def snapshot(self) -> Snapshot:
         """The latest build, which is made first if there is none, with all that was written since."""

@@ -53,7 +53,7 @@ def inputs_fingerprint(project: Project) -> str:
         *list_folder(project.folder, "ontologies"),
     ]
     settings = project.config.model_dump_json(
-        exclude={"hash_key": True, "services": True, "sources": {"__all__": _LOCATIONS}}
+        exclude={"hash_key": True, "services": True, "guards": True, "sources": {"__all__": _LOCATIONS}}
     )
     # A server's address counts only through the time of the file that has it.
     edited = [stamp_of(project.folder / FILE_NAME)] * any(source.is_remote for source in sources)

@@ -4,11 +4,14 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
+from federate.building.guarding import Guard
 from federate.building.linking import link
 from federate.building.order import Job
 from federate.building.sourcing import Sourced, lift_sources
 from federate.building.storing import store
 from federate.disk import sync
+from federate.erasing.barring import sifted_links
+from federate.erasing.marks import Marks
 from federate.errors import ConfigError
 from federate.fingerprint import engine, source_fingerprint, with_models
 from federate.ledger.ledger import Transaction
@@ -33,12 +36,15 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
     stamps = {name: source_fingerprint(project, name) for name in config.sources}
     lifters, golden = [Lifter(project, name, job.keyed_hash) for name in config.sources], golden_rules(config)
     linksets = read_linksets(project.folder, config.all_prefixes, config.base)
+    linksets = sifted_links(Marks.load(project.home), linksets)
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
     inherited = Inheritance(job.builds.ledger, transaction, policy, linksets, job.order.pushing, renames)
 
     sourced = lift_sources(job, lifters, inherited)
     corpus, named = sourced.corpus, dict(zip(policy.sources, sourced.lifted, strict=True))
     given = inherited.numbered(corpus, sourced.inherited_ids)
+    guard = Guard(job, sourced, given.past)
+    guard.check_sources(lifters, renames)
     warnings = [
         *given.warnings,
         *check_golden(golden, corpus, {iri for known in sourced.live.values() for iri in known.predicates}),
@@ -52,6 +58,7 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
         corpus.dictionary, corpus.records, corpus.is_referred, given.same, given.different, matched
     )
     resolution = resolve(policy, evidence, given.past, inherited.version + 1)
+    guard.check_entities(resolution.entities)
     held = [
         *sourced.kept_apart(policy.sources),
         *resolution.held,
@@ -59,7 +66,7 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
     ]
 
     job.progress("Writing the merged view")
-    if not inherited.build:
+    if not (inherited.build or job.order.dry_run):
         with job.builds.ledger.writing():
             pass  # so that history is never there without its ledger
     with disk_errors():
@@ -89,6 +96,8 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
             stamps=stamps,
             readings=sourced.readings,
             recipes=linked.recipes,
+            sizes=guard.sizes,
+            intake=guard.intake,
             engine=engine(),
             version=inherited.version,
             files=sizes_in(folder),
@@ -103,7 +112,9 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
             sync(path)
     standing = {name: one.keyed.standing for name, one in named.items() if one.keyed}
     changes = list(events(given.past, resolution.entities))
-    return Built(folder, manifest, inherited.version, given.past, changes, standing, linked.trained)
+    return Built(
+        folder, manifest, inherited.version, given.past, changes, standing, linked.trained, guard.reasons
+    )
 
 
 def _on_inheritance(

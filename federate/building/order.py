@@ -26,6 +26,7 @@ class Order:
     pushing: Mapping[str, Sequence[Push]] = field(default_factory=dict)  # stored only if it succeeds
     accept: bool = False  # it publishes what the guards would hold
     dry_run: bool = False
+    erasing: bool = False  # it finishes an erasure
 
 
 class LastBuild(NamedTuple):
@@ -46,7 +47,7 @@ class Job:
     def __init__(self, project: Project, order: Order, builds: Builds, folder: Path) -> None:
         self.project, self.order, self.builds, self.folder = project, order, builds, folder
         self.config, self.progress, self.last = project.config, order.progress, builds.last_manifest()
-        self.keyed_hash = KeyedHash(project, self.last.key_check if self.last else None)
+        self.keyed_hash = KeyedHash(project, self.last.key_check if self.last else None, order.dry_run)
         self.hierarchy = read_hierarchy(project.folder, self.config.base)
         self.sides = {
             name: sides_of(self.config, name, linkmap, self.hierarchy)

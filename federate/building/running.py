@@ -8,14 +8,17 @@ from federate.building.making import make
 from federate.building.order import Job, Order, UnchangedError
 from federate.building.recording import Recorder
 from federate.config.project import Project
+from federate.erasing import audit
+from federate.erasing.finishing import finish_erasures
 from federate.errors import ConfigError, FederateError
 from federate.ledger.models import installing
 from federate.ledger.renaming import rename
-from federate.snapshot.builds import Builds
+from federate.ledger.retiring import Retired
+from federate.snapshot.builds import Builds, disk_errors
 from federate.snapshot.manifest import Account
 from federate.steward.draft import NeedsBuildError
 from federate.steward.inheritance import RenamedError
-from federate.steward.publishing import publish
+from federate.steward.publishing import Built, publish
 
 
 def refresh(folder: Path, order: Order) -> Account:
@@ -37,6 +40,10 @@ def build(project: Project, order: Order) -> Account:
         project.secrets.hidden_in_errors(),
         builds.locked(lambda: order.progress("Waiting for another build")),
     ):
+        if order.dry_run:
+            from federate.building.rehearsing import rehearse  # slow to import
+
+            return rehearse(project, order, builds)
         recorder = Recorder(builds)
         try:
             account = _attempt(project, order, builds)
@@ -48,10 +55,13 @@ def build(project: Project, order: Order) -> Account:
 
 
 def _attempt(project: Project, order: Order, builds: Builds) -> Account:
+    if audit.is_pending(builds.ledger):
+        return finish_erasures(project, order, builds)
     try:
         with builds.draft() as folder:
             built = make(Job(project, order, builds, folder))
             with installing(project.home, built.models), builds.ledger.writing() as transaction:
+                _retire(builds, Retired.of(transaction), built)
                 publish(transaction, built)
     except UnchangedError as same:
         return replace(same.account, unchanged=True)
@@ -59,8 +69,17 @@ def _attempt(project: Project, order: Order, builds: Builds) -> Account:
         # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
         renames = error.sources if isinstance(error, RenamedError) else {}
         with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
+            retired = replace(Retired.of(transaction), renames=renames)
             rename(transaction, project.config.base, renames)
             built = make(Job(project, order, builds, folder), transaction, renames)
             after.enter_context(installing(project.home, built.models))
+            _retire(builds, retired, built)
             publish(transaction, built)
     return built.manifest.account
+
+
+def _retire(builds: Builds, retired: Retired, successor: Built) -> None:
+    if retired.build and builds.folder_of(retired.build).is_dir():
+        file = builds.retirement(retired.build, successor.folder.name)
+        with disk_errors():
+            replace(retired, trained=list(successor.models)).save(file)

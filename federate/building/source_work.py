@@ -40,7 +40,8 @@ class SourceWork:
     def lift(self, screen: "Screen | None", pool: Executor) -> None:
         job, lifter, began = self._job, self.lifter, now()
         job.progress(f"Lifting {lifter.name}")
-        lifted = lifter.read(job.last.columns_of(lifter.name) if job.last else (), job.matched, self._pushes)
+        columns = job.last.columns_of(lifter.name) if job.last and not job.order.accept else ()
+        lifted = lifter.read(columns, job.matched, self._pushes)
         if screen and lifter.source.is_screened:
             job.progress(f"Checking {lifter.name}")
             screen.apply(lifter, lifted)

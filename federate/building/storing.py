@@ -50,10 +50,11 @@ def store(
     # Compressing the view leaves a core half idle.
     with ThreadPoolExecutor(1) as pool:
         published = entities.history, entities.dictionary, sources
-        beside = [
-            pool.submit(history.write_files, job.builds.ledger.folder, job.folder.name, *published),
-            pool.submit(write_tables),
-        ]
+        beside = [pool.submit(write_tables)]
+        if not job.order.dry_run:
+            beside += [
+                pool.submit(history.write_files, job.builds.ledger.folder, job.folder.name, *published)
+            ]
         del published
         copied = [[] if at in sourced.live else own for at, own in enumerate(corpus.sources)]
         predicates = writing.write_database(

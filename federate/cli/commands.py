@@ -9,8 +9,10 @@ import typer
 
 from federate.cli import (
     backups,
+    building,
     dedupe,
     drafting,
+    erasing,
     evaluating,
     proposing,
     quality,
@@ -21,7 +23,7 @@ from federate.cli import (
     validating,
 )
 from federate.cli.messages import warn
-from federate.cli.options import Class, Limit, Memory, Name, Offset, Style, build_now, built, report
+from federate.cli.options import Class, Limit, Memory, Name, Offset, Style, built, report
 from federate.cli.reports import Reports
 from federate.errors import ConfigError
 from federate.federation import Federation
@@ -30,9 +32,11 @@ app = typer.Typer(
     no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 app.add_typer(drafting.app)
+app.add_typer(building.app)
 app.add_typer(stewarding.app)
 app.add_typer(proposing.app)
 app.add_typer(tokens.app)
+app.add_typer(erasing.app)
 app.add_typer(backups.app)
 app.add_typer(dedupe.app)
 app.add_typer(evaluating.app)
@@ -66,16 +70,6 @@ def _start(
 ) -> None:
     """Merge records about the same things from many sources, and query the result."""
     context.obj = folder
-
-
-@app.command()
-def build(
-    context: typer.Context,
-    retrain: Annotated[bool, typer.Option("--retrain", help="Train the learned LinkMaps anew.")] = False,
-    full: Annotated[bool, typer.Option("--full", help="Take nothing from the last build.")] = False,
-) -> None:
-    """Lift, match and merge what has changed, and publish the result."""
-    build_now(Federation(context.obj), retrain=retrain, full=full)
 
 
 @app.command()

@@ -7,6 +7,7 @@ from typing import Annotated, Self, TypeVar
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
 from federate.config.golden import Survivorship
+from federate.config.guards import Guards
 from federate.config.linkmaps import LinkMap
 from federate.config.remote import Service
 from federate.config.sources import Source
@@ -50,6 +51,7 @@ class Config(Strict):
     services: dict[str, Service] = Field(default_factory=dict)
     golden: dict[str, Survivorship] = Field(default_factory=dict)
     quality: QualitySettings = Field(default_factory=QualitySettings)
+    guards: Guards = Field(default_factory=Guards)
 
     @property
     def all_prefixes(self) -> dict[str, str]:
@@ -96,6 +98,7 @@ class Config(Strict):
                     )
         for name, survivorship in self.golden.items():
             self._check_sources(f"golden.{name}", survivorship.prefer)
+        self._check_sources("guards.sources", self.guards.sources)
         self._check_sources("quality.reference", filter(None, [self.quality.reference]))
         return self
 

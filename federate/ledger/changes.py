@@ -7,7 +7,7 @@ from typing import Literal
 
 from federate.ledger.ledger import Transaction, now
 
-Cause = Literal["build", "decision", "undo", "rows"]
+Cause = Literal["build", "decision", "undo", "rows", "rollback"]
 
 
 @dataclass(frozen=True)

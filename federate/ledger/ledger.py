@@ -56,8 +56,14 @@ CREATE INDEX proposals_by_decision ON proposals (decision) WHERE decision IS NOT
 CREATE INDEX proposals_by_author ON proposals (state, author);
 CREATE INDEX proposals_by_pair ON proposals (state, a, b);
 CREATE TABLE proposed (record TEXT, proposal INTEGER, PRIMARY KEY (record, proposal)) WITHOUT ROWID;
+CREATE TABLE rollbacks (intake TEXT PRIMARY KEY, time TEXT NOT NULL);
 CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, created TEXT NOT NULL, digest TEXT NOT NULL);
 CREATE TABLE revoked (digest TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE erasures (id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL, counts TEXT NOT NULL,
+    finished_at TEXT);
+CREATE TABLE erasure_key (secret BLOB NOT NULL);
+CREATE TABLE erased (kind TEXT, digest BLOB, hint INTEGER NOT NULL, spared TEXT NOT NULL,
+    pending INTEGER NOT NULL, PRIMARY KEY (kind, digest)) WITHOUT ROWID;
 PRAGMA user_version = {FORMAT}
 """
 

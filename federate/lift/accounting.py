@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from federate.cleaning.columns import map_distinct
-from federate.errors import ConfigError, DataError, suggestion
+from federate.errors import ConfigError, suggestion
 from federate.lift.mappings import Rule
 from federate.lift.probes import Probe
 from federate.lift.rows import Rows
@@ -18,6 +18,7 @@ from federate.records import Ids
 from federate.sparql import algebra as a
 
 _EXAMPLES = 3
+WAS_THERE = "though the last build had"  # the guards then hold a build
 # `rejected` marks a row that gave no statement at all.
 PROBLEMS = pa.schema(
     {"file": pa.string(), "line": pa.int64(), "rejected": pa.bool_(), "reason": pa.large_string()}
@@ -60,9 +61,8 @@ def check_columns(
         problem = f"Source '{source}': {rule.label} reads ?{name}, but {table.label} has no such column"
         remedy = suggestion(name, table.columns) or f" Its columns are: {', '.join(table.columns)}."
         if name in last_columns:
-            raise DataError(
-                f"{problem}, though the last build had. Restore it, or change the mapping.{remedy}"
-            )
+            yield f"{problem}, {WAS_THERE}.{remedy}"
+            continue
         if is_empty:
             raise ConfigError(f"{problem}, and so the rule yields nothing.{remedy}")
         yield f"{problem}.{remedy}"

@@ -36,6 +36,10 @@ class TableLift:
         source = self.config.sources[self.name]
         if not self.rules:
             raise ConfigError(f"Source '{self.name}' is a table, so it needs a `mapping` in federation.toml.")
+        for table in (table for table in rows.files if not table.columns):
+            raise DataError(
+                f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."
+            )
         key = source.key and variable_name(source.key)
         if key and (table := rows.absent.get(key)):
             problem = f"the key '{source.key}' is not a column of {table.label}"
@@ -45,10 +49,6 @@ class TableLift:
             raise ConfigError(
                 f"Source '{self.name}': the mapping reads an array, which gives a record several rows, "
                 "so ?ROWNUM does not identify it. Use a key, or read single items, as in ?emails_at0."
-            )
-        for table in (table for table in rows.files if not table.columns):
-            raise DataError(
-                f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."
             )
 
     def evaluator(self, rows: Rows) -> Evaluator:

@@ -19,8 +19,8 @@ _KIND, FORMAT = "federate-hash-key", 1
 class KeyedHash:
     """HMAC-SHA256. `last_check` is the `check` of the key that the last build used, if it used one."""
 
-    def __init__(self, project: Project, last_check: str | None) -> None:
-        self._project, self._last_check = project, last_check
+    def __init__(self, project: Project, last_check: str | None, is_trial: bool = False) -> None:
+        self._project, self._last_check, self._is_trial = project, last_check, is_trial
 
     def __call__(self, text: str) -> str | None:
         return hmac.digest(self.key, text.encode(), "sha256").hex() if text.strip() else None
@@ -52,6 +52,8 @@ class KeyedHash:
                     f"{KEY_FILE} is missing, and the last build minted IRIs with it",
                     ", or delete .federate/ to accept new IRIs",
                 )
+            if self._is_trial:
+                return secrets.token_hex(32).encode()
             private_folder(path.parent)
             write_new(path, f"{_KIND}-{FORMAT} {secrets.token_hex(32)}\n")
         return read_key(path)

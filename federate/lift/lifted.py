@@ -67,6 +67,7 @@ class Lifted:
     live: Live | None = None
     keyed: Keyed | None = None
     screened: Screened | None = None
+    own_rows: int = 0  # of a table, before any push
     is_reused: bool = False  # from the last build
 
     def hand_over(self) -> list[Fragment]:

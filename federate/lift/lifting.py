@@ -12,6 +12,8 @@ import pyarrow as pa
 from federate.compiler.delegate import connect_for_queries
 from federate.config.project import Project
 from federate.database import Database
+from federate.erasing.marks import Marks
+from federate.erasing.sieve import sift, without_keys
 from federate.errors import ConfigError, choices
 from federate.lift import accounting
 from federate.lift.evaluation import Evaluator, NoInput, whole
@@ -76,6 +78,10 @@ class Lifter:
         inputs = [variable.name for rule in self.rules for variable in rule.inputs if variable != ROW]
         return list(dict.fromkeys([*inputs, *([self.key] if self.key else [])]))
 
+    @cached_property
+    def erased(self) -> Marks:
+        return Marks.load(self._project.home)
+
     @property
     def numbers_rows(self) -> bool:
         return any(rule.numbers_rows for rule in self.rules)
@@ -116,7 +122,9 @@ class Lifter:
         first = next(parts)
         if not isinstance(first, Table):
             graphs = self._all(Graph, chain([first], parts))
-            return lift_graphs(self.name, graphs, self._written, self._functions)
+            lifted = lift_graphs(self.name, graphs, self._written, self._functions)
+            sift(self.erased, self.name, lifted, None, self.source.live)
+            return lifted
         rows = load_rows(self._all(Table, chain([first], parts)), names, self.source)
         lift = self._table_lift()
         lift.check(rows)
@@ -124,7 +132,7 @@ class Lifter:
         settled = settle(self._written, lambda: lift.evaluator(rows), rows)
         self.rules = settled.rules
         lifted = self._lift_table(replace(lift, rules=self.rules), rows, last_columns, matched, pushes)
-        lifted.conventions = settled.conventions
+        lifted.conventions, lifted.own_rows = settled.conventions, len(rows)
         lifted.warnings += settled.warnings
         lifted.headers, lifted.files = rows.headers, [file.label for file in rows.files]
         del self._database  # it holds on to the cells
@@ -201,7 +209,9 @@ class Lifter:
         pushes: Sequence[Push],
     ) -> Lifted:
         if self.source.live or not (self.key and (matched or pushes)):
-            return lift.run(rows, last_columns, matched, self.name)
+            lifted = lift.run(rows, last_columns, matched, self.name)
+            sift(self.erased, self.name, lifted, self.key, self.source.live)
+            return lifted
         if pushes and self.numbers_rows:
             raise ConfigError(
                 f"Source '{self.name}' has pushed rows, which have no ?ROWNUM. Map its key instead."
@@ -219,9 +229,12 @@ class Lifter:
             keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(self.key))])
 
         lifted = lift.run(rows, last_columns, matched, self.name)
+        is_forgotten = sift(self.erased, self.name, lifted, self.key, False)
         is_local = all(rule.reads_rows_alone for rule in self.rules)
         provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
         lifted.keyed = Keyed(digested, *own, pushes, provenance, keys[rows.positions(lifted.problems)])
+        if is_forgotten is not None:
+            lifted.keyed = without_keys(lifted.keyed, keys[is_forgotten])
         if stale:
             lifted.warnings.append(
                 f"Source '{self.name}' has changed its own rows for {len(stale):,} pushed key(s), "

@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 
 from federate.config.project import Project
@@ -10,6 +9,8 @@ from federate.errors import FederateError
 from federate.fingerprint import fingerprint
 from federate.overview.counts import Figures, figures
 from federate.overview.sources import SourceState, source_states
+from federate.snapshot.attempts import Attempt
+from federate.snapshot.builds import Builds, began_at
 from federate.snapshot.snapshot import Snapshot
 
 # The folders of an absolute path, where it starts a word. An IRI has its scheme before its first slash.
@@ -23,6 +24,7 @@ class Overview(Figures):
     current: bool  # none of the files that it read has changed
     sources: list[SourceState]
     warnings: list[str]  # the build's
+    last_attempt: Attempt | None  # at a refresh
 
 
 def overview(snapshot: Snapshot) -> Overview:
@@ -30,16 +32,15 @@ def overview(snapshot: Snapshot) -> Overview:
         project = Project.load(snapshot.build.ledger.folder.parent)
     except FederateError:  # the last build still answers
         project = None
-    # A build's folder is named after the nanosecond at which it began.
-    began = datetime.fromtimestamp(int(snapshot.build.folder.name) // 10**9, UTC)
-    built_at, account = began.isoformat().replace("+00:00", "Z"), snapshot.manifest.account
+    account, builds = snapshot.manifest.account, Builds(snapshot.build.ledger.folder.parent)
     return Overview(
         **vars(figures(snapshot)),
-        built_at=built_at,
+        built_at=began_at(snapshot.build.folder),
         build_seconds=round(account.seconds, 1),
         current=project is not None and _is_current(snapshot, project),
         sources=source_states(snapshot, project),
         warnings=[_without_folders(warning, project) for warning in account.warnings],
+        last_attempt=builds.last_attempt(),
     )
 
 

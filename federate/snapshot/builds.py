@@ -4,6 +4,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
 from pathlib import Path
 
 import duckdb
@@ -11,8 +12,9 @@ import duckdb
 from federate.disk import private_folder
 from federate.errors import DataError
 from federate.ledger import incoming
-from federate.ledger.ledger import Ledger
+from federate.ledger.ledger import HISTORY, Ledger
 from federate.snapshot.attempts import Attempt, read_attempt
+from federate.snapshot.leases import delete_unless_leased
 from federate.snapshot.manifest import Manifest
 
 MANIFEST = "manifest.json"
@@ -67,20 +69,45 @@ class Builds:
     @contextmanager
     def draft(self) -> Iterator[Path]:
         """A new build's folder, which is deleted unless the block publishes it. Hold the lock."""
-        from federate.ledger.history import prune_files
-
-        last, build = self.ledger.head().build, self.folder_of(str(time.time_ns()))
+        if self.manifest():
+            self.prune()  # what a killed build left may be the space that this one needs
+        build = self.folder_of(str(time.time_ns()))
         build.mkdir(parents=True)
         try:
             yield build
         finally:
-            current = self.ledger.head().build
-            # The one before stays for a reader that has its name and has not yet opened it.
-            for other in build.parent.iterdir():
-                if other.name not in (last, current) and (current or other == build):
-                    shutil.rmtree(other, ignore_errors=True)
-            if current == build.name:
-                prune_files(self.ledger.folder, [last, current])
+            if self.ledger.head().build != build.name:
+                for folder in (build, self.ledger.folder / HISTORY / build.name):
+                    shutil.rmtree(folder, ignore_errors=True)
+            if self.manifest():
+                self.prune()
+
+    def retirement(self, build: str, successor: str) -> Path:
+        """The file with what a rollback from `successor` needs."""
+        return self.folder_of(build) / f"until-{successor}.json"
+
+    def way_back(self) -> Path | None:
+        """The previous build's `retirement`."""
+        name = self.retirement("*", str(self.ledger.head().build)).name
+        return next(self.folder.glob(f"builds/*/{name}"), None)
+
+    def prune(self) -> None:
+        """Leaves the current build, the previous one, and any that a process has open. Hold the lock."""
+        from federate.ledger.history import prune_files
+
+        way_back = self.way_back()
+        kept = [self.ledger.head().build, way_back.parent.name if way_back else None]
+        for file in set(self.folder.glob("builds/*/until-*.json")) - {way_back}:
+            file.unlink()
+        for folder in self.folder.glob("builds/*"):
+            if folder.name not in kept:
+                delete_unless_leased(folder)
+        prune_files(self.ledger.folder, kept)
+
+
+def began_at(build: Path) -> str:
+    """A build's folder is named after the nanosecond at which it began."""
+    return datetime.fromtimestamp(int(build.name) // 10**9, UTC).isoformat().replace("+00:00", "Z")
 
 
 def sizes_in(build: Path) -> dict[str, int]:

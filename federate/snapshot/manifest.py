@@ -3,15 +3,16 @@
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from federate.compiler.dataset import Statistics
 from federate.resolve.links import Origin, Rank
 from federate.resolve.policy import Policy
+from federate.snapshot.forecast import Forecast
 from federate.sparql.hierarchy import Hierarchy
 
 # A build of another format is rebuilt, since it holds nothing that the sources do not.
-FORMAT = 7
+FORMAT = 8
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,12 @@ class Account:
     warnings: list[str]
     seconds: float
     unchanged: bool = False  # nothing had changed, so this is the account of the build that stays
+    forecast: Forecast | None = None  # of a dry run
+
+
+class Size(NamedTuple):
+    last: int
+    most: int  # since a loss was last accepted
 
 
 @dataclass(frozen=True)
@@ -101,6 +108,8 @@ class Manifest:
     conventions: dict[str, list[str]]  # by source; see lift.settling
     readings: dict[str, Reading]  # by source
     recipes: dict[str, str]  # by LinkMap
+    sizes: dict[str, dict[str, Size]]  # by source and unit
+    intake: str  # a digest of the files and of what servers gave, without the pushed rows
     engine: str
     version: int  # of the ledger that it started from
     files: dict[str, int]  # their sizes
@@ -126,6 +135,8 @@ class Manifest:
         stored["predicates"] = {iri: Statistics(**known) for iri, known in stored["predicates"].items()}
         stored["keyed"] = {name: KeyedSource(**source) for name, source in stored["keyed"].items()}
         stored["readings"] = {name: Reading(**one) for name, one in stored["readings"].items()}
+        for sizes in stored["sizes"].values():
+            sizes.update({unit: Size(*size) for unit, size in sizes.items()})
         stored["golden"] = {iri: GoldenRule(**rule) for iri, rule in stored["golden"].items()}
         origins = [Origin(Rank(rank), *rest) for rank, *rest in stored["policy"].pop("origins")]
         stored["policy"] = Policy(**stored["policy"], origins=origins)

@@ -22,6 +22,7 @@ from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.index import Index
+from federate.snapshot.leases import lease
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.table import as_batch
 from federate.snapshot.tables import Said, Tables
@@ -49,6 +50,7 @@ class StoredBuild:
         self, folder: Path, manifest: Manifest, memory_limit: int | None, functions: Functions
     ) -> None:
         self.folder, self.manifest, self.memory_limit = folder, manifest, memory_limit
+        lease(folder, self)
         self.tables, self.index = Tables.open(folder), Index(folder / INDEX)
         self.ledger = Ledger(folder.parents[2])
         # The largest of all the snapshots over this build. DuckDB must not hold `self`, or it is never freed.
@@ -77,7 +79,8 @@ class StoredBuild:
         try:
             if not file.exists():
                 with FileLock(file.with_suffix(".lock")):
-                    if not file.exists():
+                    # The lock makes the folder anew if an erasure has deleted it.
+                    if not file.exists() and (self.folder / DATABASE).exists():
                         _write_arrays(file, made := list(map(pa.array, make())))
             return [cell.values for cell in pa.ipc.open_file(pa.memory_map(str(file))).get_batch(0).columns]
         except OSError:  # the folder is read-only, full or pruned

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from federate.ledger import changes, history, pushes
+from federate.ledger import changes, history, pushes, rollbacks
 from federate.ledger.ledger import Transaction, next_version
 from federate.lift.pushed import Push, followed
 from federate.resolve.changes import Event
@@ -29,6 +29,7 @@ class Built:
     events: list[Event]
     standing: Mapping[str, list[Push]]  # by source with a key
     models: Mapping[str, bytes]  # those that it trained, by LinkMap
+    held: list[str]  # why the guards would hold it, if it is a dry run
 
 
 def publish(transaction: Transaction, built: Built) -> None:
@@ -42,6 +43,7 @@ def publish(transaction: Transaction, built: Built) -> None:
     notes = history.read_notes(transaction, built.manifest.policy.sources, since)
     for table in ("patches", "members", "names"):
         transaction.execute(f"DELETE FROM {table}")
+    rollbacks.clear(transaction)
     transaction.execute("UPDATE head SET build = ?, base = ?", [built.folder.name, built.manifest.base])
 
     for name, standing in built.standing.items():

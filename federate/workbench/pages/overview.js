@@ -4,6 +4,7 @@ import { Loaded, Notice } from "../components/states.js";
 import { Badge, Time } from "../components/terms.js";
 import { count } from "../lib/format.js";
 import { useApi } from "../lib/hooks.js";
+import { LastAttempt, withCode } from "./overview/attempt.js";
 import { Duplicates, Overlaps, Quality, Sizes } from "./overview/charts.js";
 import { Diagram } from "./overview/diagram.js";
 import { Headlines } from "./overview/headlines.js";
@@ -16,7 +17,7 @@ const Warnings = ({ warnings }) =>
       ${[...Map.groupBy(warnings, String)].map(
         ([warning, { length }]) =>
           html`<li>
-            ${warning.split("`").map((part, at) => (at % 2 ? html`<code>${part}</code>` : part))}
+            ${withCode(warning)}
             ${length > 1 && html` <${Badge}>${length} times<//>`}
           </li>`,
       )}
@@ -28,11 +29,14 @@ export default function Overview() {
   const lead =
     state.data &&
     html`Built <${Time} time=${state.data.built_at} /> from ${count(state.data.sources.length, "source")}. The counts
-      include every decision and push since.`;
+      include every decision and push since.
+      ${state.data.last_attempt && html` Sources last checked <${Time} time=${state.data.last_attempt.ended} />.`}`;
   return html`<${PageHeader} title="Overview" lead=${lead} />
     <${Loaded} state=${state}>
       ${(overview) =>
-        html`${!overview.current &&
+        html`<${LastAttempt} attempt=${overview.last_attempt} />
+          ${!overview.current &&
+          !overview.last_attempt?.reason &&
           html`<${Notice} tone="warn">
             Files have changed since this build. <code>federate build</code> brings it up to date while the server runs.
           <//>`}

@@ -9,7 +9,13 @@ import { href } from "../../lib/routes.js";
 
 const MOST_SHOWN = 200;
 const BECAME = { split: "was split into", merge: "was merged into", rename: "became", removal: "was removed" };
-const CAUSES = { build: "a build", rows: "pushed rows", decision: "decision", undo: "undoing decision" };
+const CAUSES = {
+  build: "a build",
+  rows: "pushed rows",
+  decision: "decision",
+  undo: "undoing decision",
+  rollback: "a rollback",
+};
 
 const Change = ({ change }) =>
   html`<div class="stack tight">
