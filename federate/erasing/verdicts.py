@@ -1,0 +1,49 @@
+"""The decisions, proposals and changes that name the people."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from typing import Any
+
+from federate.erasing.holdings import Holdings
+from federate.ledger import changes, decisions, proposals
+from federate.ledger.ledger import Transaction
+from federate.rdf.terms import RESOURCE
+
+ERASED = "[erased]"
+_ALL = 10**9
+NOTES = (("decisions", "note"), ("proposals", "note"), ("proposals", "reason"))
+
+
+def gather(
+    transaction: Transaction, held: Holdings, names: Collection[str], telling: Collection[str]
+) -> None:
+    """`names` are their IRIs and records' names. A note that has a `telling` text is about them."""
+    pointing = transaction.execute(
+        "SELECT id FROM decisions WHERE type = ? AND value IN (SELECT value FROM json_each(?))",
+        [RESOURCE, json.dumps(list(names))],
+    )
+    found = decisions.by_id(transaction, [number for (number,) in pointing])
+    found |= {one.id: one for one in decisions.log(transaction, names, _ALL, 0).items}
+    held.decisions.extend(found[number] for number in sorted(found))
+    held.proposals.extend(reversed(proposals.page(transaction, None, names, _ALL, 0).items))
+    held.changes.extend(changes.feed(transaction, 0, _ALL, names).items)
+    listed = {("decisions", one.id) for one in held.decisions} | {
+        ("proposals", one.id) for one in held.proposals
+    }
+    held.notes.extend(
+        note for note in _notes_with(transaction, telling) if (note["of"], note["id"]) not in listed
+    )
+
+
+def clear_notes(transaction: Transaction, held: Holdings) -> None:
+    for note in held.notes:
+        transaction.execute(f"UPDATE {note['of']} SET {note['field']} = ? WHERE id = ?", [ERASED, note["id"]])
+
+
+def _notes_with(transaction: Transaction, texts: Collection[str]) -> Iterator[dict[str, Any]]:
+    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(re.escape(text.casefold()) for text in texts)})(?!\w)")
+    for table, column in NOTES:
+        for number, text in transaction.execute(f"SELECT id, {column} FROM {table} WHERE {column} <> ''"):
+            if pattern.search(text.casefold()):
+                yield {"of": table, "id": number, "field": column, "text": text}
