@@ -12,13 +12,14 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from federate.disk import sync
-from federate.errors import DamagedError
+from federate.errors import DamagedError, NewerFormatError
 from federate.ledger.ledger import HISTORY, Transaction
 from federate.rdf.dictionary import Dictionary
 from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 
 _NAMES, _MEMBERS = "names.parquet", "members.parquet"
+FORMAT = 1
 
 
 class Layer(NamedTuple):
@@ -44,7 +45,8 @@ def write_files(
         names[column] = np.full(len(names["iri"]), NONE)
         names[column][kept.node] = getattr(kept, column)
     members = pa.table(
-        {"record": kept.record, "entity": kept.entity}, metadata={"sources": json.dumps(sources)}
+        {"record": kept.record, "entity": kept.entity},
+        metadata={"format": str(FORMAT), "sources": json.dumps(sources)},
     )
 
     folder = ledger / HISTORY / build
@@ -73,6 +75,9 @@ def prune_files(ledger: Path, kept: Iterable[str | None]) -> None:
 
 def read_files(ledger: Path, build: str, sources: Sequence[str], renames: Mapping[str, str]) -> Layer:
     try:
+        format = int(parquet.read_schema(ledger / HISTORY / build / _MEMBERS).metadata[b"format"])
+        if format > FORMAT:
+            raise NewerFormatError(f"ledger/{HISTORY}/{build}", format)
         names, members = (
             parquet.ParquetFile(ledger / HISTORY / build / name, page_checksum_verification=True).read()
             for name in (_NAMES, _MEMBERS)
@@ -84,7 +89,7 @@ def read_files(ledger: Path, build: str, sources: Sequence[str], renames: Mappin
             np.asarray(members["entity"]),
         )
         leads, born, namer = (np.asarray(names[column]) for column in ("leads", "born", "namer"))
-    except (OSError, KeyError, ValueError):
+    except (OSError, KeyError, TypeError, ValueError):
         raise DamagedError(
             f"ledger/{HISTORY}/{build} is missing or damaged, so entities could lose their IRIs"
         ) from None
