@@ -24,6 +24,9 @@ if TYPE_CHECKING:
     from federate.backup.archive import Backup
     from federate.backup.restoring import Restored
     from federate.building.rolling_back import RolledBack
+    from federate.erasing.audit import Entry
+    from federate.erasing.running import Erased
+    from federate.erasing.surveying import Survey
     from federate.evaluate.scoring import Evaluation
     from federate.ledger.changes import Feed
     from federate.ledger.decisions import Decision, Log
@@ -126,6 +129,8 @@ class Federation:
         from federate.fingerprint import fingerprint
 
         manifest = self._builds.manifest()
+        if not all(entry.finished_at for entry in self.erasures()):
+            return False
         try:
             return manifest is not None and manifest.fingerprint == fingerprint(Project.load(self.folder))
         except FederateError:

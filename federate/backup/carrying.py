@@ -1,11 +1,17 @@
 """What a restore must not undo, and what else it would."""
 
+import filecmp
+from pathlib import Path
+
+from federate.backup.making import files_of
 from federate.backup.tables import continue_ids, count_lacking, tables_of
-from federate.ledger.ledger import Transaction, head_of
+from federate.erasing.audit import carry_erasures
+from federate.ledger import backups
+from federate.ledger.ledger import HISTORY, Ledger, Transaction, head_of
 
 # These follow from the other tables and the sources, or are carried over.
 _NEVER_LOST = {"head", "patches", "members", "names", "pairs", "settled", "changed", "proposed"}
-_NEVER_LOST |= {"tokens", "revoked"}
+_NEVER_LOST |= {"tokens", "revoked", "rollbacks", "erased", "erasures", "erasure_key"}
 _REWRITTEN_BY_BUILDS = {"version", "seen"}
 
 
@@ -19,12 +25,26 @@ def writes_lost(present: Transaction, restored: Transaction) -> dict[str, int]:
     return {table: count for table, count in counts.items() if count}
 
 
+def files_lost(present: Ledger, restored: Ledger) -> list[str]:
+    """Those that the backup has with another content, such as a model that was trained again."""
+    ours, theirs = files_of(present), files_of(restored)
+    return [
+        name
+        for name in sorted(ours.keys() & theirs.keys() - {Path(backups.FILE).name})
+        if not (name.startswith(f"{HISTORY}/") or filecmp.cmp(ours[name], theirs[name], shallow=False))
+    ]
+
+
 def carry_over(present: Transaction, restored: Transaction) -> None:
-    """Access stays as it is now, and ids and versions only ever rise."""
+    """Access, erasures and the hold after a rollback stay, and ids and versions only ever rise."""
     restored.executemany("INSERT OR IGNORE INTO revoked VALUES (?)", present.execute("SELECT * FROM revoked"))
     restored.executemany(
         "INSERT OR REPLACE INTO tokens VALUES (?, ?, ?, ?)", present.execute("SELECT * FROM tokens")
     )
     restored.execute("DELETE FROM tokens WHERE digest IN (SELECT digest FROM revoked)")
+    restored.executemany(
+        "INSERT OR IGNORE INTO rollbacks VALUES (?, ?)", present.execute("SELECT * FROM rollbacks")
+    )
     restored.execute("UPDATE head SET version = max(version, ?)", [head_of(present).version])
+    carry_erasures(present, restored)
     continue_ids(present, restored)

@@ -1,6 +1,6 @@
 """Runs each LinkMap."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from federate.building.order import Job
@@ -54,6 +54,10 @@ def link(job: Job, sourced: Sourced, given: Given) -> Linked:
         learning = Learning(
             job.project, job.sides, corpus, given.same, given.different, job.progress, shortcut(name)
         )
+        if job.order.erasing:
+            from federate.erasing.forgetting import without_unused
+
+            learning = replace(learning, forget=without_unused)
         known = None if job.order.retrain else stored.get(name)
         matches[name], model = run_learned(learning, name, known, job.folder, positions[name])
         trained |= {name: model} if model else {}

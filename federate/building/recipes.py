@@ -26,6 +26,7 @@ def lift_recipe(job: Job, lifter: Lifter, pushes: Sequence[Push]) -> str | None:
         lifter.uses_key and job.keyed_hash.check,
         lifter.source.is_screened and folder_fingerprint(job.project, "ontologies"),
         [(push.key, push.rows) for push in pushes],
+        lifter.erased.fingerprint,
     )
 
 

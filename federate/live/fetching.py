@@ -129,6 +129,7 @@ class Fetcher:
         return replace(wanted, keys=frozenset(key for reply in earlier for key in reply.keys_of(iris, new)))
 
     def _read(self, name: str, wanted: Wanted) -> Sequence[Reply]:
+        from federate.erasing.barring import sifted_reply
         from federate.live.readers import Readers
 
         readers, started = self._built.lineage.kept(Readers), time.monotonic()
@@ -140,7 +141,7 @@ class Fetcher:
             return []
         redact, seconds = readers.project.secrets.redact, time.monotonic() - started
         self.sent += [Sent(name, redact(reply.sent), reply.rows, seconds) for reply in replies]
-        return replies
+        return [sifted_reply(readers.erased, name, reply, self._built.dictionary) for reply in replies]
 
 
 def with_everything(snapshot: Snapshot) -> Snapshot:

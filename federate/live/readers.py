@@ -4,6 +4,7 @@ import threading
 from functools import cache, partial
 
 from federate.config.project import FILE_NAME, Project
+from federate.erasing.marks import Marks
 from federate.errors import SourceError
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifting import Lifter
@@ -14,7 +15,7 @@ from federate.snapshot.stored import StoredBuild
 class Readers:
     def __init__(self, build: StoredBuild) -> None:
         self._build, self._lock, self._readers = build, threading.Lock(), dict[str, Reader]()
-        self.project = Project.load(build.project.folder)
+        self.project, self.erased = Project.load(build.project.folder), Marks.load(build.ledger.folder.parent)
 
     def of(self, name: str) -> Reader:
         with self._lock:

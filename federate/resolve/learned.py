@@ -39,6 +39,7 @@ class Learning:
     different: Links
     progress: Callable[[str], None]
     shortcut: Shortcut
+    forget: Callable[[Trained, Matcher | None], Trained] = lambda trained, _: trained  # for an erasure
 
     def run(self, name: str, last: Trained | None, index_file: Path) -> tuple[Matches, Trained | None]:
         """Also gives the model that it used, unless there was nothing to learn from."""
@@ -76,6 +77,7 @@ class Learning:
             if not known_matches and not (matcher and len(_valued(columns)) == len(records)):
                 tables, records = self._rows(columns)
                 matcher = Matcher(trained.model, tables) if tables else None
+            trained = self.forget(trained, matcher)
         del columns, tables
         return self._grouped(name, matcher, known_matches, records, notes), trained
 

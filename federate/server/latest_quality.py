@@ -53,12 +53,18 @@ class LatestQuality:
         self._federation, self._timeout, self._lock = federation, timeout, threading.Lock()
         self._last: tuple[Latest, _Attempt | None] = Latest(), None
         self._thread: threading.Thread | None = None
+        self._erasures = 0
 
     def get(self, root: str, refresh: bool) -> Latest:
         """With `refresh`, a report that may be stale is renewed without its rest."""
+        erasures = sum(bool(entry.finished_at) for entry in self._federation.erasures())
         snapshot = self._federation.snapshot()
         state = _state_of(snapshot)
         with self._lock:
+            if erasures != self._erasures:  # a stale report may quote the erased
+                if self._thread:
+                    self._thread.join()
+                self._last, self._erasures = (Latest(), None), erasures
             if not (self._thread and self._thread.is_alive()) and self._is_due(state, refresh):
                 # Not a daemon: the interpreter must not end while this is inside DuckDB.
                 self._thread = threading.Thread(target=self._measure, args=(snapshot, state, root))

@@ -6,6 +6,7 @@ from itertools import product
 
 import pyarrow as pa
 
+from federate.erasing.barring import refuse_import, refuse_names
 from federate.errors import (
     ConfigError,
     FederateError,
@@ -78,6 +79,7 @@ class Desk:
 
     def pin(self, given: str, property: str, value: str, note: str) -> Decided:
         records, iri, term = pinned_value(self._snapshot, given, property, checked_text(value, "value"))
+        refuse_names(self._transaction, [term.text])
         names = list(map(self._snapshot.name_of, dict.fromkeys(records)))
         return self._conclude(self._add("pin", names, [], note, pinned=(iri, term)))
 
@@ -92,6 +94,7 @@ class Desk:
             raise LimitError(
                 f"An import has at most {MOST_IMPORTED:,} pairs. Put a larger file in linksets/.", 413
             )
+        refuse_import(self._transaction, rows)
         wanted, verdicts = [], dict[decisions.Pair, str]()
         for row in rows.to_pylist():
             try:

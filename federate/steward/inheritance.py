@@ -10,6 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import positions_in
+from federate.erasing.marks import Marks
+from federate.erasing.scrubbing import scrubbed_history
 from federate.ledger import decisions, history, pushes
 from federate.ledger.ledger import Ledger, Transaction, base_of, head_of
 from federate.lift.corpus import Corpus
@@ -90,6 +92,7 @@ class Inheritance:
             if self.build
             else history.EMPTY
         )
+        last = scrubbed_history(last, Marks.load(self._ledger.folder.parent, only_pending=True))
         self._last = last._replace(iris=history.EMPTY.iris)
         return further, last.iris
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from federate.erasing.barring import refuse_pushes
 from federate.errors import ConfigError, DataError, NotFoundError
 from federate.ledger import changes, pushes
 from federate.ledger.ledger import Transaction, next_version
@@ -53,6 +54,7 @@ def push(latest: Latest, source: str, given: Sequence[Push], rebuild: Callable[[
         rows = as_seen_by(draft.before, source, given)
         if draft.before.lineage.kept(Rules).lifter(source).uses_key:
             draft.build.ledger.restrict()
+        refuse_pushes(transaction, draft.before.lineage.kept(Rules).lifter(source), rows)
         _refuse_unknown_keys(transaction, source, rows)
         try:
             lifted, records = apply_pushes(draft, source, rows)

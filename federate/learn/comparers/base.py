@@ -45,12 +45,20 @@ class Comparer:
         self.measure, self.texts = measure, values.dictionary
         self.codes: NDArray[np.int32] = np.asarray(values.indices.fill_null(-1))
         self.hashes = hashes_of(self.texts)
-        keys = (self.hashes >> np.uint64(33)).astype(np.int64)
+        keys = self._keys
         self.counts = known.values if known else Counts.of(keys, self.occurrences)
         self.bands = np.minimum(self.counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
 
     def frequencies(self, with_last_feature: bool) -> Frequencies:
         return Frequencies(self.counts)
+
+    @property
+    def _keys(self) -> Ids:
+        return (self.hashes >> np.uint64(33)).astype(np.int64)
+
+    def counted_keys(self, kinds_of_tokens: int) -> list[Ids]:
+        """Under which its values, and then their tokens, are in its frequencies."""
+        return [self._keys]
 
     @cached_property
     def occurrences(self) -> Ids:

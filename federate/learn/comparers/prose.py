@@ -123,6 +123,10 @@ class Trigrams(Continuous):
         used = [self.tokens, self._words] if with_last_feature else [self.tokens]
         return Frequencies(self.counts, [own.counts for own in used], self.documents)
 
+    def counted_keys(self, kinds_of_tokens: int) -> list[Ids]:
+        used = [self.tokens, self._words] if kinds_of_tokens > 1 else [self.tokens]
+        return [*super().counted_keys(0), *(own.steps.indices for own in used)]
+
     def slopes_above(self, needed: float) -> Floats:
         return np.array([(0.5 - needed) / PRESENT, 0.5, 0.5, 0])
 
