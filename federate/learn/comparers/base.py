@@ -45,7 +45,7 @@ class Comparer:
         self.measure, self.texts = measure, values.dictionary
         self.codes: NDArray[np.int32] = np.asarray(values.indices.fill_null(-1))
         self.hashes = hashes_of(self.texts)
-        keys = self._keys
+        keys = self._value_keys
         self.counts = known.values if known else Counts.of(keys, self.occurrences)
         self.bands = np.minimum(self.counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
 
@@ -53,12 +53,12 @@ class Comparer:
         return Frequencies(self.counts)
 
     @property
-    def _keys(self) -> Ids:
+    def _value_keys(self) -> Ids:
         return (self.hashes >> np.uint64(33)).astype(np.int64)
 
     def counted_keys(self, kinds_of_tokens: int) -> list[Ids]:
         """Under which its values, and then their tokens, are in its frequencies."""
-        return [self._keys]
+        return [self._value_keys]
 
     @cached_property
     def occurrences(self) -> Ids:
@@ -94,7 +94,7 @@ class Comparer:
     @cached_property
     def block_keys(self) -> Hashes:
         """By record, and zero for a missing value."""
-        return np.append(self._keys(), np.uint64(0))[self.codes]
+        return np.append(self._value_keys(), np.uint64(0))[self.codes]
 
     def levels(self, a: Ids, b: Ids) -> Levels:
         return self._levels(a, b, lambda x, y, _: self._graded(x, y))
@@ -137,7 +137,7 @@ class Comparer:
             similarities[unequal] = self._similarities(x[unequal], y[unequal])
         return similarities
 
-    def _keys(self) -> Hashes:
+    def _value_keys(self) -> Hashes:
         return self.hashes
 
     def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
