@@ -12,7 +12,7 @@ from federate.backup.checking import check_ledger
 from federate.config.project import Project
 from federate.disk import replacing, sync
 from federate.errors import ConfigError, DataError, FederateError, LimitError
-from federate.ledger.backups import Made, note_backups
+from federate.ledger.backups import Made, backups_made, note_backups
 from federate.ledger.ledger import FILE, FOLDER, Ledger, base_of, head_of, now
 from federate.snapshot.builds import Builds
 
@@ -29,6 +29,7 @@ def back_up(folder: Path, file: Path, on_wait: Callable[[], None]) -> Backup:
         raise ConfigError(f"Cannot write {file}. Name a file in a folder that exists.")
     if not builds.ledger.exists():
         raise ConfigError(f"There is no {FOLDER}/ in {folder}, and so nothing to back up.")
+    backups_made(folder)  # refuses a newer list before anything is written
     with ExitStack() as stack:
         # Only the lock's holder changes the files beside the database. Decisions and pushes do not take it.
         with suppress(OSError):  # the folder is read-only

@@ -1,6 +1,5 @@
 """Restores a backup. It is built aside, and then becomes current together with that build, in one commit."""
 
-import filecmp
 import shutil
 import sqlite3
 from collections.abc import Iterator
@@ -9,8 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from federate.backup.archive import Backup, opened
-from federate.backup.carrying import carry_over, writes_lost
+from federate.backup.carrying import carry_over, files_lost, writes_lost
 from federate.backup.checking import is_whole
+from federate.backup.erasures import drop_unchecked
 from federate.backup.making import DATABASE, files_of, write_backup, write_remains
 from federate.backup.staging import Stage
 from federate.backup.tables import copy_tables
@@ -18,13 +18,15 @@ from federate.building.order import Order
 from federate.building.recording import Recorder
 from federate.config.project import Project
 from federate.disk import private_folder, replacing, sync
+from federate.erasing import audit
+from federate.erasing.sweeping import sweep
 from federate.errors import ConflictError, DamagedError, HeldError
 from federate.ledger import incoming
 from federate.ledger.backups import Made, backups_made, note_backups
 from federate.ledger.history import prune_files
-from federate.ledger.ledger import HISTORY, Ledger, Transaction, now
+from federate.ledger.ledger import Ledger, Transaction, now
 from federate.snapshot.builds import Builds, disk_errors
-from federate.snapshot.manifest import Account
+from federate.snapshot.manifest import Account, Manifest
 
 REPLACED = "ledger-replaced"
 _UNREADABLE = (
@@ -54,16 +56,24 @@ def restore(project: Project, file: Path, order: Order, force: bool) -> Restored
         order.progress("Checking the backup")
         stage.unpack()
         with _present(builds.ledger) as present:
-            lost = _take_from(present, builds.ledger, stage.ledger, force) if present else False
-            account = _build(stage, order, builds if present else None)
-            has_remains = not present and builds.ledger.file_state() is not None
-            replaced = _keep(builds, present is not None) if lost or has_remains else None
+            warnings, is_replacing = [_UNREADABLE], builds.ledger.file_state() is not None
+            if present:
+                with stage.ledger.writing() as restored:
+                    warnings = drop_unchecked(present, restored)
+                    carry_over(present, restored)
+                    is_replacing = _loses_writes(present, restored, builds.ledger, stage.ledger, force)
+            account = _build(stage, order, builds.last_manifest() if present else None)
+            replaced = _keep(builds, present is not None) if is_replacing else None
+            erased = sum(bool(one.finished_at) for one in audit.entries(builds.ledger)) if present else 0
             made = [Made(archive.about.time, str(file.resolve())), *backups_made(project.folder)]
             note_backups(stage.project.home, made)
             build = _put_in_place(stage, builds, present)
         recorder.ended("published")
-        _drop_all_but(build, builds)
-    return Restored(archive.about, account, replaced, [] if present else [_UNREADABLE])
+        incoming.move_in(builds.ledger, build)
+        builds.prune()
+        if len(audit.entries(builds.ledger)) > erased:  # the replaced state still held some of those people
+            sweep(builds, project.config.learned)
+    return Restored(archive.about, account, replaced, warnings)
 
 
 @contextmanager
@@ -84,20 +94,11 @@ def _present(ledger: Ledger) -> Iterator[Transaction | None]:
         yield transaction
 
 
-def _take_from(present: Transaction, ledger: Ledger, staged: Ledger, force: bool) -> bool:
-    """Carries over what must stay, and tells whether anything else would be lost."""
-    with staged.writing() as restored:
-        lost = [f"{table} ({count:,})" for table, count in writes_lost(present, restored).items()]
-        theirs = files_of(staged)
-        lost += [
-            name
-            for name, path in files_of(ledger).items()
-            if name in theirs
-            and name != "backups.json"
-            and not name.startswith(f"{HISTORY}/")
-            and not filecmp.cmp(path, theirs[name], shallow=False)
-        ]
-        carry_over(present, restored)
+def _loses_writes(
+    present: Transaction, restored: Transaction, ledger: Ledger, staged: Ledger, force: bool
+) -> bool:
+    lost = [f"{table} ({count:,})" for table, count in writes_lost(present, restored).items()]
+    lost += files_lost(ledger, staged)
     if lost and not force:
         raise ConflictError(
             f"The ledger has writes that the backup lacks: {', '.join(lost)}. Nothing was changed. "
@@ -106,9 +107,9 @@ def _take_from(present: Transaction, ledger: Ledger, staged: Ledger, force: bool
     return bool(lost)
 
 
-def _build(stage: Stage, order: Order, builds: Builds | None) -> Account:
+def _build(stage: Stage, order: Order, last: Manifest | None) -> Account:
     try:
-        return stage.build(order, builds.last_manifest() if builds else None)
+        return stage.build(order, last)
     except HeldError as error:
         listed = "".join(f"\n  - {reason}" for reason in error.reasons)
         error.args = (
@@ -150,12 +151,3 @@ def _put_in_place(stage: Stage, builds: Builds, present: Transaction | None) -> 
             database.with_name(f"{DATABASE}-journal").unlink(missing_ok=True)
         sync(ledger.folder)
     return build
-
-
-def _drop_all_but(build: str, builds: Builds) -> None:
-    """The others belong to states that the ledger no longer has."""
-    incoming.move_in(builds.ledger, build)
-    prune_files(builds.ledger.folder, [build])
-    for other in builds.folder_of(build).parent.iterdir():
-        if other.name != build:
-            shutil.rmtree(other, ignore_errors=True)
