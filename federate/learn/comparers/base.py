@@ -94,7 +94,7 @@ class Comparer:
     @cached_property
     def block_keys(self) -> Hashes:
         """By record, and zero for a missing value."""
-        return np.append(self._value_keys(), np.uint64(0))[self.codes]
+        return np.append(self._keys(), np.uint64(0))[self.codes]
 
     def levels(self, a: Ids, b: Ids) -> Levels:
         return self._levels(a, b, lambda x, y, _: self._graded(x, y))
@@ -137,7 +137,7 @@ class Comparer:
             similarities[unequal] = self._similarities(x[unequal], y[unequal])
         return similarities
 
-    def _value_keys(self) -> Hashes:
+    def _keys(self) -> Hashes:
         return self.hashes
 
     def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
