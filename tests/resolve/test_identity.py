@@ -230,18 +230,17 @@ def test_shuffled_rows_give_the_same_entities_and_iris(tmp_path_factory, people,
     assert exported(one, "links") == exported(other, "links")
 
 
-def test_the_hash_seed_changes_nothing(tmp_path):
+def test_the_hash_seed_and_the_thread_count_change_nothing(tmp_path):
     rng = random.Random(1)
     people = [
         [(rng.choice(["Anna", "Anne", "Bob"]) + str(rng.randrange(30)), rng.randrange(90)) for _ in range(40)]
         for _ in "abc"
     ]
-    federation, found = shuffled_federation(tmp_path, people, rng), []
-    for seed in "12":
-        assert (
-            run(tmp_path, "build", environment={"PYTHONHASHSEED": seed, "OMP_NUM_THREADS": seed}).returncode
-            == 0
-        )
+    found = []
+    for seed, threads in (("1", "1"), ("2", "5")):
+        federation = shuffled_federation(tmp_path / seed, people, rng)  # a second build would do nothing
+        environment = {"PYTHONHASHSEED": seed, "OMP_NUM_THREADS": threads}
+        assert run(federation.folder, "build", environment=environment).returncode == 0
         found.append((exported(federation, "members"), exported(federation, "links")))
     assert found[0] == found[1]
     assert refusals(federation)
