@@ -436,19 +436,46 @@ class Federation:
 
     def decision(self, id: int) -> Decision:
         from federate.ledger import decisions
+        from federate.steward.vanished import marked
 
-        with self.snapshot().build.ledger.reading() as transaction:
-            return decisions.get(transaction, id)
+        with (snapshot := self.snapshot()).build.ledger.reading() as transaction:
+            found = decisions.get(transaction, id)
+        return marked(snapshot, [found])[0]
 
-    def log(self, iri: str | None = None, *, limit: int = 100, offset: int = 0) -> Log:
-        """The decisions, newest first: all, or those on the records of one entity."""
-        from federate.ledger import decisions
-        from federate.query.records import names_of
+    def log(
+        self, iri: str | None = None, *, vanished: bool = False, limit: int = 100, offset: int = 0
+    ) -> Log:
+        """The decisions, newest first: all, those on one entity's records, or on records that are gone."""
+        from federate.steward.vanished import log_of
 
-        snapshot = self.snapshot()
-        names = names_of(snapshot, iri) if iri else None
-        with snapshot.build.ledger.reading() as transaction:
-            return decisions.log(transaction, names, *_page(limit, offset))
+        return log_of(self.snapshot(), iri, vanished, *_page(limit, offset))
+
+    def answer_reissued(
+        self, record: str, verdict: str, *, note: str = "", author: str | None = None, preview: bool = False
+    ) -> Decided:
+        """Says whether a held record is the `same` as its key's former holder, or `different`."""
+        from federate.steward.reissued import question_on
+
+        asked = question_on(self.snapshot(), record)
+        return self.decide(asked.former, asked.record, verdict, note=note, author=author, preview=preview)
+
+    def rekey(
+        self,
+        source: str,
+        file: str | PathLike[str],
+        progress: Callable[[str], None] = lambda _: None,
+        *,
+        column: str | None = None,
+        again: bool = False,
+        accept: bool = False,
+    ) -> Account:
+        """Builds, and carries the ledger over by a table of `old` and `new` keys. It does both or neither."""
+        from federate.building.key_maps import read_key_map
+        from federate.building.order import Order
+        from federate.building.running import refresh
+
+        keys = read_key_map(source, Path(file), column, again)
+        return refresh(self.folder, Order(progress, accept=accept, rekey=keys))
 
     def changes(self, since: int = 0, *, iri: str | None = None, limit: int = 1000) -> Feed:
         """What became of published entities, or of one, oldest first. Go on from the answer's `next`."""

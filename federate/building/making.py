@@ -1,14 +1,16 @@
 """A whole build, short of publishing it: lift, match, resolve and write."""
 
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from federate.building.guarding import Guard
+from federate.building.keys import Keys, TurnoverError
 from federate.building.linking import link
 from federate.building.order import Job
 from federate.building.sourcing import Sourced, lift_sources
 from federate.building.storing import store
+from federate.building.watching import Turnover
 from federate.disk import sync
 from federate.erasing.barring import sifted_links
 from federate.erasing.marks import Marks
@@ -30,14 +32,29 @@ from federate.steward.inheritance import Inheritance
 from federate.steward.publishing import Built
 
 
-def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str, str] = {}) -> Built:
-    """With a `transaction`, it reads the ledger as that has left it."""
+def make(
+    job: Job,
+    transaction: Transaction | None = None,
+    renames: Mapping[str, str] = {},
+    turnovers: Sequence[Turnover] = (),
+) -> Built:
+    """With a `transaction`, it reads the ledger as that has left it, and can change it for reissued keys."""
+    keys = Keys(job, transaction, renames, turnovers)
+    while True:
+        try:
+            return _make(job, transaction, renames, keys)
+        except TurnoverError as error:
+            keys.start_over(error)
+
+
+def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str], keys: Keys) -> Built:
     started, project, config, folder = time.monotonic(), job.project, job.config, job.folder
     stamps = {name: source_fingerprint(project, name) for name in config.sources}
     lifters, golden = [Lifter(project, name, job.keyed_hash) for name in config.sources], golden_rules(config)
     linksets = read_linksets(project.folder, config.all_prefixes, config.base)
     linksets = sifted_links(Marks.load(project.home), linksets)
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
+    keys.prepare(policy, linksets)
     inherited = Inheritance(job.builds.ledger, transaction, policy, linksets, job.order.pushing, renames)
 
     sourced = lift_sources(job, lifters, inherited)
@@ -45,7 +62,10 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
     given = inherited.numbered(corpus, sourced.inherited_ids)
     guard = Guard(job, sourced, given.past)
     guard.check_sources(lifters, renames)
+    watched = keys.watch(sourced, lifters, inherited)
+    guard.reasons += keys.reasons * (not job.order.accept and job.order.dry_run)
     warnings = [
+        *keys.warnings(),
         *given.warnings,
         *check_golden(golden, corpus, {iri for known in sourced.live.values() for iri in known.predicates}),
         *_on_inheritance(job, inherited, sourced, renames),
@@ -71,6 +91,7 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
             pass  # so that history is never there without its ledger
     with disk_errors():
         predicates = store(job, sourced, given, linked.matches, resolution, held)
+        watched.write()
         triples, seconds = sum(known.rows for known in predicates.values()), time.monotonic() - started
         account = account_for(
             config, sourced.lifted, corpus, linked.matches, resolution, held, warnings, triples, seconds
@@ -111,7 +132,7 @@ def make(job: Job, transaction: Transaction | None = None, renames: Mapping[str,
         for path in (*folder.rglob("*"), folder, folder.parent):
             sync(path)
     standing = {name: one.keyed.standing for name, one in named.items() if one.keyed}
-    changes = list(events(given.past, resolution.entities))
+    changes = list(events(keys.as_published(given.past, corpus.dictionary), resolution.entities))
     return Built(
         folder, manifest, inherited.version, given.past, changes, standing, linked.trained, guard.reasons
     )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from federate.config.project import Project
 from federate.fingerprint import engine, inputs_fingerprint, with_models
@@ -14,6 +14,9 @@ from federate.match.ontology import read_hierarchy
 from federate.match.values import matched_in, sides_of
 from federate.snapshot.builds import Builds, sizes_in
 from federate.snapshot.manifest import Account, Manifest
+
+if TYPE_CHECKING:
+    from federate.building.key_maps import KeyMap
 
 Progress = Callable[[str], None]
 
@@ -26,6 +29,7 @@ class Order:
     pushing: Mapping[str, Sequence[Push]] = field(default_factory=dict)  # stored only if it succeeds
     accept: bool = False  # it publishes what the guards would hold
     dry_run: bool = False
+    rekey: "KeyMap | None" = None
     erasing: bool = False  # it finishes an erasure
 
 
@@ -65,7 +69,7 @@ class Job:
 
     def stop_if_all_else_is_unchanged(self) -> None:
         """For when each source gives what it gave the current build."""
-        if not self.reusable or self.order.retrain or self.order.pushing:
+        if not self.reusable or self.order.retrain or self.order.pushing or self.order.rekey:
             return
         manifest, models = self.reusable.manifest, read_models(self.project.home, self.config.learned)
         if manifest.version + 1 == self._head.version and (manifest.engine, manifest.fingerprint) == (

@@ -23,6 +23,7 @@ from federate.steward.draft import Draft, NeedsBuildError
 from federate.steward.pushing import apply_pushes, as_seen_by
 from federate.steward.recalling import recall
 from federate.steward.reclosing import reclose
+from federate.steward.reissued import apply_answers, take_back_holds
 from federate.steward.rulings import apply_decisions
 
 
@@ -86,11 +87,13 @@ def _reinstate(transaction: Transaction, retired: Retired, snapshot: Snapshot) -
     published = [history.read_files(ledger, bad, sources, renames), history.read_notes(transaction, sources)]
     pushed = pushes.stored(transaction)
 
+    take_back_holds(transaction, snapshot.policy, str(retired.build))
     retired.put_back(transaction)
     draft = Draft(snapshot, next_version(transaction))
     warnings = list(_push_again(draft, transaction, pushed))
+    past = apply_answers(draft, transaction, retired.version)
     apply_decisions(draft, transaction, retired.version)
-    reclose(draft)
+    reclose(draft, past)
     events = recall(draft, published)
     draft.store(transaction)
     changes.add(transaction, events, "rollback")

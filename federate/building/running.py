@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from federate.building.keys import TurnoverError
 from federate.building.making import make
 from federate.building.order import Job, Order, UnchangedError
 from federate.building.recording import Recorder
@@ -68,10 +69,11 @@ def _attempt(project: Project, order: Order, builds: Builds) -> Account:
     except (NeedsBuildError, RenamedError) as error:
         # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
         renames = error.sources if isinstance(error, RenamedError) else {}
+        turnovers = error.found if isinstance(error, TurnoverError) else ()
         with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
             retired = replace(Retired.of(transaction), renames=renames)
             rename(transaction, project.config.base, renames)
-            built = make(Job(project, order, builds, folder), transaction, renames)
+            built = make(Job(project, order, builds, folder), transaction, renames, turnovers)
             after.enter_context(installing(project.home, built.models))
             _retire(builds, retired, built)
             publish(transaction, built)

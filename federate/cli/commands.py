@@ -14,6 +14,7 @@ from federate.cli import (
     drafting,
     erasing,
     evaluating,
+    keys,
     proposing,
     quality,
     serving,
@@ -35,6 +36,7 @@ app.add_typer(drafting.app)
 app.add_typer(building.app)
 app.add_typer(stewarding.app)
 app.add_typer(proposing.app)
+app.add_typer(keys.app)
 app.add_typer(tokens.app)
 app.add_typer(erasing.app)
 app.add_typer(backups.app)

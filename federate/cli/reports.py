@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from federate.steward.effects import Effect, Group
     from federate.steward.explaining import Explanation
     from federate.steward.matching import Candidates
-    from federate.steward.review import Queue
+    from federate.steward.review import Item, Queue
     from federate.steward.writes import Pushed
 
 _VERBS = {"same": "is the same as", "different": "differs from", "unsure": "may be"}
@@ -103,6 +103,7 @@ class Reports:
             )
             yield (
                 f"{one.id}  {one.time}  {one.author}  {one.verdict}{state}: {self.verdict(one)}"
+                + f"  [vanished: {', '.join(map(self._named, one.vanished[:_MOST]))}]" * bool(one.vanished)
                 + f"  # {one.note}" * bool(one.note)
             )
         yield from _rest(log.total - log.offset - len(log.items))
@@ -156,6 +157,9 @@ class Reports:
             size = f", {item.group_size:,} records" * bool(item.group_size)
             origin = f"{item.strategy} {item.rule}".strip()
             yield f"{item.kind.replace('_', ' ').capitalize()} ({origin}{size}): {item.reason}"
+            if item.kind == "reissued":
+                yield from self._reissued(item)
+                continue
             labels = [entity.label for entity in item.entities]
             for record, label in ((item.a, labels[0]), (item.b, labels[-1])):
                 shown = record.record if item.a.iri == item.b.iri else self._short(record.iri)
@@ -170,6 +174,19 @@ class Reports:
             yield from (*_conditions(one.conditions), *_shares(one.shares))
         if not candidates.items:
             yield "No entity is like it."
+
+    def _reissued(self, item: Item) -> Iterator[str]:
+        rows = [
+            [
+                self._short(one.property),
+                "?" if one.before is None else ", ".join(one.before),
+                "->",
+                ", ".join(one.now),
+            ]
+            for one in item.replaced
+        ]
+        yield from (f"  {self._record(item.b)}", *(f"    {line}" for line in aligned(rows)))
+        yield from (f"  Answer with: federate reissued {item.b.record} same|different", "")
 
     def _groups(self, groups: Sequence[Group]) -> list[Row]:
         rows: list[Row] = []
@@ -209,6 +226,10 @@ class Reports:
         return f"{record.source or '-'} {self._short(record.iri)}"
 
     def _named(self, name: str) -> str:
+        from federate.ledger.reissues import held_key, is_former
+
+        if is_former(name):
+            return f"the former holder of {self._named(held_key(name))}"
         source, iri = self._snapshot.policy.named(name)
         return " ".join([*self._snapshot.sources[source : source + 1], self._short(iri)])
 

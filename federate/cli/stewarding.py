@@ -110,13 +110,16 @@ def import_decisions(
 def log(
     context: typer.Context,
     iri: Annotated[str | None, typer.Argument(help="Only those on this entity's records.")] = None,
+    vanished: Annotated[
+        bool, typer.Option("--vanished", help="Only those on records that are gone.")
+    ] = False,
     limit: Limit = 100,
     offset: Offset = 0,
     style: Style = "text",
 ) -> None:
     """List the decisions, newest first."""
     federation = built(context)
-    report(federation, federation.log(iri, limit=limit, offset=offset), style, Reports.log)
+    report(federation, federation.log(iri, vanished=vanished, limit=limit, offset=offset), style, Reports.log)
 
 
 @app.command()
@@ -129,7 +132,7 @@ def explain(context: typer.Context, a: Name, b: Name, style: Style = "text") -> 
 @app.command()
 def review(
     context: typer.Context,
-    kind: Literal["held", "refused", "bridge", "near_miss", "uncertain"] | None = None,
+    kind: Literal["reissued", "held", "refused", "bridge", "near_miss", "uncertain"] | None = None,
     limit: Limit = 20,
     offset: Offset = 0,
     style: Style = "text",

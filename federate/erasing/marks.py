@@ -16,6 +16,7 @@ import pyarrow.compute as pc
 
 from federate.arrays import Mask, mix
 from federate.ledger.ledger import Ledger, Transaction
+from federate.ledger.reissues import held_key
 
 # A `person`'s IRI goes wherever it stands, and a `part`'s only from the person's rows. No row can be pushed
 # under a `key`. A `row` is the key of one whose IRI is a placeholder, which others share.
@@ -60,6 +61,10 @@ class Marks:
     def fingerprint(self) -> str:
         return self._digest(repr(sorted(self._spared.items()))).hex() if self else ""
 
+    @cached_property
+    def spares_some(self) -> bool:
+        return any(map(json.loads, set(self._spared.values())))
+
     def has(self, kind: Kind) -> bool:
         return kind in self._hints
 
@@ -83,9 +88,9 @@ class Marks:
                     is_marked[at] = holder not in others if holder else not others
         return found
 
-    def are_gone(self, names: pa.Array | Sequence[str]) -> Mask:
+    def are_gone(self, names: pa.Array | Sequence[str], source: str | None = None) -> Mask:
         """Of IRIs and records' names."""
-        people, parts = self.find(names, "person", "part")
+        people, parts = self.find(names, "person", "part", source=source)
         return people | parts
 
     def _digest(self, text: str) -> bytes:
@@ -129,6 +134,6 @@ def key_text(source: str, key: str) -> str:
 
 def _taken_apart(text: str) -> tuple[str | None, str]:
     """A record's name as its source and the rest, so that a mark outlasts a new source name or base."""
-    if not (name := _RECORD_NAME.fullmatch(text)):
+    if not (name := _RECORD_NAME.fullmatch(held_key(text))):
         return None, text
     return name[1], unquote(name[2]) + (f" {name[3]}" if name[3] else "")

@@ -1,7 +1,7 @@
 """Takes the marked out of the ledger. It needs only the marks, so any later build can do it."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import compress
 
 import numpy as np
@@ -10,7 +10,8 @@ from federate.erasing.marks import Marks, key_text
 from federate.erasing.verdicts import ERASED
 from federate.ledger.history import Layer
 from federate.ledger.ledger import Transaction
-from federate.records import NODE_MASK
+from federate.ledger.renaming import forget_holders
+from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.resolve.history import NONE, History
 
 # By table, the columns for which a row goes if they have a marked IRI or record's name.
@@ -27,9 +28,13 @@ _GONE = "(SELECT value FROM json_each(:gone))"
 
 def scrub(transaction: Transaction, marks: Marks) -> None:
     """For the transaction that publishes the build without them, which also clears the patches."""
+    forget_holders(transaction, lambda names: _gone_among(marks, names))
     for table, columns in _NAMING.items():
         for column in columns:
             _run(transaction, marks, table, column, "DELETE FROM {table}")
+    for source, iri in transaction.execute("SELECT source, iri FROM members").fetchall() * marks.spares_some:
+        if marks.are_gone([iri], source)[0]:
+            transaction.execute("DELETE FROM members WHERE (source, iri) = (?, ?)", [source, iri])
     _run(transaction, marks, "members", "entity", "UPDATE members SET entity = NULL")
     _run(transaction, marks, "names", "leads", "UPDATE names SET leads = iri")
     _run(transaction, marks, "names", "namer_iri", "UPDATE names SET namer_source = NULL, namer_iri = NULL")
@@ -54,12 +59,15 @@ def scrub(transaction: Transaction, marks: Marks) -> None:
         transaction.execute(statement)
 
 
-def scrubbed_history(layer: Layer, marks: Marks) -> Layer:
+def scrubbed_history(layer: Layer, marks: Marks, sources: Sequence[str]) -> Layer:
     """As if the marked had never been published."""
-    if not (marks and (is_gone := marks.are_gone(layer.iris)).any()):
+    if not marks:
         return layer
+    is_gone = marks.are_gone(layer.iris)
     past, stays = layer.history, np.append(~is_gone, True)
     records, nodes = stays[past.record & NODE_MASK] & stays[past.entity], stays[past.node]
+    for at, source in enumerate(sources if marks.spares_some else ()):
+        records &= (past.record >> SOURCE_SHIFT != at) | ~marks.are_gone(layer.iris, source)[past.record & NODE_MASK]
     leads = np.where(stays[past.leads], past.leads, past.node)
     namer = np.where(stays[np.where(past.namer == NONE, NONE, past.namer & NODE_MASK)], past.namer, NONE)
     kept = History(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, Literal, NamedTuple
 
@@ -36,6 +36,7 @@ class Decision:
     undone_by: str | None
     undone_at: str | None
     state: Literal["standing", "replaced", "undone"]
+    vanished: list[str] = field(default_factory=list, kw_only=True)  # its records that no source has now
 
 
 @dataclass(frozen=True)

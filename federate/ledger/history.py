@@ -39,6 +39,7 @@ def write_files(
 ) -> None:
     is_used = np.zeros(len(dictionary), bool)
     is_used[history.node] = is_used[history.leads] = True
+    is_used[history.namer[history.namer != NONE] & NODE_MASK] = True
     kept = history.renumbered(np.cumsum(is_used) - 1)
     names = {"iri": dictionary.take(np.flatnonzero(is_used))}
     for column in ("leads", "born", "namer"):

@@ -57,6 +57,11 @@ CREATE INDEX proposals_by_author ON proposals (state, author);
 CREATE INDEX proposals_by_pair ON proposals (state, a, b);
 CREATE TABLE proposed (record TEXT, proposal INTEGER, PRIMARY KEY (record, proposal)) WITHOUT ROWID;
 CREATE TABLE rollbacks (intake TEXT PRIMARY KEY, time TEXT NOT NULL);
+CREATE TABLE reissues (id INTEGER PRIMARY KEY AUTOINCREMENT, former TEXT NOT NULL, record TEXT NOT NULL,
+    traits TEXT NOT NULL, entity TEXT, others TEXT NOT NULL, partners TEXT NOT NULL,
+    is_shared INTEGER NOT NULL, last_decision INTEGER NOT NULL, last_proposal INTEGER NOT NULL,
+    version INTEGER NOT NULL, build TEXT NOT NULL, time TEXT NOT NULL, lifted TEXT);
+CREATE TABLE key_maps (digest TEXT PRIMARY KEY, time TEXT NOT NULL, build TEXT);
 CREATE TABLE tokens (name TEXT PRIMARY KEY, role TEXT NOT NULL, created TEXT NOT NULL, digest TEXT NOT NULL);
 CREATE TABLE revoked (digest TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE erasures (id INTEGER PRIMARY KEY, author TEXT NOT NULL, time TEXT NOT NULL, counts TEXT NOT NULL,

@@ -56,7 +56,7 @@ def find_fused(
             most_rows += np.bincount(members, minlength=len(nodes))
     by_key = unique and keys is not None
     is_suspect = most_rows > (1 if by_key else matched.max_group)
-    for fragment in filter(_is_name, by_row):
+    for fragment in filter(is_name, by_row):
         is_suspect |= _distinct_values(fragment, len(nodes), matched.max_group) > matched.max_group
     if not is_suspect.any():
         return {}
@@ -66,7 +66,7 @@ def find_fused(
         is_resource, count = fragment.type == RESOURCE, len(fragment)
         texts = nodes.take(fragment.objects) if is_resource else fragment.objects
         is_matched = np.full(
-            count, fragment.predicate in matched.properties or (matched.names and _is_name(fragment))
+            count, fragment.predicate in matched.properties or (matched.names and is_name(fragment))
         )
         if is_resource:  # each row has blank nodes of its own, whatever it says
             is_matched &= ~np.asarray(pc.starts_with(texts, BLANK_PREFIX))
@@ -77,7 +77,7 @@ def find_fused(
             "p": pa.repeat(fragment.predicate, count),
             "text": texts,
             "is_matched": is_matched & is_member[fragment.subjects],
-            "is_name": np.full(count, _is_name(fragment)),
+            "is_name": np.full(count, is_name(fragment)),
             "describes": is_matched | (not is_resource),
         }
         tables.append(pa.table(columns))
@@ -89,7 +89,7 @@ def find_fused(
     }
 
 
-def _is_name(fragment: Fragment) -> bool:
+def is_name(fragment: Fragment) -> bool:
     return fragment.type == XSD_STRING and role_of(fragment.predicate) in PERSONAL_NAMES
 
 

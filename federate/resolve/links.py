@@ -33,6 +33,8 @@ class Origin(NamedTuple):
 
 DECISION = Origin(Rank.DECISION, "decision", "")
 CANONICAL = Origin(Rank.CANONICAL, "canonical IRI", "")
+# Gives only exceptions, which a steward can overrule as a LinkSet's.
+REISSUED = Origin(Rank.LINKSET, "reissued key", "")
 
 
 def listed_in(file: str) -> Origin:

@@ -32,6 +32,7 @@ class Policy:
             *map(links.stated_by, [*names, ""]),
             *(links.matched_by(name, linkmap) for name, linkmap in config.linkmaps.items()),
             *map(links.shared_key_in, names),
+            links.REISSUED,
         ]
         unique = [position for position, source in enumerate(config.sources.values()) if source.unique]
         return cls(config.base, names, unique, config.max_group, origins)

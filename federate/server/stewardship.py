@@ -129,9 +129,9 @@ def add_stewardship(app: FastAPI, federation: Federation) -> None:
         return federation.undo(id, author=author, preview=preview)
 
     @app.get("/api/decisions")
-    def log(iri: str | None = None, limit: Limit = 100, offset: Offset = 0) -> Log:
-        """The decisions, newest first: all, or those on one entity's records."""
-        return federation.log(iri, limit=limit, offset=offset)
+    def log(iri: str | None = None, vanished: bool = False, limit: Limit = 100, offset: Offset = 0) -> Log:
+        """The decisions, newest first: all, those on one entity's records, or on records that are gone."""
+        return federation.log(iri, vanished=vanished, limit=limit, offset=offset)
 
     @app.get("/api/decisions/{id}")
     def decision(id: int) -> Decision:

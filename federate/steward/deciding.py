@@ -24,6 +24,7 @@ from federate.steward.effects import Effect, effect_of
 from federate.steward.forestalling import refuse_answered
 from federate.steward.pinning import pinned_value
 from federate.steward.reclosing import Reclosed, reclose
+from federate.steward.reissued import apply_answers
 from federate.steward.rulings import apply_decisions, refuse_contradictions, refuse_refusals
 from federate.steward.sides import names_meant, parted, sides_of
 from federate.steward.texts import LONGEST_TEXT, checked_text
@@ -171,9 +172,10 @@ class Desk:
         return Decided(**vars(decision), effect=effect_of(self._draft, reclosed, named))
 
     def _resolve(self, cause: changes.Cause, number: int | None) -> Reclosed:
+        published = apply_answers(self._draft, self._transaction, self._snapshot.version)
         refuse_contradictions(self._transaction, self._snapshot.version, self._last)
         apply_decisions(self._draft, self._transaction, self._snapshot.version)
-        reclosed = reclose(self._draft)
+        reclosed = reclose(self._draft, published)
         refuse_refusals(self._draft, self._transaction, self._last)
         changes.add(self._transaction, reclosed.events, cause, number)
         self._draft.store(self._transaction)

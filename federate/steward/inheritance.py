@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from federate.arrays import positions_in
 from federate.erasing.marks import Marks
 from federate.erasing.scrubbing import scrubbed_history
-from federate.ledger import decisions, history, pushes
+from federate.ledger import decisions, history, pushes, reissues
 from federate.ledger.ledger import Ledger, Transaction, base_of, head_of
 from federate.lift.corpus import Corpus
 from federate.lift.pushed import Push
@@ -20,8 +20,9 @@ from federate.rdf.terms import SAME_AS
 from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes
 from federate.resolve.claims import References, listed_claims, stated_claims
 from federate.resolve.history import History
-from federate.resolve.links import DECISION, Links, Pairs
+from federate.resolve.links import DECISION, REISSUED, Links, Pairs
 from federate.resolve.policy import Policy
+from federate.steward.reissued import kept_apart, with_former_holders
 from federate.steward.rulings import pinned_iris, pinned_rows
 
 _MOST_LISTED = 20
@@ -57,19 +58,25 @@ class Inheritance:
         pushing: Mapping[str, Sequence[Push]],
         renames: Mapping[str, str],
     ) -> None:
-        self._ledger, self._policy, self._renames, self._base = ledger, policy, renames, policy.base
+        self._ledger, self.policy, self._renames, self._base = ledger, policy, renames, policy.base
         self._listed = linksets.filter(pc.field("verdict") != "unsure")
         self.version, _, self.build = ledger.head()
         self._rulings: list[decisions.Ruling] = []
         self._pins: list[decisions.Pin] = []
+        self._answers: set[decisions.Pair] = set()  # about reissued keys
         self._notes, self._last = history.EMPTY, history.EMPTY
         self.pushes: dict[str, list[Push]] = {}
+        self.reissues, self.unanswered = list[reissues.Reissue](), list[reissues.Reissue]()
         if self.build:
             with nullcontext(transaction) if transaction else ledger.reading() as state:
                 self.version, self._base = head_of(state).version, base_of(state) or policy.base
                 self._rulings = [ruling for ruling in decisions.rulings(state) if ruling.verdict != "unsure"]
                 self._pins, self.pushes = decisions.pins(state), pushes.stored(state)
                 self._notes = history.read_notes(state, policy.sources)
+                self.reissues, self.unanswered = reissues.in_force(state), reissues.unanswered(state)
+                named = reissues.named_in(state, (name for ruling in self._rulings for name in ruling[:2]))
+                self._answers = {one.pair for one in named}
+        self._listed = with_former_holders(self._listed, self.reissues, policy)
         for name, rows in pushing.items():
             self.pushes[name] = list(
                 {push.key: push for push in (*self.pushes.get(name, ()), *rows)}.values()
@@ -80,6 +87,8 @@ class Inheritance:
             [ruling.a for ruling in self._rulings],
             [ruling.b for ruling in self._rulings],
             [name for pin in self._pins for name in pin[:2]],
+            [name for pair in kept_apart(self.reissues) for name in pair],
+            [name for one in self.unanswered for name in (one.record, one.former)],
         ]
         self._references = [References.of(policy, pa.array(names, pa.string())) for names in ends]
 
@@ -88,20 +97,21 @@ class Inheritance:
         others = pa.array([SAME_AS, *pinned_iris(self._pins)])
         further = [*(ends.iris for ends in self._references), others, self._notes.iris]
         last = (
-            history.read_files(self._ledger.folder, self.build, self._policy.sources, self._renames)
+            history.read_files(self._ledger.folder, self.build, self.policy.sources, self._renames)
             if self.build
             else history.EMPTY
         )
-        last = scrubbed_history(last, Marks.load(self._ledger.folder.parent, only_pending=True))
+        erased = Marks.load(self._ledger.folder.parent, only_pending=True)
+        last = scrubbed_history(last, erased, self.policy.sources)
         self._last = last._replace(iris=history.EMPTY.iris)
         return further, last.iris
 
     def numbered(self, corpus: Corpus, numbers: Sequence[Nodes]) -> Given:
         """`numbers` are the ids of `iris`."""
-        policy, count = self._policy, len(self._references)
+        policy, count = self.policy, len(self._references)
         if (renames := self._renamed_sources(corpus, numbers[-1])) or self._base != policy.base:
             raise RenamedError(renames)
-        a, b, decided_a, decided_b, pinned = (
+        a, b, decided_a, decided_b, pinned, apart, asked = (
             ends.ids(ids) for ends, ids in zip(self._references, numbers, strict=False)
         )
         past = History.layered(
@@ -124,15 +134,20 @@ class Inheritance:
                 warnings += found
         for source, fragments in enumerate(corpus.sources):
             claims["same"] += stated_claims(policy, source, fragments, corpus.dictionary)
-        idle = {
-            self._rulings[at].decision for at in np.flatnonzero(~(is_known(decided_a) & is_known(decided_b)))
-        }
+        claims["different"].append(Pairs(REISSUED, apart[::2], apart[1::2]))
+        if held := np.count_nonzero(is_known(asked[::2])):
+            warnings.append(
+                f"{held:,} record(s) are held, since their keys seem to have passed to other people. "
+                "`federate review --kind reissued` asks about them."
+            )
+        lacking = (self._rulings[at] for at in np.flatnonzero(~(is_known(decided_a) & is_known(decided_b))))
+        idle = {ruling.decision for ruling in lacking if ruling[:2] not in self._answers}
         idle |= {self._pins[at].decision for at in np.flatnonzero(~is_known(pinned).reshape(-1, 2).any(1))}
         if idle:
             listed = ", ".join(map(str, sorted(idle)[:_MOST_LISTED])) + ", ..." * (len(idle) > _MOST_LISTED)
             warnings.append(
                 f"{len(idle):,} decision(s) name a record that no source has now: {listed}. "
-                "They apply again if it returns."
+                "They apply again if it returns. `federate log --vanished` lists them."
             )
 
         records = dict(zip((name for pin in self._pins for name in pin[:2]), pinned.tolist(), strict=True))
@@ -145,7 +160,7 @@ class Inheritance:
         """A source that is gone lives on in a new one that has most of its records' IRIs."""
         new = {
             name: corpus.subjects[at]
-            for at, name in enumerate(self._policy.sources)
+            for at, name in enumerate(self.policy.sources)
             if name not in self._last.sources
         }
         shares = [

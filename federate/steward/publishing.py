@@ -17,6 +17,7 @@ from federate.snapshot.tables import LAYOUTS, Patch, batch_of
 from federate.steward.draft import Draft, store_patch
 from federate.steward.pushing import apply_pushes, as_seen_by
 from federate.steward.reclosing import Published, reclose
+from federate.steward.reissued import refuse_late_answers
 from federate.steward.rulings import apply_decisions
 
 
@@ -34,6 +35,7 @@ class Built:
 
 def publish(transaction: Transaction, built: Built) -> None:
     since, version = built.version, next_version(transaction)
+    refuse_late_answers(transaction, since)
     snapshot = cache(lambda: Snapshot.of_build(built.folder, built.manifest, None))
     late = {
         name: [followed(push, built.manifest.headers[name]) for push in rows]

@@ -20,7 +20,7 @@ from federate.snapshot.table import as_arrays, as_batch
 from federate.snapshot.tables import Claim, Hold, Link, schema_of
 from federate.steward.bridges import BIG, weak_bridges
 
-Kind = Literal["held", "refused", "bridge", "near_miss", "uncertain"]
+Kind = Literal["reissued", "held", "refused", "bridge", "near_miss", "uncertain"]
 # The chance, for ranking only, that the records of a held group are the same, or a perfect link wrong.
 _HELD, _PERFECT = 0.5, 0.1
 

@@ -1,7 +1,7 @@
 """The review queue: the pairs that most need a steward's eye."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from typing import get_args
 
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from federate.errors import ConfigError, choices
 from federate.ledger import decisions
+from federate.ledger.reissues import Reissue
 from federate.match.near import near_misses
 from federate.query.evidence import Condition, Share, described
 from federate.query.labels import Summary, summaries
@@ -17,10 +18,11 @@ from federate.query.records import Record, record_of
 from federate.query.rules import Rules
 from federate.resolve.history import NONE
 from federate.resolve.linkmaps import pairing_of
-from federate.resolve.links import Links, Pairs
+from federate.resolve.links import REISSUED, Links, Pairs
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import StoredBuild
 from federate.steward.questions import Asker, Kind, Question, record_pairs
+from federate.steward.reissue_review import REASON, Replaced, open_reissues, replaced_values
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 MOST_LISTED = 50
@@ -43,6 +45,7 @@ class Item:
     group: list[Record]  # the first records of a held group
     group_size: int
     shares: list[Share]
+    replaced: list[Replaced] = field(default_factory=list)  # a reissued key's values
 
 
 @dataclass(frozen=True)
@@ -67,12 +70,15 @@ class Review:
         if kind and kind not in KINDS:
             raise ConfigError(f"There is no kind '{kind}'.{choices(kind, KINDS, 'kinds')}")
         with self._lock:
-            if snapshot.version != self._version:
+            if snapshot.version != self._version and kind != "reissued":
                 self._update(snapshot)
             found = [question for question in self._questions if kind in (None, question.kind)]
         with snapshot.build.ledger.reading() as transaction:
             last = decisions.last_id_at(transaction, snapshot.version)
-        return Queue(_items(snapshot, found[offset : offset + limit]), len(found), limit, offset, last)
+        first = open_reissues(snapshot) if kind in (None, "reissued") else []
+        start, stop = (max(0, at - len(first)) for at in (offset, offset + limit))
+        items = [*_reissued(snapshot, first[offset : offset + limit]), *_items(snapshot, found[start:stop])]
+        return Queue(items, len(first) + len(found), limit, offset, last)
 
     def _update(self, snapshot: Snapshot) -> None:
         misses = self._near_misses(snapshot)
@@ -128,6 +134,24 @@ class Review:
                 found = Pairs(origin, *near_misses(rules.index(name, snapshot.tables), *settings, changed))
                 near = near.take(~is_stale).plus(Links.of(near.origins, [found]))
         return near
+
+
+def _reissued(snapshot: Snapshot, asked: list[tuple[int, Reissue]]) -> list[Item]:
+    """`a` is the key's former holder, and `b` the present one."""
+    items = []
+    for (record, one), values in zip(
+        asked, replaced_values(snapshot, [one for _, one in asked]), strict=True
+    ):
+        others = (other for name in one.others if (other := snapshot.reference(name)) is not None)
+        of_record = snapshot.tables.entities_of(records := [*others, record])
+        entities = [of_record[end] for end in records if end in of_record]
+        known, now = summaries(snapshot, set(entities)), record_of(snapshot.policy, snapshot.tables, record)
+        shown = [known[entity] for entity in dict.fromkeys([entities[0], entities[-1]])]
+        sides, priority = (Record(now.source, now.iri, one.former), now), max(1, len(one.others)) / 2
+        items.append(
+            Item("reissued", *sides, shown, *REISSUED[1:], None, REASON, priority, [], [], 0, [], values)
+        )
+    return items
 
 
 def _items(snapshot: Snapshot, questions: list[Question]) -> list[Item]:

@@ -1,6 +1,7 @@
 """The records that the two sides of a decision or a proposal mean."""
 
 from federate.errors import ConfigError
+from federate.ledger.reissues import is_former
 from federate.query.census import of_class
 from federate.query.records import find_records
 from federate.rdf.terms import BLANK_PREFIX
@@ -21,7 +22,7 @@ def names_meant(snapshot: Snapshot, given: str, may_be_absent: bool = False) -> 
     if iri.startswith(BLANK_PREFIX):
         raise ConfigError(f"{iri} is a blank node, which is no record. Mint an IRI for it in a mapping.")
     source, own = snapshot.policy.named(iri)
-    if may_be_absent and source != NO_SOURCE:
+    if source != NO_SOURCE and (may_be_absent or (is_former(iri) and snapshot.reference(iri) is not None)):
         return [snapshot.policy.name_of(source << SOURCE_SHIFT, own)]
     return [snapshot.name_of(record) for record in find_records(snapshot, iri)]
 

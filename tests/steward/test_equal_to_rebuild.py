@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 from federate import Federation
+from federate.building.keys import HOLDING
 from federate.errors import ConfigError, ConflictError, GoneError, NotFoundError
 from tests.support import EX, HEAD, exported, rows, write
 
@@ -197,11 +198,17 @@ class Stewardship(RuleBasedStateMachine):
         ]
 
         def progress(step):
+            if step == HOLDING:  # writers wait for such a build
+                pending.clear()
             if step == "Resolving entities":
                 self.write(pending)
                 pending.clear()
 
         self.federation.build(progress)
+        # An edit may look like a reissued key. Saying that it is not must bring everything back.
+        while held := self.federation.review("reissued").items:
+            self.equals_a_rebuild()
+            self.federation.decide(held[0].a.record, held[0].b.record, "same")
 
     def pick(self, number):
         names = [*sorted(members(self.federation)), *IRIS]

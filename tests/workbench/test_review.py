@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from tests.keys.holders import crm, started
+from tests.steward.people import rebuilt
 from tests.support import groups, people_federation, wait_for
 from tests.workbench.browsing import TOKEN
 
@@ -150,3 +152,24 @@ def test_a_failed_undo_can_be_tried_again(near_misses, serve, visit):
     expect(page.get_by_role("alert")).to_contain_text("Your undo")
     page.keyboard.press("z")
     wait_for(lambda: page.wait_for_timeout(20) or not standing(client))
+
+
+def test_a_reissued_key_is_shown_answered_and_undone(tmp_path, serve, visit):
+    federation = started(tmp_path)
+    federation.decide("ex:crm/3", "ex:hr/9", "same")
+    rebuilt(federation, crm=crm(ann=1, bob=2, zed=3))
+    client = serve(federation.folder)
+
+    def vanished():
+        return client.get("/api/decisions", params={"vanished": True}).json()["total"]
+
+    page = visit(client, "#/review?kind=reissued").page
+    expect(page.get_by_role("row").filter(has_text="Cathy Dunn")).to_contain_text("Zed Young")
+    assert vanished() == 1
+    page.get_by_role("button", name="Same person").click()
+    expect(page.get_by_text("Nothing to review")).to_be_visible()
+    assert vanished() == 0
+    page.keyboard.press("z")
+    wait_for(lambda: vanished() == 1)
+    page.get_by_role("button", name="Another person").click()
+    wait_for(lambda: client.get("/api/review").json()["total"] == 0)

@@ -33,6 +33,7 @@ export const DecisionLine = ({ decision, children }) =>
         <${VerdictBadge} verdict=${decision.verdict} />
         <span class="muted small">#${decision.id} by <bdi>${decision.author}</bdi>, <${Time} time=${decision.time} /></span>
         ${decision.state === "replaced" && html`<${Badge}>replaced by a later one<//>`}
+        ${decision.vanished?.length > 0 && html`<${Badge} tone="warn">names a record that is gone<//>`}
         ${decision.state === "undone" && html`<${Badge}>undone by ${decision.undone_by}<//>`}
       </div>
       ${children}

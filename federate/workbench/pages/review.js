@@ -12,9 +12,11 @@ import { useKeys } from "../lib/hooks.js";
 import { go, href } from "../lib/routes.js";
 import { useSession } from "../lib/session.js";
 import { Desk } from "./review/desk.js";
+import { Reissued } from "./review/reissued.js";
 
 const WATCH_EVERY = 3000;
 const KINDS = {
+  reissued: "Reissued key",
   held: "Held group",
   refused: "Refused link",
   bridge: "Weak bridge",
@@ -33,10 +35,11 @@ export default function Review({ params }) {
   }, [desk, mayDecide]);
 
   const canAnswer = mayDecide && desk.current?.sides && !desk.current.overtaken;
+  const isReissued = desk.current?.item.kind === "reissued";
   const actions = [
-    { key: "s", label: "Same", run: () => desk.answer("same"), isOpen: canAnswer, tone: "good" },
-    { key: "d", label: "Different", run: () => desk.answer("different"), isOpen: canAnswer, tone: "bad" },
-    { key: "u", label: "Unsure", run: () => desk.answer("unsure"), isOpen: canAnswer },
+    { key: "s", label: isReissued ? "Same person" : "Same", run: () => desk.answer("same"), isOpen: canAnswer, tone: "good" },
+    { key: "d", label: isReissued ? "Another person" : "Different", run: () => desk.answer("different"), isOpen: canAnswer, tone: "bad" },
+    { key: "u", label: "Unsure", run: () => desk.answer("unsure"), isOpen: canAnswer && !isReissued },
     { key: "n", label: "Next", run: () => desk.skip(), isOpen: desk.current },
     { key: "z", label: "Undo", run: () => desk.undo(), isOpen: desk.answers.length },
   ];
@@ -91,32 +94,36 @@ function Idle({ desk }) {
 }
 
 function Question({ question: { item, sides, error, overtaken }, onRetry }) {
-  const isJoined = item.entities.length === 1;
   return html`${overtaken &&
     html`<${Notice} tone="warn">
       <p>This pair has been decided meanwhile. Press <kbd>N</kbd> for the next.</p>
       <${Chain} error=${overtaken} />
     <//>`}
-    <div class="with-aside">
-      <${Card} flush>
-        ${error ? html`<${Failure} error=${error} onRetry=${onRetry} />` : sides ? html`<${Comparison} sides=${sides} />` : html`<${Loading} />`}
-      <//>
-      <${Card}
-        title=${isJoined ? "Are they rightly one?" : "Are they the same?"}
-        actions=${html`<${Badge} tone="accent">${KINDS[item.kind]}<//>`}
-      >
-        <div class="stack">
-          <div>
-            ${item.score != null && html`<p><span class="score">${scoreText(item.score)}</span> <span class="muted small">score</span></p>`}
-            <p class="muted small">${sentence(ruleOf(item))} ${sentence(item.reason)}</p>
-          </div>
-          <${Evidence} ...${item} />
-          ${item.group_size > 2 &&
-          html`<div class="stack tight small">
-            <h3>The group has ${count(item.group_size, "record")}</h3>
-            <${Few} items=${item.group} most=${4}>${(record) => html`<${RecordName} record=${record} />`}<//>
-          </div>`}
+    ${item.kind === "reissued" ? html`<${Reissued} item=${item} />` : html`<${Pair} ...${{ item, sides, error, onRetry }} />`}`;
+}
+
+function Pair({ item, sides, error, onRetry }) {
+  const isJoined = item.entities.length === 1;
+  return html`<div class="with-aside">
+    <${Card} flush>
+      ${error ? html`<${Failure} error=${error} onRetry=${onRetry} />` : sides ? html`<${Comparison} sides=${sides} />` : html`<${Loading} />`}
+    <//>
+    <${Card}
+      title=${isJoined ? "Are they rightly one?" : "Are they the same?"}
+      actions=${html`<${Badge} tone="accent">${KINDS[item.kind]}<//>`}
+    >
+      <div class="stack">
+        <div>
+          ${item.score != null && html`<p><span class="score">${scoreText(item.score)}</span> <span class="muted small">score</span></p>`}
+          <p class="muted small">${sentence(ruleOf(item))} ${sentence(item.reason)}</p>
         </div>
-      <//>
-    </div>`;
+        <${Evidence} ...${item} />
+        ${item.group_size > 2 &&
+        html`<div class="stack tight small">
+          <h3>The group has ${count(item.group_size, "record")}</h3>
+          <${Few} items=${item.group} most=${4}>${(record) => html`<${RecordName} record=${record} />`}<//>
+        </div>`}
+      </div>
+    <//>
+  </div>`;
 }

@@ -164,6 +164,8 @@ export class Desk {
   }
 
   #load(question) {
+    // A key's former holder is in no entity, and its item brings both sides' values.
+    if (question.item.kind === "reissued") return void (question.sides = []);
     if (question.error) question.error = question.loading = undefined;
     question.loading ??= loadSides([question.item.a.record], [question.item.b.record])
       .then(

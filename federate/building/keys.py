@@ -1,0 +1,107 @@
+"""Keys that change, as a step of a build. The ledger must change first, and the build then starts over."""
+
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from federate.building.holding import hold
+from federate.building.order import Job
+from federate.building.sourcing import Sourced
+from federate.building.watching import Turnover, Watch, Watched
+from federate.erasing.marks import Marks
+from federate.errors import HeldError
+from federate.ledger.excerpt import Past
+from federate.ledger.ledger import Transaction
+from federate.lift.lifting import Lifter
+from federate.rdf.dictionary import Dictionary
+from federate.resolve.history import History
+from federate.resolve.policy import Policy
+from federate.steward.draft import NeedsBuildError
+from federate.steward.inheritance import Inheritance
+
+HOLDING = "Setting keys' former holders aside"
+
+
+class TurnoverError(NeedsBuildError):
+    def __init__(self, found: Sequence[Turnover]) -> None:
+        self.found = found
+
+
+class Keys:
+    def __init__(
+        self, job: Job, transaction: Transaction | None, renames: Mapping[str, str], found: Sequence[Turnover]
+    ) -> None:
+        """`found` is what an attempt without the transaction noticed."""
+        self._job, self._transaction, self._renames, self._pending = job, transaction, renames, found
+        self._vouched: dict[str, set[str]] = {}
+        self._vacated: set[str] = set()
+        self._is_rekeyed = False
+        self.reasons: list[str] = []  # to hold the refresh
+
+    def prepare(self, policy: Policy, linksets: pa.Table) -> None:
+        """Before the build reads the ledger."""
+        job, transaction, self._linksets = self._job, self._transaction, linksets
+        if job.order.rekey and not self._is_rekeyed:
+            from federate.building.rekeying import Rekeying
+
+            if not transaction:
+                raise NeedsBuildError
+            past = Past(transaction, job.builds.ledger.folder, policy, self._renames)
+            self._rekeying, self._is_rekeyed = Rekeying(job, transaction, past, job.order.rekey), True
+            self._vouched[self._rekeying.source] = set(self._rekeying.new_of.values())
+            self._vacated |= self._rekeying.vacated
+        if transaction and self._pending:
+            job.progress(HOLDING)
+            past = Past(transaction, job.builds.ledger.folder, policy, self._renames)
+            self._vacated |= hold(transaction, past, self._pending, linksets)
+            for one in self._pending:
+                self._vouched.setdefault(one.source, set()).add(one.iri)
+            self._pending = ()
+
+    def watch(self, sourced: Sourced, lifters: Sequence[Lifter], inherited: Inheritance) -> Watched:
+        watched, found = Watched(self._job, inherited, self._renames), []
+        for at, lifter in enumerate(lifters):
+            name = lifter.name
+            if at in sourced.changed or name in self._vouched:
+                is_rekeyed = self._is_rekeyed and self._rekeying.source == name
+                before = self._rekeying.traits if is_rekeyed else watched.last(name)
+                before = before.without(before.keys_of(self._erased(inherited.policy, name)))
+                watch = Watch(self._job, sourced, at, lifter, before, self._vouched.get(name, ()))
+                if is_rekeyed:
+                    self._rekeying.check(sourced.corpus, watch)
+                found += (own := watch.turnovers(inherited))
+                self.reasons += watch.unusual(sum(one.undoes is None for one in own))
+                watched.fresh[name] = watch.traits()
+        order = self._job.order
+        if self.reasons and not (order.accept or order.dry_run):
+            raise HeldError(self.reasons)
+        if found:
+            raise TurnoverError(found)
+        return watched
+
+    def _erased(self, policy: Policy, source: str) -> list[str]:
+        job, transaction = self._job, self._transaction
+        if not (job.order.erasing and transaction):
+            return []
+        iris = Past(transaction, job.builds.ledger.folder, policy, self._renames).dictionary.texts
+        return list(iris.filter(Marks.of(transaction, only_pending=True).are_gone(iris, source)).to_pylist())
+
+    def start_over(self, error: TurnoverError) -> None:
+        if not self._transaction:
+            raise error
+        self._pending = error.found
+        shutil.rmtree(self._job.folder)
+        self._job.folder.mkdir()
+
+    def warnings(self) -> Iterator[str]:
+        if self._is_rekeyed:
+            yield from self._rekeying.warnings(self._linksets)
+
+    def as_published(self, past: History, dictionary: Dictionary) -> History:
+        """For the change feed: with the entities that were left without records before resolving."""
+        if not self._vacated:
+            return past
+        return replace(past, entity=np.append(past.entity, dictionary.find_all(list(self._vacated))))

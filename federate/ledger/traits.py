@@ -1,0 +1,189 @@
+"""Short salted hashes of records' identifying values, by which a build notices a reissued key.
+
+They lie beside each build's history, one file for each source, and outlast the records that leave.
+"""
+
+import json
+import secrets
+import shutil
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+from pyarrow import parquet
+
+from federate.arrays import NO_IDS, Mask, mix, positions_in
+from federate.cleaning.columns import one_array
+from federate.disk import replacing, sync
+from federate.errors import DamagedError
+from federate.learn.hashing import LOW_BYTES, hashes_of, runs_of_bytes
+from federate.ledger.ledger import HISTORY
+from federate.records import Ids
+
+Column = NDArray[np.uint32]  # a row for each of up to two values, a column for each record; 0 for no value
+_LOWER = np.uint64(0x2020202020202020)
+_END = 3  # bytes. One typo leaves the start or the end of a name as it was.
+_IS_FILLER = np.array([byte < 128 and not chr(byte).isalnum() for byte in range(256)])
+
+
+class Likeness(NamedTuple):
+    """By record, counts of the properties that have a value both times."""
+
+    equal: Ids
+    differing: Ids
+    unlike: Ids  # those of the differing that a typo does not explain
+
+    @property
+    def is_another(self) -> Mask:
+        return np.asarray((self.equal == 0) & (self.unlike >= 2))
+
+    @property
+    def is_same(self) -> Mask:
+        return np.asarray((self.equal >= 2) & (self.equal > self.differing))
+
+
+@dataclass(frozen=True)
+class Traits:
+    salt: int = field(default_factory=lambda: secrets.randbits(63))
+    spelling: str | None = None  # a digest of what turns cells into values, if that is known
+    keys: Ids = field(default_factory=lambda: NO_IDS)  # hashed IRIs, sorted where they are stored
+    columns: dict[str, Column] = field(default_factory=dict)  # by property
+
+    def keys_of(self, iris: pa.Array | Collection[str]) -> Ids:
+        texts = iris if isinstance(iris, pa.Array) else pa.array(list(iris), pa.large_string())
+        return mix(hashes_of(texts), self.salt).view(np.int64)
+
+    def of(self, iris: Collection[str]) -> "Traits":
+        keys = self.keys_of(iris)
+        return replace(self.take(positions_in(self.keys, keys)), keys=keys)
+
+    def take(self, at: Ids) -> "Traits":
+        """The position -1 gives no values."""
+        if not len(self.keys):
+            return replace(self, keys=np.zeros(len(at), np.int64), columns={})
+        columns = {iri: column.take(at, 1) * (at >= 0) for iri, column in self.columns.items()}
+        return replace(self, keys=self.keys[at], columns=columns)
+
+    def without(self, keys: Ids) -> "Traits":
+        return self.take(np.flatnonzero(~np.isin(self.keys, keys))) if len(keys) else self
+
+    def plus(self, other: "Traits") -> "Traits":
+        """Both sets of records, which share none, in order."""
+        if not len(other.keys):
+            return self
+        keys, columns = np.concatenate([self.keys, other.keys]), {}
+        order = np.argsort(keys, kind="stable")
+        for iri in self.columns | other.columns:
+            parts = [one.columns.get(iri, np.zeros((1, len(one.keys)), np.uint32)) for one in (self, other)]
+            rows = max(map(len, parts))
+            columns[iri] = np.hstack([np.broadcast_to(p, (rows, p.shape[1])) for p in parts]).take(order, 1)
+        return replace(self, keys=keys[order], columns=columns)
+
+    def row(self, at: int) -> dict[str, list[int]]:
+        return {iri: column[:, at].tolist() for iri, column in self.columns.items() if column[0, at]}
+
+    @classmethod
+    def of_rows(cls, rows: Collection[dict[str, list[int]]]) -> "Traits":
+        columns = {
+            iri: np.array([(row.get(iri, [0]) * 2)[:2] for row in rows], np.uint32).T
+            for iri in {iri for row in rows for iri in row}
+        }
+        return cls(0, None, np.zeros(len(rows), np.int64), columns)
+
+    def likeness(self, other: "Traits", respelt: Collection[str] = ()) -> Likeness:
+        """Of the records at the same positions. A property that was `respelt` never counts against them."""
+        found = Likeness(*np.zeros((3, len(self.keys)), np.int64))
+        for iri in self.columns.keys() & other.columns.keys():
+            own, theirs = self.columns[iri], other.columns[iri]
+            both, changed = (own[0] != 0) & (theirs[0] != 0), own[:, None] ^ theirs
+            is_equal = (changed == 0).any((0, 1))
+            found.equal[:] += both & is_equal
+            if iri not in respelt:
+                at = np.flatnonzero(both & ~is_equal)
+                found.differing[at] += 1
+                found.unlike[at] += ((changed[..., at] & 0xFF != 0) & (changed[..., at] >> 24 != 0)).all(
+                    (0, 1)
+                )
+        return found
+
+
+def traits_of(texts: pa.Array, is_name: bool, salt: int) -> NDArray[np.uint32]:
+    """0 for a blank. Letter case counts for nothing. A name's start and end each give a byte of their own."""
+    words, bounds = runs_of_bytes(texts, 8)
+    starts, lengths = bounds[:-1], np.diff(bounds)
+
+    def hashed(at: Ids, length: Ids, seed: NDArray[np.uint64]) -> NDArray[np.uint64]:
+        return mix(seed, (words[at] | _LOWER) & LOW_BYTES[np.minimum(length, 8)])
+
+    salted = mix(np.array([salt]), 0)
+    whole, rows, done = hashed(starts, lengths, salted), np.flatnonzero(lengths > 8), 8
+    while len(rows):
+        whole[rows] = hashed(starts[rows] + done, lengths[rows] - done, whole[rows])
+        done += 8
+        rows = rows[lengths[rows] > done]
+    traits = (mix(whole, 0) >> np.uint64(32)).astype(np.uint32) | np.uint32(0x100)
+    if is_name:
+        end = np.minimum(lengths, _END)
+        head, tail = (hashed(at, end, salted) >> np.uint64(56) for at in (starts, starts + lengths - end))
+        traits = traits & np.uint32(0xFFFF00) | (head << np.uint64(24) | tail).astype(np.uint32)
+    last = words[np.maximum(bounds[1:] - 1, 0)].astype(np.uint8)
+    doubtful = np.flatnonzero(_IS_FILLER[last] | (lengths == 0))
+    has_content = pc.match_substring_regex(one_array(texts).take(doubtful), r"[\pL\pN]")
+    traits[doubtful] *= np.asarray(has_content)
+    return traits
+
+
+def traits_file(ledger: Path, build: str, source: str) -> Path:
+    return ledger / HISTORY / build / f"traits-{quote(source, safe='')}.parquet"
+
+
+def read_traits(file: Path) -> Traits:
+    """A source that had no identifying values has no file."""
+    if not file.exists():
+        return Traits()
+    try:
+        table = parquet.ParquetFile(file, page_checksum_verification=True).read()
+        salt, spelling, rows = json.loads(table.schema.metadata[b"traits"])
+        columns = {
+            iri: np.stack([np.asarray(table[f"{row} {iri}"]) for row in range(count)]).view(np.uint32)
+            for iri, count in rows.items()
+        }
+        return Traits(salt, spelling, np.asarray(table["key"]), columns)
+    except (OSError, KeyError, TypeError, ValueError):
+        raise DamagedError(
+            f"ledger/{HISTORY}/{file.parent.name}/{file.name} is damaged",
+            ", or delete that file",
+        ) from None
+
+
+def write_traits(file: Path, traits: Traits) -> None:
+    columns = {
+        f"{row} {iri}": values.view(np.int32)
+        for iri, column in traits.columns.items()
+        for row, values in enumerate(np.ascontiguousarray(column))
+    }
+    about = [traits.salt, traits.spelling, {iri: len(column) for iri, column in traits.columns.items()}]
+    with replacing(file) as draft:  # other builds may share the old file
+        parquet.write_table(
+            pa.table({"key": traits.keys, **columns}, metadata={"traits": json.dumps(about)}),
+            draft,
+            compression="none",
+            use_dictionary=False,
+            write_statistics=False,
+            write_page_checksum=True,
+        )
+        sync(draft)
+
+
+def share_traits(last: Path, file: Path) -> None:
+    try:
+        file.hardlink_to(last)
+    except OSError:  # some file systems have no links
+        shutil.copyfile(last, file)
+        sync(file)
