@@ -5,7 +5,8 @@ from pathlib import Path
 
 from federate.errors import DataError
 from federate.ledger import history
-from federate.ledger.ledger import FILE, Transaction, head_of
+from federate.ledger.ledger import FILE, HISTORY, Transaction, head_of
+from federate.ledger.traits import read_traits
 from federate.lift.keyed_hash import KEY_FILE, read_key
 from federate.steward.training import read_model
 
@@ -15,6 +16,8 @@ def check_ledger(folder: Path, database: Transaction) -> None:
         raise DataError(f"{FILE} is damaged.")
     if build := head_of(database).build:
         history.read_files(folder, build, [], {})
+        for file in (folder / HISTORY / build).glob("traits-*"):
+            read_traits(file)
     if (key := folder.parent / KEY_FILE).exists():
         read_key(key)
     for model in folder.glob("models/[!.]*.json"):

@@ -25,12 +25,20 @@ def lived_in(folder):
     federation.decide("ex:hr/20", "ex:crm/20a", "different", author="ann")
     federation.undo(federation.decide("ex:hr/2", "ex:hr/3", "same", author="ann").id, author="bo")
     federation.pin("ex:hr/21", "ex:city", "Oslo", author="ann")
+    federation.erase("ex:hr/28", author="ann")
     federation.push("tax", [{"id": "33", "name": "Cy"}], author="ann")
     # Records leave, so that only the history can give their entities' IRIs.
     lines = (folder / "hr.csv").read_text().splitlines(keepends=True)
     replace_in(folder / "hr.csv", lines[23], "")
     replace_in(folder / "hr.csv", lines[6], "")
+    replace_in(folder / "hr.csv", lines[17], "16,Zed,Young,1930-01-01,5550100,Tromsø\n")  # a reissued key
+    replace_in(folder / "crm.csv", "\n25a,", "\n25z,")
+    write(folder, {"keys.csv": "old,new\n25a,25z\n"})
+    federation.rekey("crm", folder / "keys.csv")
+    replace_in(folder / "tax.csv", "Ann", "Anne")
     federation.build()
+    federation.rollback()
+    replace_in(folder / "tax.csv", "Anne", "Ann")
     federation.decide("ex:crm/41a", "ex:crm/42a", "same", author="ann")
     federation.detach("ex:crm/24b", author="bo")
     federation.push("crm", [{"id": "new", "givenName": "Di"}], author="ann")
@@ -64,6 +72,8 @@ def state(federation):
         "log": list(map(asdict, federation.log(limit=1000).items)),
         "changes": list(map(asdict, federation.changes().items)),
         "proposals": list(map(asdict, federation.proposals().items)),
+        "reissued": [item.b.iri for item in federation.review("reissued").items],
+        "erasures": [entry.author for entry in federation.erasures()],
         "tokens": list(map(asdict, federation.tokens.list())),
     }
     return json.loads(json.dumps(found))

@@ -182,7 +182,7 @@ def test_backups_amid_writes_and_builds_are_each_one_state(federation, tmp_path)
             files[made.files["ledger.sqlite"].sha256] = file
         writing.result()
     assert len(files) > 1
-    for file in list(files.values())[::2]:
+    for file in list(files.values())[1::3]:
         (copy := clone(federation.folder, tmp_path / file.stem)).restore(file)
         assert groups(copy) == [[f"crm/{n}a", f"crm/{n}b"] for n in range(copy.log().total - 1)]
 

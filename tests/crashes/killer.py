@@ -15,6 +15,8 @@ from importlib import import_module
 from pathlib import Path
 
 from federate import Federation
+from federate.fingerprint import engine
+from federate.imports import skip_pandas
 
 _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.link", "shutil.rmtree", "sqlite3.connect"}
 
@@ -57,6 +59,8 @@ def run(folder, method, arguments, last_step):
 
 def main(folder, method, kills, arguments):
     import_module("federate.backup.restoring")
+    skip_pandas()
+    engine()  # once, and not in each run
     _, steps = run(folder, method, arguments, None)
     stride = 1 if os.environ.get("FEDERATE_TEST_EVERY_STEP") else max(1, steps // kills)
     for step in range(steps, 0, -stride):

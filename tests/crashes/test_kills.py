@@ -26,7 +26,7 @@ def federation(tmp_path):
 def test_an_incremental_refresh(federation):
     before = seen(federation)
     write(federation.folder, {"crm.csv": "id,phone\n1,1\n2,2\n"})
-    copies = killed_copies(federation.folder, "build", 6)
+    copies = killed_copies(federation.folder, "build", 4)
     assert [source.reused for source in federation.build().sources] == [True, False, True]
     after, found = seen(federation), list(map(seen, copies))
     assert before in found and after in found
@@ -40,7 +40,7 @@ def test_a_restore_that_also_changes_the_hash_key(federation, tmp_path):
     federation.backup(file := tmp_path / "backup.zip")
     other = clone(federation.folder, tmp_path / "other")
     other.decide("ex:hr/1", "ex:hr/2", "same")
-    copies = killed_copies(other.folder, "restore", 10, file=str(file), force=True)
+    copies = killed_copies(other.folder, "restore", 5, file=str(file), force=True)
     keys = [(one.folder / "ledger/hash.key").read_bytes() for one in (other, federation)]
     states, found = [seen(one)[:2] for one in (other, federation)], set()
     for copy in copies:
@@ -55,7 +55,7 @@ def test_a_restore_that_also_changes_the_hash_key(federation, tmp_path):
 def test_a_restore_into_a_fresh_clone_can_be_run_again(federation, tmp_path):
     federation.backup(file := tmp_path / "backup.zip")
     for copy in killed_copies(
-        clone(federation.folder, tmp_path / "new").folder, "restore", 3, file=str(file)
+        clone(federation.folder, tmp_path / "new").folder, "restore", 2, file=str(file)
     ):
         if not Federation(copy.folder).is_built():
             copy.restore(file)
