@@ -115,7 +115,7 @@ def serving(folder, *options, environment=()):
         finally:
             process.terminate()
     # The log gives a failure's stack under this name, as Python does.
-    assert "traceback" not in log.read_text().lower(), log.read_text()
+    assert not (failure := re.search(r"(?im)^.*traceback(?s:.{,4000})", log.read_text())), failure[0]
 
 
 def wait_for(condition, seconds=60):

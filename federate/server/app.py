@@ -88,7 +88,7 @@ def _app_of(
     federation: Federation, answers: Answers, jobs: Jobs, warmer: Warmer, settings: Settings
 ) -> FastAPI:
     app = _bare_app("/openapi.json", [warmer])
-    add_sparql(app, federation, answers)
+    add_sparql(app, federation, answers, settings)
     add_editing(app, federation, answers)
     add_entities(app, federation)
     add_labels(app, federation)
@@ -99,7 +99,7 @@ def _app_of(
     add_proposals(app, federation)
     add_api_page(app)
     add_validation(app, federation, answers)
-    add_dedupe(app, jobs, answers)
+    add_dedupe(app, jobs, answers, settings)
     add_reconcile(app, federation, answers, settings)
     add_metrics(app, federation, warmer, settings)
     add_workbench(app)

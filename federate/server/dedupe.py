@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from decimal import Decimal, InvalidOperation
 from typing import Any, Literal, get_origin
+from urllib.parse import urlsplit
 
 from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
@@ -24,6 +25,7 @@ from federate.server.callers import Asking
 from federate.server.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
 from federate.server.dedupe_jobs import Job, Jobs, no_room
 from federate.server.exports import FILE_TYPES
+from federate.server.settings import Settings
 from federate.server.stewardship import Limit, Offset
 from federate.server.streaming import Answer, Answers
 from federate.steward.rows import parsed_json
@@ -53,7 +55,9 @@ class Kept:
     largest_upload: int = LARGEST_UPLOAD  # in bytes
 
 
-def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
+def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers, settings: Settings) -> None:
+    prefix = urlsplit(settings.public_url or "").path
+
     @app.post("/api/dedupe", openapi_extra=_DESCRIPTION, responses={202: {"model": Job}})
     async def start(request: Request, caller: Asking, filename: str | None = None) -> Response:
         """Answers for `records` at once. With `filename`, the body is a file, and the answer is its job."""
@@ -65,7 +69,7 @@ def add_dedupe(app: FastAPI, jobs: Jobs, answers: Answers) -> None:
         if filename is None:
             return await run_in_threadpool(_at_once, await _small_body(request), given)
         job = await _uploaded(request, jobs, _checked_name(filename), Options.of(given), caller.author())
-        return JSONResponse(asdict(job), 202, {"Location": f"{request.url.path}/{job.id}"})
+        return JSONResponse(asdict(job), 202, {"Location": f"{prefix}{request.url.path}/{job.id}"})
 
     @app.get("/api/dedupe")
     def listed(caller: Asking) -> Kept:

@@ -3,10 +3,8 @@
 import time
 from collections import OrderedDict
 from collections.abc import Hashable
-from ipaddress import ip_address
 from typing import TypeVar
 
-from starlette.datastructures import Headers
 from starlette.exceptions import HTTPException
 from starlette.types import Scope
 
@@ -41,34 +39,29 @@ class Throttle:
     """It runs on the event loop, and so needs no lock."""
 
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+        self._rate = settings.max_rate
         self._requests = Allowances(settings.max_rate, BURST * settings.max_rate)
         self._guesses = Allowances(1, MOST_WRONG)
         self._proven = OrderedDict[Hashable, None]()
 
     def count_request(self, scope: Scope, token: str | None) -> None:
-        if not self._requests.take(("token", token) if token else self._address_of(scope)):
-            rate = self._settings.max_rate
-            raise _too_many(f"The limit of {rate:,} requests a second (--max-rate) is reached.")
+        if not self._requests.take(("token", token) if token else _address_of(scope)):
+            raise _too_many(f"The limit of {self._rate:,} requests a second (--max-rate) is reached.")
 
     def count_token(self, scope: Scope, digest: str, is_right: bool) -> None:
         """After too many wrong ones a right one is refused too, or else guessing could go on.
 
         A token that has worked from that address still does, so a stale script locks no colleague out.
         """
-        address = self._address_of(scope)
+        address = _address_of(scope)
         if is_right and ((address, digest) in self._proven or self._guesses.left(address) >= 1):
             _remember(self._proven, (address, digest), None)
         elif is_right or not self._guesses.take(address):
             raise _too_many(f"This address passed the limit of {MOST_WRONG} wrong tokens.")
 
-    def _address_of(self, scope: Scope) -> str:
-        """Behind a proxy, the one that the proxy added. Those before it are the client's own claims."""
-        peer: str = (scope.get("client") or [""])[0]
-        if self._settings.public_url and (forwarded := Headers(scope=scope).getlist("x-forwarded-for")):
-            is_proxy = peer in ("", "127.0.0.1") or not ip_address(peer).is_global
-            return forwarded[-1].rpartition(",")[2].strip()[:64] if is_proxy else peer
-        return peer
+
+def _address_of(scope: Scope) -> str:
+    return str((scope.get("client") or [""])[0])
 
 
 def _remember(latest: OrderedDict[Hashable, T], key: Hashable, value: T) -> None:

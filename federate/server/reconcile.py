@@ -50,8 +50,7 @@ _IN_FORM = {"requestBody": {"content": {FORM: {"schema": {"type": "object", "pro
 
 def add_reconcile(app: FastAPI, federation: Federation, answers: Answers, settings: Settings) -> None:
     def root_of(request: Request) -> str:
-        server = settings.public_url or f"{request.url.scheme}://{request.url.netloc}"
-        return f"{server}/{quote(federation.folder.name)}" if settings.folders[1:] else server
+        return settings.root_of(request.url, federation.folder.name)
 
     def page_of(request: Request, iri: str) -> str:
         return f"{root_of(request)}/#/entity?iri={quote(iri, safe='')}"

@@ -122,7 +122,7 @@ def _serve(settings: Settings, listener: socket.socket, stop: threading.Event) -
         log_config=None,
         log_level="error",
         access_log=False,  # a request's address holds people's names
-        proxy_headers=False,
+        proxy_headers=bool(settings.public_url),
         server_header=False,
         timeout_graceful_shutdown=settings.grace,
         timeout_worker_healthcheck=60,

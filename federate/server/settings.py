@@ -4,9 +4,13 @@ import ipaddress
 import re
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from urllib.parse import urlsplit
+from typing import TYPE_CHECKING
+from urllib.parse import quote, urlsplit
 
 from federate.errors import ConfigError
+
+if TYPE_CHECKING:
+    from starlette.datastructures import URL
 
 TOKEN_VARIABLE = "FEDERATE_TOKEN"
 PREVIEW = "/reconcile/preview"
@@ -33,6 +37,11 @@ class Settings:
     def is_private(self) -> bool:
         """Whether it is meant for this machine alone."""
         return is_loopback(self.host) and not self.public_url
+
+    def root_of(self, url: "URL", name: str) -> str:
+        """A federation's address, as the client that asked for `url` knows it."""
+        server = self.public_url or f"{url.scheme}://{url.netloc}"
+        return f"{server}/{quote(name)}" if self.folders[1:] else server
 
     def route_of(self, path: str) -> str:
         """The path without the federation's name, which it has if there are several."""

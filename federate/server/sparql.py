@@ -12,6 +12,7 @@ from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.rdf.terms import is_iri
 from federate.server.description import PREFIXES, describe_service
 from federate.server.protocol import DIRECT, FORM, MEDIA_TYPES, negotiate, read_operation
+from federate.server.settings import Settings
 from federate.server.streaming import Answer, Answers
 
 PARTIAL_HEADER = "federate-partial"
@@ -24,7 +25,7 @@ _ANSWERS = {200: {"description": "The answer.", "content": {types[0]: {} for typ
 _BODIES = {DIRECT: {"schema": _TEXT}, FORM: {"schema": {"type": "object", "properties": {"query": _TEXT}}}}
 
 
-def add_sparql(app: FastAPI, federation: Federation, answers: Answers) -> None:
+def add_sparql(app: FastAPI, federation: Federation, answers: Answers, settings: Settings) -> None:
     async def sparql(request: Request) -> Response:
         """The SPARQL 1.1 Protocol, for queries only. A bare GET gives the service description."""
         operation = await read_operation(request)
@@ -33,9 +34,7 @@ def add_sparql(app: FastAPI, federation: Federation, answers: Answers) -> None:
         def answer(deadline: Deadline) -> Answer:
             if operation.query is None:
                 format, media_type = negotiate(accept, list(GRAPH_FORMATS))
-                address = str(
-                    request.url.replace(path=f"{request.scope.get('root_path', '')}/sparql", query="")
-                )
+                address = f"{settings.root_of(request.url, federation.folder.name)}/sparql"
                 triples = describe_service(
                     federation.snapshot(), address if is_iri(address) else "urn:federate:endpoint", deadline
                 )

@@ -17,7 +17,7 @@ from federate.server.settings import Settings
 @contextmanager
 def serving_here(folder, **settings):
     app = create_app(Settings([str(folder)], **settings), Sessions(str(folder)))
-    server = uvicorn.Server(uvicorn.Config(app, http=Connection, log_config=None, proxy_headers=False))
+    server = uvicorn.Server(uvicorn.Config(app, http=Connection, log_config=None))
     with socket.create_server(("127.0.0.1", 0)) as listener:
         address = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=asyncio.run, args=[server.serve([listener])])

@@ -102,7 +102,7 @@ def test_uploads_count_as_running_until_they_are_dropped(service):
         ({"json": {"records": ["data/hr.csv"]}}, 400, "Record 1 of records"),
         ({"json": {"records": records(), "progress": 1}}, 400, "Unknown option 'progress'"),
         ({"content": '[{"name": "\\ud83d"}]'}, 400, "not UTF-8"),
-        ({"content": '[{"a": ' + "[" * 5000 + "]" * 5000 + "}]"}, 400, "not valid JSON"),
+        ({"content": '[{"a": ' + "[" * 5000 + "]" * 5000 + "}]"}, 413, "64 levels"),
         ({"json": [{"a": 1}] * 5001}, 413, "5,000 records"),
         ({"content": PEOPLE}, 400, "?filename="),
         ({"files": {"file": ("a.csv", PEOPLE)}}, 415, "?filename="),

@@ -244,7 +244,7 @@ def test_the_specifications_batches_are_answered_by_get(service):
     ("request_", "status", "words"),
     [
         ({"data": {"queries": "{"}}, 400, "not JSON"),
-        ({"data": {"queries": "[" * 100_000}}, 400, "not JSON"),
+        ({"data": {"queries": "[" * 100_000}}, 413, "64 levels"),
         ({"data": {"queries": "[]"}}, 400, "object"),
         ({"data": {"querys": "{}"}}, 400, "no field"),
         ({"data": {"queries": json.dumps(dict.fromkeys(range(101), 0))}}, 413, "100 queries"),

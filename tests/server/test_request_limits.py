@@ -120,6 +120,14 @@ def test_each_token_and_address_has_its_own_rate(federation, tokens):
         assert metrics(client)("refusals_total", reason="rate") >= 3
 
 
+def test_addresses_that_it_gives_out_are_the_public_ones(federation, tokens):
+    with serving_here(federation.folder, public=True, public_url="https://example.org/data") as client:
+        job = client.post("/api/dedupe?filename=a.csv", content="name\nAnn\n", headers=tokens["steward"])
+        assert job.headers["location"] == f"/data/api/dedupe/{job.json()['id']}"
+        client.delete(job.headers["location"].removeprefix("/data"), headers=tokens["steward"])
+        assert "https://example.org/data/sparql" in client.get("/sparql").text
+
+
 def test_guessing_tokens_is_stopped_and_locks_out_no_one_at_work(federation, tokens):
     with serving_here(federation.folder) as client:
         assert client.get("/api/decisions", headers=tokens["reader"]).status_code == 200

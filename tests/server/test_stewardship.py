@@ -221,7 +221,7 @@ def test_a_public_server_without_a_token_is_read_by_all_and_written_by_none(tmp_
 BAD = [
     ("POST", "/api/decisions", "{", 400),
     ("POST", "/api/decisions", b"\xff\xfe{", 400),
-    ("POST", "/api/decisions", "[" * 5000, 400),
+    ("POST", "/api/decisions", "[" * 5000, 413),
     ("POST", "/api/decisions", PAIR | {"verdict": "pin"}, 400),
     ("POST", "/api/decisions", PAIR | {"notes": "x"}, 400),
     ("POST", "/api/decisions", PAIR | {"b": "ex:hr/1"}, 400),
@@ -242,7 +242,7 @@ BAD = [
     ("DELETE", "/api/decisions/one", "", 400),
     ("PUT", ROWS, "id,name\n1,Ann\n", 400),
     ("PUT", ROWS, "", 400),
-    ("PUT", ROWS, "[" * 5000, 400),
+    ("PUT", ROWS, "[" * 5000, 413),
     ("PUT", ROWS, "null", 400),
     ("PUT", ROWS, '{"id": Infinity}', 400),
     ("PUT", ROWS, '{"id": 7, "name": "Ann", "name": "Bea"}', 400),
