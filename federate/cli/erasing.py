@@ -46,15 +46,18 @@ def erase(
             *(f"Source '{name}' cannot be read. {why}" for name, why in seen.held.unread.items()),
         ]
     )
-    if seen.marks and not (yes or _is_confirmed()):
-        say("Nothing was erased. To erase all this for good, run it again with --yes.")
-        return
-    with progress() as report:
-        done = federation.erase(seen, author=author, accept=accept, progress=report)
-    warn(done.warnings)
-    say("Erased. This cannot be rolled back." if seen.marks else "They are erased already.")
-    for line in _beyond_reach(done.held):
-        print(printable(line))
+    try:
+        if seen.marks and not (yes or _is_confirmed()):
+            say("Nothing was erased. To erase all this for good, run it again with --yes.")
+            return
+        with progress() as report:
+            done = federation.erase(seen, author=author, accept=accept, progress=report)
+        warn(done.warnings)
+        say("Erased. This cannot be rolled back." if seen.marks else "They are erased already.")
+    finally:
+        # Once the erasure is recorded, no second run could list these.
+        for line in _beyond_reach(seen.held):
+            print(printable(line), flush=True)
 
 
 @app.command()

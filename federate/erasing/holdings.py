@@ -73,6 +73,13 @@ class Holdings:
         uncounted = ("iris", "sources", "linksets", "backups", "unread", "warnings")
         return {name: len(items) for name, items in vars(self).items() if name not in uncounted}
 
+    def put_in_order(self) -> None:
+        """What both the build and a source gave is then listed once."""
+        for records in (self.records, self.dependents):
+            records[:] = sorted(set(records))
+        for values in (self.values, self.references):
+            values[:] = sorted(set(values))
+
     def as_json(self) -> bytes:
         content = asdict(self) | {"backups": [made._asdict() for made in self.backups]}
         return f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode()

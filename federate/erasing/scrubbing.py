@@ -67,7 +67,9 @@ def scrubbed_history(layer: Layer, marks: Marks, sources: Sequence[str]) -> Laye
     past, stays = layer.history, np.append(~is_gone, True)
     records, nodes = stays[past.record & NODE_MASK] & stays[past.entity], stays[past.node]
     for at, source in enumerate(sources if marks.spares_some else ()):
-        records &= (past.record >> SOURCE_SHIFT != at) | ~marks.are_gone(layer.iris, source)[past.record & NODE_MASK]
+        records &= (past.record >> SOURCE_SHIFT != at) | ~marks.are_gone(layer.iris, source)[
+            past.record & NODE_MASK
+        ]
     leads = np.where(stays[past.leads], past.leads, past.node)
     namer = np.where(stays[np.where(past.namer == NONE, NONE, past.namer & NODE_MASK)], past.namer, NONE)
     kept = History(

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from typing import Any
 
 from federate.erasing.holdings import Holdings
-from federate.ledger import changes, decisions, proposals
+from federate.ledger import changes, decisions, proposals, reissues
 from federate.ledger.ledger import Transaction
 from federate.rdf.terms import RESOURCE
 
@@ -19,6 +19,7 @@ def gather(
     transaction: Transaction, held: Holdings, names: Collection[str], telling: Collection[str]
 ) -> None:
     """`names` are their IRIs and records' names. A note that has a `telling` text is about them."""
+    names = {*names, *_former_holders(transaction, set(names))}
     pointing = transaction.execute(
         "SELECT id FROM decisions WHERE type = ? AND value IN (SELECT value FROM json_each(?))",
         [RESOURCE, json.dumps(list(names))],
@@ -41,9 +42,20 @@ def clear_notes(transaction: Transaction, held: Holdings) -> None:
         transaction.execute(f"UPDATE {note['of']} SET {note['field']} = ? WHERE id = ?", [ERASED, note["id"]])
 
 
+def _former_holders(transaction: Transaction, names: set[str]) -> Iterator[str]:
+    """Of reissued keys: those who are the people, and those whose names hold the people's present key."""
+    for one in reissues.select(transaction):
+        if names & {one.record, one.former.rpartition("/")[0], one.entity, *one.others}:
+            yield from (one.former, f"{one.former}/iri")
+
+
 def _notes_with(transaction: Transaction, texts: Collection[str]) -> Iterator[dict[str, Any]]:
-    pattern = re.compile(rf"(?<!\w)(?:{'|'.join(re.escape(text.casefold()) for text in texts)})(?!\w)")
+    folded = {text.casefold() for text in texts}
+
+    def has_one(note: str) -> bool:
+        return any(re.search(rf"(?<!\w){re.escape(text)}(?!\w)", note) for text in folded if text in note)
+
     for table, column in NOTES:
         for number, text in transaction.execute(f"SELECT id, {column} FROM {table} WHERE {column} <> ''"):
-            if pattern.search(text.casefold()):
+            if has_one(text.casefold()):
                 yield {"of": table, "id": number, "field": column, "text": text}
