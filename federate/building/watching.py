@@ -1,6 +1,7 @@
 """Notices the records whose identifying values have all changed under one key."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, is_among, positions_in
+from federate.arrays import distinct, is_among, order_by, positions_in
 from federate.building.order import Job
 from federate.building.sourcing import Sourced
 from federate.cleaning.catalogue import is_users_own
@@ -120,18 +121,19 @@ class Watch:
         for fragment in (fragment for found in by_property.values() for fragment in found):
             has_values[fragment.subjects] = True
         subjects = subjects[has_values[subjects]]
-        keys = self._before.keys_of(texts.take(subjects))
-        order, row_of = np.argsort(keys), np.full(len(texts), len(keys), np.int32)
+        with ThreadPoolExecutor(1) as pool:  # nothing else runs at this point of a build
+            ordering = pool.submit(lambda: _in_order(self._before.keys_of(texts.take(subjects))))
+            values = {
+                iri: np.concatenate([self._values(fragment, texts) for fragment in found])
+                for iri, found in by_property.items()
+            }
+        (keys, order), row_of = ordering.result(), np.full(len(texts), len(subjects))
         row_of[subjects[order]] = np.arange(len(keys))
         columns = {
-            iri: _column(
-                np.concatenate([row_of[fragment.subjects] for fragment in found]),
-                np.concatenate([self._values(fragment, texts) for fragment in found]),
-                len(keys),
-            )
+            iri: _column(row_of.take(np.concatenate([f.subjects for f in found])), values[iri], len(keys))
             for iri, found in by_property.items()
         }
-        return Traits(self._before.salt, _spelling(self._lifter), keys[order], columns), subjects[order]
+        return Traits(self._before.salt, _spelling(self._lifter), keys, columns), subjects[order]
 
     def _values(self, fragment: Fragment, texts: pa.Array) -> Column:
         if fragment.type != RESOURCE:
@@ -206,7 +208,14 @@ class Watched:
         sync(file.parent)
 
 
-def _column(rows: Nodes, traits: Column, count: int) -> Column:
+def _in_order(keys: Ids) -> tuple[Ids, Ids]:
+    """Sorting by the high half first is several times faster, and leaves the rest almost nothing to do."""
+    order = order_by((keys >> 32) + 2**31)
+    order = order[np.argsort(keys[order], kind="stable")]
+    return keys[order], order
+
+
+def _column(rows: Ids, traits: Column, count: int) -> Column:
     """The row `count` takes what is about no record. More than two values say too little about who it is."""
     rows = np.where(traits == 0, count, rows)
     column = np.zeros((1, count + 1), np.uint32)

@@ -1,6 +1,7 @@
 """Short salted hashes of records' identifying values, by which a build notices a reissued key.
 
 They lie beside each build's history, one file for each source, and outlast the records that leave.
+Ledgers store them, so the functions never change.
 """
 
 import json
@@ -19,7 +20,6 @@ from numpy.typing import NDArray
 from pyarrow import parquet
 
 from federate.arrays import NO_IDS, Mask, mix, positions_in
-from federate.cleaning.columns import one_array
 from federate.disk import replacing, sync
 from federate.errors import DamagedError
 from federate.learn.hashing import LOW_BYTES, hashes_of, runs_of_bytes
@@ -28,7 +28,8 @@ from federate.records import Ids
 
 Column = NDArray[np.uint32]  # a row for each of up to two values, a column for each record; 0 for no value
 _LOWER = np.uint64(0x2020202020202020)
-_END = 3  # bytes. One typo leaves the start or the end of a name as it was.
+_CACHED = 1 << 14  # texts at a time, whose arrays stay in the processor's cache
+_CONTENT = "[[:alnum:]]|[^[:ascii:]]"
 _IS_FILLER = np.array([byte < 128 and not chr(byte).isalnum() for byte in range(256)])
 
 
@@ -114,29 +115,29 @@ class Traits:
 
 
 def traits_of(texts: pa.Array, is_name: bool, salt: int) -> NDArray[np.uint32]:
-    """0 for a blank. Letter case counts for nothing. A name's start and end each give a byte of their own."""
+    """Of the first, middle and last eight bytes, whatever their letter case. 0 for a blank.
+
+    The first three bytes of a name give a byte of their own, and so do the last three: a typo leaves one.
+    """
+    if len(texts) > _CACHED:
+        parts = (texts[at : at + _CACHED] for at in range(0, len(texts), _CACHED))
+        return np.concatenate([traits_of(part, is_name, salt) for part in parts])
     words, bounds = runs_of_bytes(texts, 8)
     starts, lengths = bounds[:-1], np.diff(bounds)
-
-    def hashed(at: Ids, length: Ids, seed: NDArray[np.uint64]) -> NDArray[np.uint64]:
-        return mix(seed, (words[at] | _LOWER) & LOW_BYTES[np.minimum(length, 8)])
-
-    salted = mix(np.array([salt]), 0)
-    whole, rows, done = hashed(starts, lengths, salted), np.flatnonzero(lengths > 8), 8
-    while len(rows):
-        whole[rows] = hashed(starts[rows] + done, lengths[rows] - done, whole[rows])
-        done += 8
-        rows = rows[lengths[rows] > done]
-    traits = (mix(whole, 0) >> np.uint64(32)).astype(np.uint32) | np.uint32(0x100)
+    width = np.minimum(lengths, 8)
+    kept, spare, factors = LOW_BYTES[width], lengths - width, mix(np.arange(4), salt) | np.uint64(1)
+    first, ending = (words[starts] | _LOWER) & kept, words[starts + spare] << (64 - 8 * width).view(np.uint64)
+    last = ending | _LOWER
+    whole = first * factors[0] + (last >> 32 ^ last) * factors[1] + lengths.view(np.uint64)
+    long = np.flatnonzero(lengths > 16)
+    whole[long] += (words[starts[long] + spare[long] // 2] | _LOWER) * factors[2]
+    traits = (whole >> 32 ^ whole) * factors[3] >> 32 | 0x100
     if is_name:
-        end = np.minimum(lengths, _END)
-        head, tail = (hashed(at, end, salted) >> np.uint64(56) for at in (starts, starts + lengths - end))
-        traits = traits & np.uint32(0xFFFF00) | (head << np.uint64(24) | tail).astype(np.uint32)
-    last = words[np.maximum(bounds[1:] - 1, 0)].astype(np.uint8)
-    doubtful = np.flatnonzero(_IS_FILLER[last] | (lengths == 0))
-    has_content = pc.match_substring_regex(one_array(texts).take(doubtful), r"[\pL\pN]")
-    traits[doubtful] *= np.asarray(has_content)
-    return traits
+        head, tail = (end * factors[3] >> 56 for end in (first & 0xFFFFFF, last >> 40))
+        traits = head << 24 | traits & 0xFFFF00 | tail
+    if len(doubtful := np.flatnonzero(_IS_FILLER.take((ending >> 56).view(np.int64)))):
+        traits[doubtful] *= np.asarray(pc.match_substring_regex(texts.take(doubtful), _CONTENT))
+    return np.asarray(traits, np.uint32)
 
 
 def traits_file(ledger: Path, build: str, source: str) -> Path:

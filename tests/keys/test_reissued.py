@@ -3,11 +3,13 @@
 import shutil
 from urllib.parse import quote
 
+import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
 from federate import Federation
 from federate.errors import HeldError, NotFoundError
+from federate.ledger.traits import Traits, traits_of
 from tests.keys.holders import HR, assert_equals_a_rebuild, crm, held, started
 from tests.steward.people import BY_PHONE, entities, feed, linkset, people, rebuilt, record, replace_in
 from tests.support import EX, rows, run
@@ -202,3 +204,11 @@ def test_the_commands(tmp_path):
     assert run(federation.folder, "reissued", "ex:crm/3", "different").stdout == "2\n"
     [line] = run(federation.folder, "log", "--vanished").stdout.splitlines()
     assert "[vanished: the former holder of crm ex:crm/3]" in line
+
+
+def test_stored_hashes_never_change():
+    """Or the first build after an upgrade would take every record for someone else."""
+    texts = pa.array(["Anna Berg", "a.long.address@mail.example", " - "], pa.large_string())
+    assert traits_of(texts, True, 7).tolist() == [1674116018, 2844889537, 0]
+    assert traits_of(texts, False, 7).tolist() == [3435723727, 4170289424, 0]
+    assert Traits(7).keys_of(["urn:a"]).tolist() == [-1927742337099806176]
