@@ -39,7 +39,7 @@ def roll_back(folder: Path, progress: Callable[[str], None]) -> RolledBack:
     _way_back(builds)  # before the lock, which would create .federate/
     with builds.locked(lambda: progress("Waiting for a build")):
         file, bad = _way_back(builds), builds.manifest()
-        retired, snapshot, models = _open(file)
+        retired, snapshot, models = _open(file, builds.folder_of(file.parent.name))
         with installing(folder, models), builds.ledger.writing() as transaction:
             done = _reinstate(transaction, retired, snapshot)
             # If both came from the same inputs, as after --retrain, those are not at fault.
@@ -61,15 +61,15 @@ def _way_back(builds: Builds) -> Path:
     return file
 
 
-def _open(file: Path) -> tuple[Retired, Snapshot, dict[str, bytes]]:
+def _open(file: Path, build: Path) -> tuple[Retired, Snapshot, dict[str, bytes]]:
     """The previous build as users last saw it, and its models."""
     try:
-        retired, manifest = Retired.load(file), Manifest.load(file.with_name(MANIFEST))
-        if manifest and manifest.files.items() <= sizes_in(file.parent).items():
+        retired, manifest = Retired.load(file), Manifest.load(build / MANIFEST)
+        if manifest and manifest.files.items() <= sizes_in(build).items():
             patch = Patch.loads(text for *_, text in sorted(map(tuple, retired.rows["patches"])))
-            snapshot = Snapshot.of_build(file.parent, manifest, None).after(Head(retired.version), patch)
+            snapshot = Snapshot.of_build(build, manifest, None).after(Head(retired.version), patch)
             models = {
-                name: model_file(file.parent, at).read_bytes()
+                name: model_file(build, at).read_bytes()
                 for at, name in enumerate(snapshot.build.project.config.linkmaps)
                 if name in manifest.models
             }

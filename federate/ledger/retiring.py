@@ -1,6 +1,6 @@
 """What publishing clears from the ledger, which a rollback puts back.
 
-It is stored in the folder of the build that it belongs to, so that it is deleted together with that.
+It is stored with its build's history, and deleted with that. No build may hold a pushed row's cells.
 """
 
 import json

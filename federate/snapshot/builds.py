@@ -84,12 +84,13 @@ class Builds:
 
     def retirement(self, build: str, successor: str) -> Path:
         """The file with what a rollback from `successor` needs."""
-        return self.folder_of(build) / f"until-{successor}.json"
+        return self.ledger.folder / HISTORY / build / f"until-{successor}.json"
 
     def way_back(self) -> Path | None:
-        """The previous build's `retirement`."""
+        """The previous build's `retirement`, if that build is still there."""
         name = self.retirement("*", str(self.ledger.head().build)).name
-        return next(self.folder.glob(f"builds/*/{name}"), None)
+        files = self.ledger.folder.glob(f"{HISTORY}/*/{name}")
+        return next((file for file in files if self.folder_of(file.parent.name).is_dir()), None)
 
     def prune(self) -> None:
         """Leaves the current build, the previous one, and any that a process has open. Hold the lock."""
@@ -97,7 +98,7 @@ class Builds:
 
         way_back = self.way_back()
         kept = [self.ledger.head().build, way_back.parent.name if way_back else None]
-        for file in set(self.folder.glob("builds/*/until-*.json")) - {way_back}:
+        for file in set(self.ledger.folder.glob(f"{HISTORY}/*/until-*.json")) - {way_back}:
             file.unlink()
         for folder in self.folder.glob("builds/*"):
             if folder.name not in kept:
