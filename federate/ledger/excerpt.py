@@ -10,7 +10,7 @@ import pyarrow as pa
 from federate.ledger import history
 from federate.ledger.ledger import Transaction, head_of
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, Ids
+from federate.records import NODE_MASK, Ids, record_namespace
 from federate.resolve.history import NONE, History
 from federate.resolve.policy import Policy
 
@@ -62,11 +62,14 @@ class Excerpt:
         at = np.flatnonzero(np.isin(known.node, near) | np.isin(known.namer & NODE_MASK, nodes))
         rows = map(Name, past.texts(known.leads[at]), known.born[at].tolist(), past.records(known.namer[at]))
         self.names = dict(zip(past.texts(known.node[at]), rows, strict=True))
+        self._namespace = record_namespace(past.policy.base)
         self._members, self._names = dict(self.members), dict(self.names)
 
     def move_namers(self, moves: Mapping[Record, Record]) -> None:
+        """An entity IRI that is a record's name stays with its key, so that it goes on meaning that."""
         for iri, name in self.names.items():
-            self.names[iri] = name._replace(namer=moves.get(name.namer, name.namer))
+            if name.namer in moves and not iri.startswith(self._namespace):
+                self.names[iri] = name._replace(namer=moves[name.namer])
 
     def save(self, transaction: Transaction) -> set[str]:
         """Gives the entities that records were taken from, which the change feed must still account for."""

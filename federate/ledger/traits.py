@@ -28,6 +28,7 @@ from federate.records import Ids
 
 Column = NDArray[np.uint32]  # a row for each of up to two values, a column for each record; 0 for no value
 _LOWER = np.uint64(0x2020202020202020)
+_END = 14  # bits for each end of a name
 _CACHED = 1 << 14  # texts at a time, whose arrays stay in the processor's cache
 _CONTENT = "[[:alnum:]]|[^[:ascii:]]"
 _IS_FILLER = np.array([byte < 128 and not chr(byte).isalnum() for byte in range(256)])
@@ -108,16 +109,16 @@ class Traits:
             if iri not in respelt:
                 at = np.flatnonzero(both & ~is_equal)
                 found.differing[at] += 1
-                found.unlike[at] += ((changed[..., at] & 0xFF != 0) & (changed[..., at] >> 24 != 0)).all(
-                    (0, 1)
-                )
+                found.unlike[at] += (
+                    (changed[..., at] << 32 - _END != 0) & (changed[..., at] >> 32 - _END != 0)
+                ).all((0, 1))
         return found
 
 
 def traits_of(texts: pa.Array, is_name: bool, salt: int) -> NDArray[np.uint32]:
     """Of the first, middle and last eight bytes, whatever their letter case. 0 for a blank.
 
-    The first three bytes of a name give a byte of their own, and so do the last three: a typo leaves one.
+    The first three bytes of a name give bits of their own, and so do the last three: a typo leaves one.
     """
     if len(texts) > _CACHED:
         parts = (texts[at : at + _CACHED] for at in range(0, len(texts), _CACHED))
@@ -131,10 +132,10 @@ def traits_of(texts: pa.Array, is_name: bool, salt: int) -> NDArray[np.uint32]:
     whole = first * factors[0] + (last >> 32 ^ last) * factors[1] + lengths.view(np.uint64)
     long = np.flatnonzero(lengths > 16)
     whole[long] += (words[starts[long] + spare[long] // 2] | _LOWER) * factors[2]
-    traits = (whole >> 32 ^ whole) * factors[3] >> 32 | 0x100
+    traits = (whole >> 32 ^ whole) * factors[3] >> 32 | 1 << _END
     if is_name:
-        head, tail = (end * factors[3] >> 56 for end in (first & 0xFFFFFF, last >> 40))
-        traits = head << 24 | traits & 0xFFFF00 | tail
+        head, tail = (end * factors[3] >> 64 - _END for end in (first & 0xFFFFFF, last >> 40))
+        traits = head << 32 - _END | traits & 0xF << _END | tail
     if len(doubtful := np.flatnonzero(_IS_FILLER.take((ending >> 56).view(np.int64)))):
         traits[doubtful] *= np.asarray(pc.match_substring_regex(texts.take(doubtful), _CONTENT))
     return np.asarray(traits, np.uint32)

@@ -11,6 +11,7 @@ from federate.ledger import decisions, reissues
 from federate.ledger.ledger import Transaction
 from federate.ledger.reissues import Reissue, is_former, set_aside
 from federate.ledger.renaming import move_records
+from federate.records import NO_SOURCE
 from federate.resolve.links import DECISION, REISSUED, Rank
 from federate.resolve.policy import Policy
 from federate.snapshot.snapshot import Snapshot
@@ -37,10 +38,11 @@ def with_former_holders(listed: pa.Table, found: Sequence[Reissue], policy: Poli
 
 
 def question_on(snapshot: Snapshot, given: str) -> Reissue:
-    """The latest reissue of the record with this name or IRI, whether or not it has been answered."""
+    """The record's open question, or else its latest, whose answer can then be changed."""
     iri = snapshot.expand(given)
     with snapshot.build.ledger.reading() as transaction:
         found = reissues.select(transaction, "coalesce(lifted, 'same') = 'same'")
+        found += reissues.unanswered(transaction)
     latest = {one.record: one for one in found if iri in (one.record, snapshot.policy.named(one.record)[1])}
     if len(latest) != 1:
         remedy = f"is held in several sources. Name one record: {', '.join(latest)}"
@@ -79,7 +81,11 @@ def apply_answers(draft: Draft, transaction: Transaction, since: int) -> Publish
         tables = draft.tables
         pins = tables.pins.exactly("record", moves) | tables.pins.exactly("fallback", moves)
         draft.replace("pins", {pin for pin in pins if pin.decision <= one.last_decision}, ())
-        named = [row for row in tables.names.exactly("namer", moves) if row.born <= one.version]
+        named = [
+            row
+            for row in tables.names.exactly("namer", moves)
+            if row.born <= one.version and draft.policy.named(tables.iri(row.node))[0] == NO_SOURCE
+        ]
         draft.replace("names", named, [row._replace(namer=moves[row.namer]) for row in named])
         draft.unsettle(ids.values())
     return Published(members, draft.tables.names)
