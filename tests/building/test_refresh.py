@@ -54,7 +54,7 @@ def counts(account):
 def assert_refresh_is_full(federation, copy, state):
     shutil.rmtree(copy, ignore_errors=True)
     other = Federation(shutil.copytree(federation.folder, copy))
-    refreshed, full = federation.build(), other.build(full=True)
+    refreshed, full = federation.build(accept=True), other.build(full=True, accept=True)
     assert counts(refreshed) == counts(full)
     assert refreshed.unchanged or sorted(refreshed.warnings) == sorted(full.warnings)
     assert state(federation) == state(other)

@@ -24,7 +24,8 @@ def test_entities_get_their_iris_back_and_those_published_meanwhile_still_answer
     federation = crowd(tmp_path, 6)
     federation.decide("ex:crm/4", "ex:crm/5", "same")
     before, cursor = rows(federation, EVERYTHING), federation.changes().next
-    bad = "id,name,email\n0,Person 0,other@x\n2,Person 2,m@x\n3,Person 3,m@x\n7,Alias,p1@x.org\n8,New,n@x\n9,Newer,n@x\n"
+    bad = "id,name,email\n0,Person 0,other@x\n2,Person 2,m@x\n3,Person 3,m@x\n"
+    bad += "7,Alias,p1@x.org\n8,New,n@x\n9,Newer,n@x\n"
     write(tmp_path, {"crm.csv": bad}).build(accept=True)
     federation.push("crm", [{"id": "8", "name": "Pushed", "email": "z@x"}])
     federation.remove("crm", ["8"])

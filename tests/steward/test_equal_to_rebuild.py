@@ -204,7 +204,7 @@ class Stewardship(RuleBasedStateMachine):
                 self.write(pending)
                 pending.clear()
 
-        self.federation.build(progress)
+        self.federation.build(progress, accept=True)
         # An edit may look like a reissued key. Saying that it is not must bring everything back.
         while held := self.federation.review("reissued").items:
             self.equals_a_rebuild()
