@@ -36,9 +36,9 @@ class TableLift:
         source = self.config.sources[self.name]
         if not self.rules:
             raise ConfigError(f"Source '{self.name}' is a table, so it needs a `mapping` in federation.toml.")
-        for table in (table for table in rows.files if not table.columns):
+        for empty in (table for table in rows.files if not table.columns):
             raise DataError(
-                f"Source '{self.name}': {table.label} is empty. Restore it, or take it out of `path`."
+                f"Source '{self.name}': {empty.label} is empty. Restore it, or take it out of `path`."
             )
         key = source.key and variable_name(source.key)
         if key and (table := rows.absent.get(key)):

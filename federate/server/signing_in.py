@@ -8,8 +8,8 @@ from typing import Any
 from fastapi import FastAPI, HTTPException, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from federate.api.arguments import login_name
 from federate.errors import ConfigError
-from federate.federation import login_name
 from federate.ledger.tokens import Role, checked_name
 from federate.server.access import CHALLENGE, WRONG_TOKEN
 from federate.server.callers import Caller, Door
