@@ -103,7 +103,7 @@ def test_a_failed_build_keeps_the_model(federation, monkeypatch):
 )
 def test_a_model_that_no_longer_fits_is_replaced(federation, file, old, new, reason):
     replace_in(federation.folder / file, old, new)
-    trained, warnings = trains(federation)
+    trained, warnings = trains(federation, accept=True)
     assert trained
     assert reason in warnings
 
