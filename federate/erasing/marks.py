@@ -97,7 +97,7 @@ class Marks:
         return hmac.digest(self._secret, text.encode(), "sha256")
 
     def _hints_of(self, texts: pa.Array) -> np.ndarray:
-        from federate.learn.hashing import hashes_of  # slow to import
+        from federate.cleaning.hashing import hashes_of  # slow to import
 
         seed = int.from_bytes(self._digest("\0hint")[:7])
         return np.asarray(mix(hashes_of(texts), seed) >> np.uint64(64 - _HINT_BITS), np.int64)

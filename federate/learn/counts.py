@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from federate.arrays import Pairs, pack, positions_in, run_starts, unpack
-from federate.learn.hashing import TOKEN_BITS
+from federate.cleaning.hashing import TOKEN_BITS
 from federate.records import Ids
 
 # Rarer ones are not kept, and count as 2.

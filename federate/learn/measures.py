@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.cleaning.hashing import row_hashes
 from federate.learn.fields import Field, Kind
-from federate.learn.hashing import row_hashes
 
 Method = Literal[
     "given", "spelling", "street", "email", "code", "date", "number", "point", "trigrams", "words", "numerals"

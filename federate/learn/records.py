@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from federate.arrays import Hashes, Mask, mix, run_starts
+from federate.cleaning.hashing import row_hashes
 from federate.cores import on_all_cores
 from federate.learn.fields import Field, Table
-from federate.learn.hashing import row_hashes
 from federate.learn.reading import read_field
 from federate.match.pairing import Pairing
 from federate.records import Ids

@@ -20,9 +20,9 @@ from numpy.typing import NDArray
 from pyarrow import parquet
 
 from federate.arrays import NO_IDS, Mask, mix, positions_in
+from federate.cleaning.hashing import LOW_BYTES, hashes_of, runs_of_bytes
 from federate.disk import replacing, sync
 from federate.errors import DamagedError
-from federate.learn.hashing import LOW_BYTES, hashes_of, runs_of_bytes
 from federate.ledger.ledger import HISTORY
 from federate.records import Ids
 

@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from federate.cleaning.hashing import hashes_of
 from federate.erasing import finishing, sweeping
 from federate.errors import GoneError, HeldError
 from federate.learn.counts import Counts
-from federate.learn.hashing import hashes_of
 from federate.ledger.traits import read_traits, traits_file
 from federate.records import record_name
 from tests.erasing.decoding import traces

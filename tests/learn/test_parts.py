@@ -8,8 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from federate.cleaning.hashing import hashes_of, trigrams_of
 from federate.learn.clustering import Scored, cluster
-from federate.learn.hashing import hashes_of, trigrams_of
 from federate.learn.rivals import Rivals
 
 

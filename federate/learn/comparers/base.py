@@ -9,8 +9,8 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from federate.arrays import Floats, Hashes
+from federate.cleaning.hashing import hashes_of
 from federate.learn.counts import Counts, Frequencies
-from federate.learn.hashing import hashes_of
 from federate.learn.measures import Measure
 from federate.records import Ids
 

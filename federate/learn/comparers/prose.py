@@ -12,11 +12,11 @@ from rapidfuzz.distance import OSA
 from scipy.sparse import csr_array
 
 from federate.arrays import Floats, Pairs, pack, unpack
+from federate.cleaning.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.cores import on_all_cores
 from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, Grade, Levels
 from federate.learn.comparers.short import scored
 from federate.learn.counts import Counts, Frequencies, log2_of, tally
-from federate.learn.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.learn.measures import LONG_TEXT, MOST_CHARACTERS, Measure
 from federate.records import Ids
 

@@ -12,8 +12,8 @@ from rapidfuzz.distance import OSA, Indel
 from rapidfuzz.process import cpdist
 
 from federate.arrays import Floats, Hashes, Mask
+from federate.cleaning.hashing import hashes_of, signatures_of
 from federate.learn.comparers.base import MISSING, Codes, Comparer, Grade, Levels
-from federate.learn.hashing import hashes_of, signatures_of
 from federate.learn.measures import MOST_CHARACTERS
 from federate.records import Ids
 

@@ -6,8 +6,8 @@ import pyarrow.compute as pc
 
 from federate.arrays import Hashes, mix
 from federate.cleaning.columns import one_array
+from federate.cleaning.hashing import LOW_BYTES, runs_of_bytes
 from federate.cores import on_all_cores
-from federate.learn.hashing import LOW_BYTES, runs_of_bytes
 
 _BATCH = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)
