@@ -1,4 +1,4 @@
-"""Hashes of texts and of their parts, a whole array at a time. Models and the ledger store them, so they never change."""
+"""Hashes of texts and of their parts, a whole array at a time. They are stored, so they never change."""
 
 from typing import Any
 
