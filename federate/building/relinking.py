@@ -49,6 +49,8 @@ class Relinker:
         changed = distinct(np.concatenate([NO_IDS, *differing]))
         if len(changed) > max(_FEW, _SMALL_SHARE * max((len(one.records) for one in columns), default=0)):
             raise NeedsBuildError
+        if len(changed) and name in rules.learned and rules.learned[name].is_slow_to_start:
+            raise NeedsBuildError
 
         own = changed & ~NODE_MASK | draft.nodes(self._dictionary.take(changed & NODE_MASK).to_pylist())
         tables = (column.table(changed) for column in columns)

@@ -17,15 +17,22 @@ from federate.records import NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.trained import Trained
 
 Derived = Callable[[Callable[[], Sequence[Any]]], Sequence[Any]]
+_FEW_VALUES = 100_000
 
 
 class Learned:
     """Safe to share between threads: at worst, two prepare the same thing."""
 
-    def __init__(self, trained: Trained, properties: Properties, built: RuleIndex, derived: Derived) -> None:
+    def __init__(
+        self, trained: Trained, properties: Properties, built: RuleIndex, derived: Derived, is_derived: bool
+    ) -> None:
         self.trained, self.names, self._built, self._derived = trained, properties.names, built, derived
         # The sources that the model knows, by position.
         self.sources = {s.position: s.name for s in properties.sides if s.name in trained.coverage}
+        # Indexing the keys of many records takes longer than grouping them all.
+        self.is_slow_to_start = (
+            not is_derived and sum(len(one.records) for one in built.columns) > _FEW_VALUES
+        )
         self._latest: tuple[RuleIndex, KeyIndex] | None = None
 
     def matcher(self, values: Values, records: Ids) -> Matcher:

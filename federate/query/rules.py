@@ -91,4 +91,7 @@ class Rules:
             index_file(build.folder, position), properties.as_rule(self.config.linkmaps[name])
         )
         self.sides[name], self.built[name] = properties.sides, index
-        self.learned[name] = Learned(trained, properties, index, partial(build.derived, f"keys-{position}"))
+        keys = f"keys-{position}"
+        self.learned[name] = Learned(
+            trained, properties, index, partial(build.derived, keys), build.derived_file(keys).exists()
+        )

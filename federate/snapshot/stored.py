@@ -71,11 +71,14 @@ class StoredBuild:
     def cursor(self) -> Database:
         return self._database.cursor()
 
+    def derived_file(self, name: str) -> Path:
+        return self.folder / f"{name}.derived.arrow"
+
     def derived(self, name: str, make: Callable[[], Sequence[Any]]) -> Sequence[pa.Array]:
         """Arrays that are too slow for every build to make. The first process to ask leaves them for all."""
         from filelock import FileLock
 
-        file, made = self.folder / f"{name}.derived.arrow", None
+        file, made = self.derived_file(name), None
         try:
             if not file.exists():
                 with FileLock(file.with_suffix(".lock")):
