@@ -34,16 +34,22 @@ class Folder:
         full: bool = False,
         accept: bool = False,
         dry_run: bool = False,
+        memory: int | None = None,
+        spark: str | None = None,
     ) -> Account:
         """Lifts, matches, merges and publishes. If it fails, the last build and its models stay.
 
         It does only what has changed since the last build, unless `full`. What looks like an accident
         raises HeldError, unless `accept`. A dry run publishes nothing, and gives a `forecast`.
+        `memory` limits its bytes, and `spark` is the address of a Spark master to run it on.
         """
         from federate.building.order import Order
         from federate.building.running import refresh
 
-        return refresh(self.folder, Order(progress, retrain, full, accept=accept, dry_run=dry_run))
+        return refresh(
+            self.folder,
+            Order(progress, retrain, full, accept=accept, dry_run=dry_run, memory=memory, spark=spark),
+        )
 
     def is_built(self) -> bool:
         return self._builds.manifest() is not None

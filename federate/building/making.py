@@ -20,6 +20,7 @@ from federate.ledger.ledger import Transaction
 from federate.lift.lifting import Lifter
 from federate.linksets import read_linksets
 from federate.match.index import model_file
+from federate.partitions.workers import working
 from federate.resolve.changes import events
 from federate.resolve.links import Links
 from federate.resolve.policy import Policy
@@ -40,11 +41,12 @@ def make(
 ) -> Built:
     """With a `transaction`, it reads the ledger as that has left it, and can change it for reissued keys."""
     keys = Keys(job, transaction, renames, turnovers)
-    while True:
-        try:
-            return _make(job, transaction, renames, keys)
-        except TurnoverError as error:
-            keys.start_over(error)
+    with working(job.builds.work, job.order.memory, job.order.spark) as job.workers:
+        while True:
+            try:
+                return _make(job, transaction, renames, keys)
+            except TurnoverError as error:
+                keys.start_over(error)
 
 
 def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str], keys: Keys) -> Built:

@@ -12,6 +12,7 @@ from federate.lift.keyed_hash import KeyedHash
 from federate.lift.pushed import Push
 from federate.match.ontology import read_hierarchy
 from federate.match.values import matched_in, sides_of
+from federate.partitions.workers import UNBOUNDED
 from federate.snapshot.builds import Builds, sizes_in
 from federate.snapshot.manifest import Account, Manifest
 
@@ -31,6 +32,8 @@ class Order:
     dry_run: bool = False
     rekey: "KeyMap | None" = None
     erasing: bool = False  # it finishes an erasure
+    memory: int | None = None  # bytes
+    spark: str | None = None  # a master's address
 
 
 class LastBuild(NamedTuple):
@@ -51,6 +54,7 @@ class Job:
     def __init__(self, project: Project, order: Order, builds: Builds, folder: Path) -> None:
         self.project, self.order, self.builds, self.folder = project, order, builds, folder
         self.config, self.progress, self.last = project.config, order.progress, builds.last_manifest()
+        self.workers = UNBOUNDED
         self.keyed_hash = KeyedHash(project, self.last.key_check if self.last else None, order.dry_run)
         self.hierarchy = read_hierarchy(project.folder, self.config.base)
         self.sides = {

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Callable, Iterator
 from dataclasses import asdict
-from typing import Annotated, TypeVar
+from typing import Annotated, Any, TypeVar
 
 import typer
 
 from federate.cli.messages import account_lines, aligned, progress, say, warn
-from federate.cli.options import Style, build_now
+from federate.cli.options import Style, build_now, size
 from federate.errors import ConfigError
 from federate.federation import Federation
 from federate.snapshot.forecast import Disagreement, Forecast, Labelled, Regrouping, Some, ValueChange
@@ -25,17 +25,31 @@ def build(
     full: Annotated[bool, typer.Option("--full", help="Take nothing from the last build.")] = False,
     accept: Annotated[bool, typer.Option("--accept", help="Publish what the guards would hold.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
+    memory: Annotated[
+        int | None,
+        typer.Option(parser=size, metavar="LIMIT", help="Such as 6GB. Beyond it, work spills to disk."),
+    ] = None,
+    spark: Annotated[
+        str | None, typer.Option(metavar="MASTER", help="The Spark master to run it on.")
+    ] = None,
     style: Style = "text",
 ) -> None:
     """Lift, match and merge what has changed, and publish the result."""
     federation = Federation(context.obj)
+    options: dict[str, Any] = {
+        "retrain": retrain,
+        "full": full,
+        "accept": accept,
+        "memory": memory,
+        "spark": spark,
+    }
     if not dry_run:
         if style == "json":
             raise ConfigError("--format json is for the report of --dry-run.")
-        build_now(federation, retrain=retrain, full=full, accept=accept)
+        build_now(federation, **options)
         return
     with progress() as report:
-        account = federation.build(report, retrain=retrain, full=full, accept=accept, dry_run=True)
+        account = federation.build(report, dry_run=True, **options)
     assert account.forecast
     say("", *account_lines(account))
     warn(account.warnings)

@@ -82,11 +82,12 @@ def dedupe(
 ) -> None:
     """Group the rows that are about one thing, with no rules and no federation."""
     from federate.deduping.locations import locate, locate_source
-    from federate.deduping.memory import Memory, use_one_heap
+    from federate.deduping.memory import Memory
     from federate.deduping.options import Options
     from federate.deduping.running import run
     from federate.deduping.wording import errors_in
     from federate.deduping.writing import check_outputs, table_format, written
+    from federate.partitions.memory import use_one_heap
 
     def flagged(message: str) -> str:
         return _with_flags(message, Options.model_fields)

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
@@ -24,7 +24,7 @@ Offset = Annotated[int, typer.Option(min=0, max=10**9)]
 Class = Annotated[str | None, typer.Option("--type", metavar="CLASS", help="Only entities of this class.")]
 
 
-def _size(text: str) -> int:
+def size(text: str) -> int:
     try:
         return parse_size(text)
     except ValueError as error:
@@ -33,11 +33,11 @@ def _size(text: str) -> int:
 
 Memory = Annotated[
     int | None,
-    typer.Option(parser=_size, metavar="SIZE", help="The memory that queries may hold, such as 4GB."),
+    typer.Option(parser=size, metavar="SIZE", help="The memory that queries may hold, such as 4GB."),
 ]
 
 
-def build_now(federation: Federation, **options: bool) -> None:
+def build_now(federation: Federation, **options: Any) -> None:
     with progress() as report:
         account = federation.build(report, **options)
     say("", *account_lines(account))

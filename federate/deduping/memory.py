@@ -1,6 +1,5 @@
 """Holding a run to its memory limit."""
 
-import ctypes
 import os
 import sys
 import threading
@@ -26,17 +25,6 @@ _PER_PAIR = 140
 # With fewer pairs than this for each row, matches would be lost in silence.
 _LEAST_PAIRS = 2
 _WATCH_SECONDS = 0.005
-_M_ARENA_MAX = -8  # from glibc's malloc.h
-
-
-def use_one_heap() -> None:
-    """For a process of our own, before it starts threads.
-
-    Arrow, numpy and each thread would keep what they free for themselves, which adds a quarter to the peak.
-    """
-    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
-        libc.mallopt(_M_ARENA_MAX, 1)
-        pa.set_memory_pool(pa.system_memory_pool())
 
 
 class Memory:

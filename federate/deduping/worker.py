@@ -12,13 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from federate.deduping.locations import locate
-from federate.deduping.memory import Memory, use_one_heap
+from federate.deduping.memory import Memory
 from federate.deduping.options import Options
 from federate.deduping.running import run
 from federate.deduping.writing import plain
 from federate.disk import write_out
 from federate.errors import FederateError, LimitError
 from federate.imports import skip_pandas
+from federate.partitions.memory import use_one_heap
 from federate.server.logs import log
 
 if TYPE_CHECKING:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import duckdb
 
-from federate.database import Database, connect
+from federate.database import Database
 from federate.deadline import Deadline
 from federate.errors import LimitError, QueryError
 from federate.sparql import algebra as a
@@ -63,10 +63,3 @@ def within_limits(cursor: Database, deadline: Deadline, memory: int | None) -> I
         if "expression depth" in str(error):
             raise LimitError("The query nests deeper than the limit of the SQL engine.", 413) from None
         raise
-
-
-def default_memory() -> int:
-    """Half of what DuckDB would take, which is most of the machine's or the container's memory."""
-    with connect() as database:
-        amount, unit = database.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].split()
-    return int(float(amount) * 1024 ** "BKMGTP".index(unit[0].upper()) / 2)

@@ -10,7 +10,7 @@ from fastapi import FastAPI, HTTPException
 from starlette.types import ASGIApp
 
 from federate.federation import Federation
-from federate.query.limits import default_memory
+from federate.partitions.memory import default_memory
 from federate.server.access import Access
 from federate.server.api_page import add_api_page
 from federate.server.bodies import BodyLimit

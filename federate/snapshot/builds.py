@@ -27,6 +27,11 @@ class Builds:
         self.folder, self.ledger = federation / ".federate", Ledger(federation)
         self.staging = self.folder / "restoring"
 
+    @property
+    def work(self) -> Path:
+        """What a build spills."""
+        return self.folder / "work"
+
     def folder_of(self, build: str) -> Path:
         return self.folder / "builds" / build
 
@@ -62,9 +67,10 @@ class Builds:
             lock.release()
 
     def tidy(self) -> None:
-        """After a restore, which may have been cut short. Hold the lock."""
+        """After a restore or a build, which may have been cut short. Hold the lock."""
         incoming.settle(self.ledger, self.folder / "builds")
-        shutil.rmtree(self.staging, ignore_errors=True)
+        for folder in (self.staging, self.work):
+            shutil.rmtree(folder, ignore_errors=True)
 
     @contextmanager
     def draft(self) -> Iterator[Path]:

@@ -1,0 +1,93 @@
+"""How much memory a run may take, and how much it has."""
+
+import ctypes
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from federate.database import connect
+from federate.errors import LimitError
+from federate.partitions.parcels import release_pages
+
+_WATCH_SECONDS = 0.01
+# Mapped pages are let go from this share of the limit on.
+_RELEASING = 0.85
+_M_ARENA_MAX = -8  # from glibc's malloc.h
+
+
+class Resident(NamedTuple):
+    whole: int
+    own: int  # without mapped files, which the system can take back
+
+
+def default_memory() -> int:
+    """Half of what DuckDB would take, which is most of the machine's or the container's memory."""
+    with connect() as database:
+        amount, unit = database.execute("SELECT current_setting('memory_limit')").fetchall()[0][0].split()
+    return int(float(amount) * 1024 ** "BKMGTP".index(unit[0].upper()) / 2)
+
+
+def use_one_heap() -> None:
+    """For a process of our own, before it starts threads.
+
+    Arrow, numpy and each thread would keep what they free for themselves, which adds a quarter to the peak.
+    """
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "gnu_get_libc_version"):
+        libc.mallopt(_M_ARENA_MAX, 1)
+        pa.set_memory_pool(pa.system_memory_pool())
+
+
+def give_back() -> None:
+    """Returns to the system what the allocators hold unused."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
+
+
+def resident() -> Resident:
+    if sys.platform == "linux":
+        whole, shared = map(int, Path("/proc/self/statm").read_text().split()[1:3])
+        return Resident(whole * os.sysconf("SC_PAGE_SIZE"), (whole - shared) * os.sysconf("SC_PAGE_SIZE"))
+    return Resident(*[int(pa.total_allocated_bytes())] * 2)
+
+
+class Budget:
+    """What a run may add to its process. One that the user set is strict; the default only guides the work."""
+
+    def __init__(self, limit: int | None) -> None:
+        self.is_strict, self.limit = limit is not None, limit or default_memory()
+        self._base, self._peak = resident().own, 0
+
+    @property
+    def used(self) -> int:
+        return resident().own - self._base
+
+    def check(self) -> None:
+        if self.is_strict and max(self._peak, self.used) > self.limit:
+            raise LimitError(
+                f"The run passed the memory limit of {self.limit / 2**20:,.0f} MiB. Raise --memory.", 413
+            )
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        done = threading.Event()
+
+        def watch() -> None:
+            while not done.wait(_WATCH_SECONDS):
+                now = resident()
+                self._peak = max(self._peak, now.own - self._base)
+                if now.whole > _RELEASING * self.limit:
+                    release_pages()
+
+        (watcher := threading.Thread(target=watch, daemon=True)).start()
+        try:
+            yield
+        finally:
+            done.set()
+            watcher.join()

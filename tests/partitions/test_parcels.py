@@ -1,0 +1,36 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+
+from federate.errors import LimitError
+from federate.partitions.parcels import packed, release_pages, unpacked
+from federate.partitions.workers import working
+
+NUMBERS = np.arange(100_000)
+
+
+def test_large_arrays_travel_by_their_place_and_are_written_once(tmp_path):
+    texts = pa.array(map(str, range(50_000)))
+    parcel = packed({"a": NUMBERS, "again": NUMBERS[:], "texts": texts, "small": NUMBERS[:3]}, tmp_path)
+    [file] = tmp_path.iterdir()
+    assert len(parcel.pickled) < 2000
+    assert file.stat().st_size < NUMBERS.nbytes + texts.nbytes + 1000
+
+    value = unpacked(parcel, is_owner=True)
+    release_pages()
+    assert (value["again"] == NUMBERS).all() and value["texts"].equals(texts)
+    further = packed([value["a"][50_000:], value["texts"].slice(7)], tmp_path)
+    assert further.new_file is None
+    half, rest = unpacked(further)
+    assert (half[0], rest[0].as_py()) == (50_000, "7")
+
+    del value, rest
+    assert file.exists()
+    del half
+    assert not file.exists()
+
+
+def test_a_limit_that_is_passed_is_refused_by_name(tmp_path):
+    with pytest.raises(LimitError, match="--memory"), working(tmp_path / "work", 20 << 20, None) as workers:
+        workers.run(np.ones, 10**7)
+    assert not (tmp_path / "work").exists()
