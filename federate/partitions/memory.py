@@ -58,7 +58,7 @@ def resident() -> Resident:
 
 
 class Budget:
-    """What a run may add to its process. One that the user set is strict; the default only guides the work."""
+    """What a run may add to its process. A limit that the user set is strict; the default only guides."""
 
     def __init__(self, limit: int | None) -> None:
         self.is_strict, self.limit = limit is not None, limit or default_memory()

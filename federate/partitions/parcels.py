@@ -62,7 +62,7 @@ def packed(value: object, folder: Path, dumps: Any = pickle.dumps) -> Parcel:
     with _lock:
         known = [(one.address, one.size, one.file) for one in _mappings.values()]
     sink: BinaryIO | None = None
-    kept = []  # an address tells an array only for as long as that lives
+    kept: list[memoryview] = []  # an address tells an array only for as long as that lives
 
     def is_inline(buffer: pickle.PickleBuffer) -> bool:
         nonlocal sink
