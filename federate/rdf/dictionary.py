@@ -55,8 +55,10 @@ class Dictionary:
 
     def locate(self, texts: pa.Array) -> Ids:
         """As `find_all`, but quick where they are mostly runs of this one's, as the last build's are."""
+        if not len(self.texts):
+            return self.find_all(texts)
         anchors = np.repeat(self.ranks(texts[::_STRIDE]) - 1, _STRIDE)[: len(texts)]
-        ids: Ids = np.clip(anchors + np.arange(len(texts)) % _STRIDE, 0, len(self) - 1)
+        ids: Ids = np.clip(anchors + np.arange(len(texts)) % _STRIDE, 0, len(self.texts) - 1)
         missed = np.flatnonzero(pc.not_equal(self.texts.take(ids), texts))
         ids[missed] = self.find_all(texts.take(missed))
         return ids
