@@ -94,7 +94,7 @@ def run(folder, *arguments, environment=(), **options):
 def serving(folder, *options, environment=()):
     """A client of a real server on a free loopback port. `client.process` is the server.
 
-    `client.sign_in_link` is the one-time link, if it printed one.
+    `client.sign_in_link` is the one-time link, if it made one.
     """
     command = [*COMMAND, "-C", str(folder), "serve", "--port", "0", *options]
     log = folder / "server.log"
@@ -110,7 +110,8 @@ def serving(folder, *options, environment=()):
             assert found, log.read_text()
             with httpx.Client(base_url=found[1], timeout=60, trust_env=False) as client:
                 client.process = process
-                client.sign_in_link = next(iter(re.findall(r'Open (http[^\s"]+)', log.read_text())), None)
+                kept = re.search(r'signs you in is in ([^\n"]+)', log.read_text())
+                client.sign_in_link = kept and Path(kept[1]).read_text().strip()
                 yield client
         finally:
             process.terminate()

@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import socket
+import sys
 import tempfile
 import threading
 import time
@@ -99,7 +100,11 @@ def _addresses(settings: Settings, listener: socket.socket, sessions: Sessions) 
     roots = [f"/{quote(Path(folder).name)}" * (len(settings.folders) > 1) for folder in settings.folders]
     lines = [f"Serving {server}{root}/sparql, with the REST API described at {root}/docs" for root in roots]
     if settings.is_private:
-        return [*lines, f"Open {server}{roots[0]}/#/sign-in?code={sessions.new_code()}"]
+        link = f"{server}{roots[0]}/#/sign-in?code={sessions.new_code()}"
+        if sys.stderr.isatty():
+            return [*lines, f"Open {link}"]
+        # Whoever reads a log must not become an administrator.
+        return [*lines, f"A link that signs you in is in {sessions.keep_link(link)}"]
     return [*lines, f"The workbench is at {settings.public_url or server}{roots[0]}/"]
 
 

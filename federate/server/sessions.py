@@ -1,6 +1,6 @@
 """Browsers' sessions and the one-time code, as files that every worker sees.
 
-Each file is named by its secret's digest. They lie outside the federation, which may be read-only.
+Each one is named by its secret's digest. They lie outside the federation, which may be read-only.
 """
 
 import json
@@ -57,6 +57,12 @@ class Sessions:
 
     def new_code(self) -> str:
         return self._store("code", "")
+
+    def keep_link(self, link: str) -> Path:
+        """In a file that only this user can read."""
+        (file := self._folder / "sign-in-link").touch(0o600)
+        file.write_text(f"{link}\n")
+        return file
 
     def spend(self, code: str) -> bool:
         """Of all who try one code, only one can delete its file."""

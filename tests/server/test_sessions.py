@@ -137,6 +137,7 @@ def test_each_federation_has_its_own_tokens_and_sessions(tmp_path, server):
         [folder] = temporary.glob("federate-sessions-*")
         assert stat.S_IMODE(folder.stat().st_mode) == 0o700
         assert client.sign_in_link.startswith(f"{client.base_url}#/sign-in?code=")
+        assert "code=" not in (tmp_path / "server.log").read_text()
         client.base_url = client.base_url.copy_with(path="/")
 
         def roles():
