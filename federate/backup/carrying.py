@@ -35,6 +35,15 @@ def files_lost(present: Ledger, restored: Ledger) -> list[str]:
     ]
 
 
+def key_maps_lost(present: Transaction, restored: Transaction) -> list[str]:
+    """A warning, if the backup knows the records by their old keys."""
+    count = count_lacking(present, restored, "key_maps", set())
+    return [
+        f"{count:,} key map(s) were applied since the backup, whose decisions name the old keys. If the "
+        "sources have the new ones, apply the maps again with `federate rekey`, oldest first."
+    ] * bool(count)
+
+
 def carry_over(present: Transaction, restored: Transaction) -> None:
     """Access, erasures and the hold after a rollback stay, and ids and versions only ever rise."""
     restored.executemany("INSERT OR IGNORE INTO revoked VALUES (?)", present.execute("SELECT * FROM revoked"))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from federate.backup.archive import Backup, opened
-from federate.backup.carrying import carry_over, files_lost, writes_lost
+from federate.backup.carrying import carry_over, files_lost, key_maps_lost, writes_lost
 from federate.backup.checking import is_whole
 from federate.backup.erasures import drop_unchecked
 from federate.backup.making import DATABASE, files_of, write_backup, write_remains
@@ -59,7 +59,7 @@ def restore(project: Project, file: Path, order: Order, force: bool) -> Restored
             warnings, is_replacing = [_UNREADABLE], builds.ledger.file_state() is not None
             if present:
                 with stage.ledger.writing() as restored:
-                    warnings = drop_unchecked(present, restored)
+                    warnings = [*drop_unchecked(present, restored), *key_maps_lost(present, restored)]
                     carry_over(present, restored)
                     is_replacing = _loses_writes(present, restored, builds.ledger, stage.ledger, force)
             account = _build(stage, order, builds.last_manifest() if present else None)

@@ -86,8 +86,10 @@ def read_key_map(source: str, file: Path, column: str | None, again: bool) -> Ke
     return KeyMap(source, str(file), lines, column and variable_name(column), again).checked("key")
 
 
-def as_iris(keys: KeyMap, lifter: Lifter, is_table: bool, config: Config, past: Past) -> KeyMap:
-    """The lines whose old IRIs were ever published. Its `column` is None if the file held IRIs."""
+def as_iris(
+    keys: KeyMap, lifter: Lifter, is_table: bool, config: Config, past: Past
+) -> tuple[KeyMap, list[Line]]:
+    """The lines whose old IRIs were ever published, and then all. `column` is None if the file held IRIs."""
 
     def known(lines: list[Line]) -> list[Line]:
         return [
@@ -113,10 +115,11 @@ def as_iris(keys: KeyMap, lifter: Lifter, is_table: bool, config: Config, past: 
         chosen = [name for name in columns if known(minted(lifter, name, sample))]
         if chosen[1:]:
             raise ConfigError(f"The keys in {keys.label} fit the columns {', '.join(chosen)}. Give --column.")
-    if chosen and (lines := known(minted(lifter, chosen[0], keys.lines))):
-        return replace(keys, lines=lines, column=chosen[0]).checked("IRI")
-    if lines := known([Line(number, expanded(old), expanded(new)) for number, old, new in keys.lines]):
-        return replace(keys, lines=lines, column=None).checked("IRI")
+    if chosen and (lines := known(every := minted(lifter, chosen[0], keys.lines))):
+        return replace(keys, lines=lines, column=chosen[0]).checked("IRI"), every
+    every = [Line(number, expanded(old), expanded(new)) for number, old, new in keys.lines]
+    if lines := known(every):
+        return replace(keys, lines=lines, column=None).checked("IRI"), every
     raise DataError(
         f"{keys.label}: no old key, such as '{keys.lines[0].old}' on line {keys.lines[0].number}, is that "
         f"of a record that '{keys.source}' has had. Check which column is which. If one column does not "

@@ -41,7 +41,7 @@ class Keys:
         self._is_rekeyed = False
         self.reasons: list[str] = []  # to hold the refresh
 
-    def prepare(self, policy: Policy, linksets: pa.Table) -> None:
+    def prepare(self, policy: Policy, linksets: pa.Table, lifters: Sequence[Lifter]) -> None:
         """Before the build reads the ledger."""
         job, transaction, self._linksets = self._job, self._transaction, linksets
         if job.order.rekey and not self._is_rekeyed:
@@ -53,6 +53,10 @@ class Keys:
             self._rekeying, self._is_rekeyed = Rekeying(job, transaction, past, job.order.rekey), True
             self._vouched[self._rekeying.source] = set(self._rekeying.new_of.values())
             self._vacated |= self._rekeying.vacated
+        if transaction and self._is_rekeyed:
+            marks = Marks.of(transaction)  # with those of the key map, which no other connection sees yet
+            for lifter in lifters:
+                lifter.erased = marks
         if transaction and self._pending:
             job.progress(HOLDING)
             past = Past(transaction, job.builds.ledger.folder, policy, self._renames)

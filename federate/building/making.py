@@ -54,7 +54,7 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
     linksets = read_linksets(project.folder, config.all_prefixes, config.base)
     linksets = sifted_links(Marks.load(project.home), linksets)
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
-    keys.prepare(policy, linksets)
+    keys.prepare(policy, linksets, lifters)
     inherited = Inheritance(job.builds.ledger, transaction, policy, linksets, job.order.pushing, renames)
 
     sourced = lift_sources(job, lifters, inherited)

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from federate.building.key_maps import KeyMap, Line, as_iris, minted
 from federate.building.order import Job
 from federate.building.watching import Watch
+from federate.erasing.following import follow_key_map
 from federate.errors import DataError
 from federate.ledger import pushes, reissues
 from federate.ledger.excerpt import Excerpt, Name, Past, Record
@@ -32,9 +33,11 @@ class Rekeying:
             job.project, source, job.keyed_hash, last.conventions.get(source, ()) if last else ()
         )
         is_table = source in last.headers if last else bool(self._lifter.rules)
-        self._iris = as_iris(keys, self._lifter, is_table, job.config, past)
+        self._iris, every = as_iris(keys, self._lifter, is_table, job.config, past)
         self.new_of = {line.old: line.new for line in self._iris.lines}
         self._refuse_repeat()
+        are_row_keys = bool(self._lifter.key) and self._iris.column == self._lifter.key
+        self._erased = follow_key_map(transaction, past, keys, every, are_row_keys)
 
         build = str(head_of(transaction).build)
         traits, held = read_traits(traits_file(job.builds.ledger.folder, build, source)), self._held()
@@ -77,8 +80,10 @@ class Rekeying:
             )
 
     def warnings(self, linksets: pa.Table) -> Iterator[str]:
-        label, used = self._keys.label, {line.number for line in self._iris.lines}
+        label, used = self._keys.label, {line.number for line in self._iris.lines} | self._erased
         yield f"{label} carried {len(self.new_of):,} record(s) of '{self.source}' over to new keys."
+        if self._erased:
+            yield f"{label}: {len(self._erased):,} line(s) are of erased people, who stay out."
         unknown = [line for line in self._keys.lines if line.number not in used and line.old != line.new]
         for lines, problem in (
             (unknown, "old key was no record's"),

@@ -110,7 +110,7 @@ class Marks:
         return is_hinted
 
     @classmethod
-    def add(cls, transaction: Transaction, marks: Sequence[Mark]) -> None:
+    def add(cls, transaction: Transaction, marks: Sequence[Mark], pending: bool = True) -> None:
         """They are pending until their erasure is finished."""
         transaction.execute(
             "INSERT INTO erasure_key SELECT ? WHERE NOT EXISTS (SELECT 1 FROM erasure_key)",
@@ -119,9 +119,9 @@ class Marks:
         hasher, texts = cls.of(transaction, True), [_taken_apart(mark.text)[1] for mark in marks]
         hints = hasher._hints_of(pa.array(texts, pa.large_string())).tolist()
         transaction.executemany(
-            "INSERT OR REPLACE INTO erased VALUES (?, ?, ?, ?, true)",
+            "INSERT OR REPLACE INTO erased VALUES (?, ?, ?, ?, ?)",
             [
-                (mark.kind, hasher._digest(text), hint, json.dumps(list(mark.spared)))
+                (mark.kind, hasher._digest(text), hint, json.dumps(list(mark.spared)), pending)
                 for mark, text, hint in zip(marks, texts, hints, strict=True)
             ],
         )

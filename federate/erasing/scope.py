@@ -7,11 +7,11 @@ from itertools import pairwise
 import numpy as np
 
 from federate.erasing.readings import Reading
-from federate.errors import ConfigError, NotFoundError
+from federate.errors import ConfigError, ConflictError, NotFoundError
 from federate.query.rules import Rules
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
+from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 
@@ -44,7 +44,8 @@ def named(snapshot: Snapshot, names: Iterable[str]) -> Scope:
         if name.startswith(BLANK_PREFIX):
             raise ConfigError(f"{name} is a blank node, which has no lasting name. Erase what it belongs to.")
         known = tables.names.find("node", [entity])
-        scope.entities.add(next((one.leads for one in known if one.leads != NONE), entity))
+        scope.entities.add(entity := next((one.leads for one in known if one.leads != NONE), entity))
+        _refuse_ambiguous(snapshot, name, entity)
     scope.records = {member.record for member in tables.members.find("entity", scope.entities)}
     nodes = {record & NODE_MASK for record in scope.records} | scope.entities
     nodes |= {name.node for name in tables.names.find("leads", scope.entities)}
@@ -54,6 +55,23 @@ def named(snapshot: Snapshot, names: Iterable[str]) -> Scope:
         if record < ABSENT:
             scope.spared.setdefault(tables.iri(record), []).append(snapshot.sources[record >> SOURCE_SHIFT])
     return scope
+
+
+def _refuse_ambiguous(snapshot: Snapshot, name: str, entity: int) -> None:
+    """Once a key has passed on, its IRI is one person's entity and another's record."""
+    tables = snapshot.tables
+    holders = tables.entities_of([node for node in tables.dictionary.find_all([name]).tolist() if node >= 0])
+    holders = {record: its for record, its in holders.items() if record < ABSENT}
+    own = [member.record for member in tables.members.find("entity", [entity]) if member.record < ABSENT]
+    if own and holders and entity not in holders.values():
+        former, present = (
+            record_name(snapshot.policy.base, snapshot.sources[one >> SOURCE_SHIFT], tables.iri(one))
+            for one in (min(own), min(holders))
+        )
+        raise ConflictError(
+            f"<{name}> is one person's entity and another's record, since its key has passed on. Nothing was "
+            f"erased. Name <{present}> for who has the key now, or <{former}> for who had it."
+        )
 
 
 def refuse_vocabulary(scope: Scope, readings: Sequence[Reading]) -> None:
