@@ -110,7 +110,12 @@ def test_a_full_disk_leaves_the_last_build(demo):
     resource = pytest.importorskip("resource")
     before = rows(Federation(demo), COUNT)
     for most in (1000, 100_000):
-        done = run(demo, "build", preexec_fn=partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most, most)))
+        done = run(
+            demo,
+            "build",
+            "--full",
+            preexec_fn=partial(resource.setrlimit, resource.RLIMIT_FSIZE, (most, most)),
+        )
         assert done.returncode == 1 and "Is the disk full?" in done.stderr
     assert rows(Federation(demo), COUNT) == before
 

@@ -10,7 +10,7 @@ from federate.arrays import Mask
 from federate.query.census import by_class, by_rule, by_source, marked, of_class, per_snapshot, rule_name
 from federate.rdf.terms import BLANK_PREFIX
 from federate.records import SOURCE_SHIFT, Ids
-from federate.resolve.links import Origin, Rank
+from federate.resolve.links import REISSUED, Origin, Rank
 from federate.snapshot.snapshot import Snapshot
 
 MOST_CLASSES = 200
@@ -132,8 +132,9 @@ def _rules(snapshot: Snapshot) -> list[Rule]:
         positions = [at for at, one in enumerate(origins) if rule_name(one) == name]
         first, is_own = origins[positions[0]], np.isin(origin, positions)
         exceptions = int(np.count_nonzero(np.isin(denied, positions)))
-        if first.rank in (Rank.DECISION, Rank.CANONICAL) and not (exceptions or is_own.any()):
-            continue  # every federation has these, used or not
+        is_built_in = first.rank in (Rank.DECISION, Rank.CANONICAL) or first == REISSUED
+        if is_built_in and not (exceptions or is_own.any()):
+            continue
         applied = is_own & ~is_refused
         ends = np.bincount(np.append(a[applied], b[applied & (a != b)]), minlength=len(snapshot.sources))
         is_inside, read = marked(snapshot, held.entities), _read_by(snapshot, first)

@@ -60,7 +60,7 @@ def rule_name(origin: Origin) -> str:
     """What a search's `link` calls it. All sources' owl:sameAs count as one rule."""
     if origin == DECISION:
         return "steward decision"
-    return origin.strategy if origin.rank == Rank.CANONICAL else origin.rule
+    return origin.strategy if origin.rank == Rank.CANONICAL or not origin.rule else origin.rule
 
 
 @per_snapshot

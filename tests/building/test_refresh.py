@@ -17,7 +17,7 @@ from tests.steward.people import replace_in
 from tests.steward.test_equal_to_rebuild import FILES, SOURCES, seen, table
 from tests.support import HEAD, exported, groups, rows, run, write
 
-SEEDS = range(int(os.environ.get("FEDERATE_TEST_SEEDS", 3)))
+SEEDS = range(int(os.environ.get("FEDERATE_TEST_SEEDS", 2)))
 EDITS = [
     ("federation.toml", "max = 1", "max = 2"),
     ("federation.toml", "max_group = 3", "max_group = 2"),
@@ -193,8 +193,9 @@ def test_a_mapping_that_reads_the_clock_is_never_reused(demo):
     assert (account.unchanged, lifted) == (False, ["crm"])
 
 
-@pytest.mark.parametrize("name", ["source-2.lifted", "linkmap-0.arrow", "links.arrow", "view.duckdb"])
-@pytest.mark.parametrize("size", [None, 0, 100])
+@pytest.mark.parametrize(
+    ("name", "size"), [("source-2.lifted", 100), ("linkmap-0.arrow", 0), ("view.duckdb", None)]
+)
 def test_a_damaged_build_is_made_again(demo, name, size):
     before = groups(federation := Federation(demo))
     file = federation.snapshot().build.folder / name

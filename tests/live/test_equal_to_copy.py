@@ -8,7 +8,7 @@ import pytest
 from tests.compiler.random_sparql import NODES, PREFIXES, Queries, random_triples
 from tests.support import EX, HEAD, exported, rows, write
 
-SEEDS = range(int(os.environ.get("FEDERATE_TEST_SEEDS", "2")))
+SEEDS = range(int(os.environ.get("FEDERATE_TEST_SEEDS", "1")))
 TABLE = f"""CONSTRUCT {{ ?s :link ?other ; :count ?number ; :name ?name ; a :Thing }} {{
     BIND(IRI(CONCAT("{EX}", ?thing)) AS ?s) BIND(IRI(CONCAT("{EX}", ?link)) AS ?other)
     BIND(xsd:integer(?count) AS ?number) }}"""

@@ -42,7 +42,7 @@ class Endpoint:
             files[f"{number}.nt"] = "".join(f"{s} {p} {o} .\n" for s, p, o in suite.read(FOLDER, iri).triples)
             toml += f'[sources.s{number}]\npath = "{number}.nt"\ngraph = "{name}"\n'
         self.federation = write(self.folder, {"federation.toml": toml, **files})
-        self.federation.build()
+        self.federation.build(accept=True)
         self._loaded = graphs
 
     def ask(self, text, accept="*/*", **dataset):

@@ -44,7 +44,7 @@ def test_quality_leads_to_examples_and_their_entities(tmp_path, serve, visit):
         files={"ontologies/shapes.ttl": SHAPES},
     )
     client = serve(tmp_path)
-    (tmp_path / "hr.rq").touch()
+    (tmp_path / "hr.rq").write_text((tmp_path / "hr.rq").read_text() + "\n# edited")
     tab = visit(client, token=None)
     page = tab.page
     expect(page.get_by_role("row", name="hr")).to_contain_text("Changed since")
