@@ -6,7 +6,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support import copy_demo
 
-pytest_plugins = ["tests.servers"]
+pytest_plugins = ["tests.servers", "tests.partitions.divided"]
 
 settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
