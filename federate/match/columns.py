@@ -15,6 +15,7 @@ from federate.config.linkmaps import Condition, LinkMap
 from federate.match.cleaners import usable_values
 from federate.match.comparisons import comparison_of
 from federate.match.comparisons.base import Comparison
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 
 # One table for each condition, of cleaned, usable and readable values: columns `record` and `text`.
@@ -96,7 +97,7 @@ def _read(linkmap: LinkMap, raw: list[pa.Table], each: Callable[..., Iterator[pa
     return list(map(Column.of, linkmap.match, map(records_in, raw), cleaned))
 
 
-def read_columns(linkmap: LinkMap, raw: list[pa.Table]) -> list[Column]:
+def read_columns(linkmap: LinkMap, raw: list[pa.Table], workers: Workers = UNBOUNDED) -> list[Column]:
     """Cleans a whole build's raw values. raw[i] holds condition i's, as columns `record` and `text`."""
     # Arrow's kernels use one core each, and let go of the interpreter's lock. Only cleaning runs in
     # the pool, as what numpy frees on another thread is not reused by this one.
