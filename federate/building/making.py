@@ -61,7 +61,7 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
 
     sourced = lift_sources(job, lifters, inherited)
     corpus, named = sourced.corpus, dict(zip(policy.sources, sourced.lifted, strict=True))
-    given = inherited.numbered(corpus, sourced.inherited_ids)
+    given = job.workers.keep(inherited.numbered(corpus, sourced.inherited_ids))
     guard = Guard(job, sourced, given.past)
     guard.check_sources(lifters, renames)
     watched = keys.watch(sourced, lifters, inherited)
@@ -80,6 +80,8 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
         corpus.dictionary, corpus.records, corpus.is_referred, given.same, given.different, matched
     )
     resolution = resolve(policy, evidence, given.past, inherited.version + 1)
+    del evidence, matched
+    resolution = job.workers.keep(resolution)
     guard.check_entities(resolution.entities)
     held = [
         *sourced.kept_apart(policy.sources),

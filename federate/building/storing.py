@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,12 +10,16 @@ from federate.building.order import Job
 from federate.building.sourcing import Sourced
 from federate.compiler.dataset import Statistics
 from federate.ledger import history
+from federate.ledger.ledger import HISTORY
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held
 from federate.resolve.resolving import Resolution
 from federate.snapshot import writing
+from federate.snapshot.merging import merge
 from federate.snapshot.tables import Tables
 from federate.steward.inheritance import Given
+
+_BYTES_PER_NODE = 150  # that writing the tables takes
 
 
 def store(
@@ -29,7 +32,8 @@ def store(
 ) -> dict[str, Statistics]:
     """Gives the statistics of the view's predicates."""
     corpus, entities, origins = sourced.corpus, resolution.entities, resolution.links.origins
-    sources = list(job.config.sources)
+    sources, workers, is_dry_run = list(job.config.sources), job.workers, job.order.dry_run
+    folder, ledger = job.folder, job.builds.ledger.folder
 
     def write_tables() -> None:
         tables = {
@@ -45,23 +49,37 @@ def store(
             "pins": given.pins,
             "plausible": writing.plausible_columns(origins, matches),
         }
-        Tables.write(job.folder, entities.dictionary, tables)
+        Tables.write(folder, entities.dictionary, tables)
 
-    # Compressing the view leaves a core half idle.
-    with ThreadPoolExecutor(1) as pool:
-        published = entities.history, entities.dictionary, sources
-        beside = [pool.submit(write_tables)]
-        if not job.order.dry_run:
-            beside += [
-                pool.submit(history.write_files, job.builds.ledger.folder, job.folder.name, *published)
-            ]
-        del published
-        copied = [[] if at in sourced.live else own for at, own in enumerate(corpus.sources)]
-        predicates = writing.write_database(
-            job.folder, replace(corpus, sources=copied), entities, _problems(sources, sourced)
+    def write_beside() -> None:
+        workers.run(write_tables)
+        if not is_dry_run:
+            workers.run(
+                lambda: history.write_files(
+                    ledger, folder.name, entities.history, entities.dictionary, sources
+                )
+            )
+
+    def write_view() -> dict[str, Statistics]:
+        return writing.write_database(
+            folder, view, entities.dictionary, _problems(sources, sourced), workers.database()
         )
-    for task in beside:
-        task.result()
+
+    view = merge(
+        [[] if at in sourced.live else own for at, own in enumerate(corpus.sources)], entities, workers
+    )
+    with ThreadPoolExecutor(1) as pool:
+        beside = pool.submit(write_beside)
+        # Compressing the view leaves a core half idle, so they run together if they fit.
+        if workers.parts(len(entities.dictionary) * _BYTES_PER_NODE) > 1 and not workers.is_remote:
+            beside.result()
+        predicates = workers.run(write_view)
+    beside.result()
+    for left in (
+        *folder.glob(".*"),
+        *ledger.glob(f"{HISTORY}/{folder.name}/.*"),
+    ):  # by a task that was killed
+        left.unlink()
     return predicates
 
 

@@ -2,7 +2,8 @@
 
 import json
 import shutil
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from types import MappingProxyType
 from typing import NamedTuple
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from federate.disk import sync
+from federate.disk import replacing, sync
 from federate.errors import DamagedError, NewerFormatError
 from federate.ledger.ledger import HISTORY, Transaction
 from federate.rdf.dictionary import Dictionary
@@ -19,6 +20,7 @@ from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 
 _NAMES, _MEMBERS = "names.parquet", "members.parquet"
+_ROW_GROUP = 1 << 19
 FORMAT = 1
 
 
@@ -37,36 +39,47 @@ EMPTY = Layer(pa.array([], pa.large_string()), History.layered([]))
 def write_files(
     ledger: Path, build: str, history: History, dictionary: Dictionary, sources: Sequence[str]
 ) -> None:
+    """The history's nodes are sorted."""
     is_used = np.zeros(len(dictionary), bool)
     is_used[history.node] = is_used[history.leads] = True
     is_used[history.namer[history.namer != NONE] & NODE_MASK] = True
-    kept = history.renumbered(np.cumsum(is_used) - 1)
-    names = {"iri": dictionary.take(np.flatnonzero(is_used))}
-    for column in ("leads", "born", "namer"):
-        names[column] = np.full(len(names["iri"]), NONE)
-        names[column][kept.node] = getattr(kept, column)
+    kept, used = history.renumbered(np.cumsum(is_used) - 1), np.flatnonzero(is_used)
+
+    def names(start: int) -> pa.Table:
+        nodes = used[start : start + _ROW_GROUP]
+        own, columns = (
+            slice(*kept.node.searchsorted([start, start + len(nodes)])),
+            {"iri": dictionary.take(nodes)},
+        )
+        for column in ("leads", "born", "namer"):
+            columns[column] = np.full(len(nodes), NONE)
+            columns[column][kept.node[own] - start] = getattr(kept, column)[own]
+        return pa.table(columns)
+
     members = pa.table(
         {"record": kept.record, "entity": kept.entity},
         metadata={"format": str(FORMAT), "sources": json.dumps(sources)},
     )
-
     folder = ledger / HISTORY / build
-    folder.mkdir(parents=True)
-    for name, table in ((_NAMES, pa.table(names)), (_MEMBERS, members)):
-        encodings = {
-            column: "DELTA_BYTE_ARRAY" if column == "iri" else "DELTA_BINARY_PACKED"
-            for column in table.column_names
-        }
-        parquet.write_table(
-            table,
-            folder / name,
-            use_dictionary=False,
-            column_encoding=encodings,
-            write_statistics=False,
-            write_page_checksum=True,
-        )
+    folder.mkdir(parents=True, exist_ok=True)
+    _write_parts(folder / _NAMES, map(names, range(0, len(used) or 1, _ROW_GROUP)))
+    _write_parts(folder / _MEMBERS, iter([members]))
     for path in (*folder.iterdir(), folder, folder.parent, ledger):
         sync(path)
+
+
+def _write_parts(file: Path, parts: Iterator[pa.Table]) -> None:
+    first = next(parts)
+    encodings = {
+        name: "DELTA_BYTE_ARRAY" if name == "iri" else "DELTA_BINARY_PACKED" for name in first.column_names
+    }
+    options = {"use_dictionary": False, "write_statistics": False, "write_page_checksum": True}
+    with (
+        replacing(file) as draft,
+        parquet.ParquetWriter(draft, first.schema, column_encoding=encodings, **options) as writer,
+    ):
+        for part in chain([first], parts):
+            writer.write_table(part)
 
 
 def prune_files(ledger: Path, kept: Iterable[str | None]) -> None:

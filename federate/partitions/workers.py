@@ -1,7 +1,7 @@
 """Where partition functions run. The same functions run on this machine's threads, or on Spark."""
 
 import shutil
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from math import ceil
 from pathlib import Path
@@ -41,6 +41,10 @@ class Workers:
     def map(self, function: Callable[..., T], items: Collection[Any], *others: Collection[Any]) -> list[T]:
         """Like `map`, with a task for each item."""
         return on_all_cores(lambda *given: self.run(function, *given), items, *others)
+
+    def in_turn(self, function: Callable[..., T], items: Collection[Any]) -> Iterable[T]:
+        """For one later task to go through once. On one machine, each is made only when it is reached."""
+        return self.map(function, items) if self.is_remote else map(function, items)
 
     def run(self, function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """One task."""

@@ -24,12 +24,19 @@ _SCHEMA = pa.schema(
 
 
 @contextmanager
-def writing_index(file: Path, keys: Sequence[tuple[str, str]]) -> Iterator[Callable[[pa.Table], None]]:
-    """Takes the statements of each predicate and type in `keys`, in that order and sorted by subject."""
+def writing_index(file: Path, keys: Sequence[tuple[str, str]]) -> Iterator[Callable[[pa.Table, bool], None]]:
+    """Takes the statements of each predicate and type in `keys`, in that order and sorted by subject.
 
-    def add(statements: pa.Table) -> None:
-        kept = statements.select(["s", "o", "text"]).filter(np.asarray(statements["repeats"]) == 0)
-        s, o, text = (column.combine_chunks() for column in kept.columns)
+    They come in parts, each with whether it is its key's last.
+    """
+    parts: list[pa.Table] = []
+
+    def add(statements: pa.Table, is_last: bool) -> None:
+        parts.append(statements.select(["s", "o", "text"]).filter(np.asarray(statements["repeats"]) == 0))
+        if not is_last:
+            return
+        s, o, text = (column.combine_chunks() for column in pa.concat_tables(parts).columns)
+        parts.clear()
         by_object = [o, o]
         if not o.null_count:
             pairs = np.sort(pack(np.asarray(o), np.arange(len(o))))

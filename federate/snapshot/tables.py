@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from federate.disk import replacing
 from federate.rdf.dictionary import Dictionary
 from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.table import Table
@@ -250,9 +251,11 @@ class Tables:
 
     @staticmethod
     def write(folder: Path, dictionary: Dictionary, parts: Mapping[str, Iterable[Iterable[Any]]]) -> None:
-        dictionary.save(folder / _NODES)
+        with replacing(folder / _NODES) as draft:
+            dictionary.save(draft)
         for name, (_, indexed, _) in LAYOUTS.items():
-            Table.write(folder / f"{name}.arrow", batch_of(name, parts.get(name, ())), indexed)
+            with replacing(folder / f"{name}.arrow") as draft:
+                Table.write(draft, batch_of(name, parts.get(name, ())), indexed)
 
     def patched(self, patch: Patch) -> "Tables":
         changed = {

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from federate.compiler.dataset import Statistics, gather_statistics
 from federate.compiler.sql import quoted
-from federate.database import connect
+from federate.database import Database
+from federate.disk import replacing
 from federate.lift.corpus import Corpus
 from federate.lift.identifying import EXISTS
 from federate.lift.lifted import Keyed, Live, Screened
@@ -20,9 +21,9 @@ from federate.records import Ids, record_ids
 from federate.resolve.history import NONE
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held, Links, Origin
-from federate.resolve.naming import Entities
 from federate.resolve.resolving import Resolution
 from federate.snapshot.builds import DATABASE, INDEX
+from federate.snapshot.merging import MergedView
 from federate.snapshot.view import write_view
 
 # Small row groups and the older dictionary compression both make a selective read about twice as fast.
@@ -33,17 +34,16 @@ Columns = list[Any]
 
 
 def write_database(
-    folder: Path, corpus: Corpus, entities: Entities, problems: pa.Table
+    folder: Path, view: MergedView, dictionary: Dictionary, problems: pa.Table, database: Database
 ) -> dict[str, Statistics]:
-    with connect() as database:
-        database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build ({_LAYOUT}); USE build")
+    with replacing(folder / DATABASE) as file, replacing(folder / INDEX) as index, database:
+        file.unlink(missing_ok=True)
+        database.execute(f"ATTACH {quoted(str(file))} AS build ({_LAYOUT}); USE build")
         database.execute(_QUICK_TO_WRITE)
-        write_view(database, corpus, entities, folder / INDEX)
+        write_view(database, view, dictionary, index)
         database.register("given", problems)
         database.execute("CREATE TABLE problems AS SELECT * FROM given")
-        statistics = gather_statistics(
-            database, "(SELECT * FROM statements WHERE repeats = 0)", entities.dictionary
-        )
+        statistics = gather_statistics(database, "(SELECT * FROM statements WHERE repeats = 0)", dictionary)
         database.execute("CHECKPOINT build")
     return statistics
 
