@@ -10,6 +10,7 @@ REQUIREMENTS = {
     "maplib": ["maplib==0.20.26", "polars-hash==0.9.3"],
     "morph-kgc": ["morph-kgc==2.10.0"],
     "oxigraph": ["oxigraph==0.5.13"],
+    "splink-spark": ["splink==5.0.0", "pyarrow==27.0.0", "pyspark==4.3.0", "pandas"],
     "splink": ["splink==5.0.0", "pyarrow==27.0.0"],
 }
 

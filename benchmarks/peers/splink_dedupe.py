@@ -10,6 +10,7 @@ import duckdb
 import splink.comparison_level_library as cll
 import splink.comparison_library as cl
 from splink import DuckDBAPI, Linker, SettingsCreator, block_on
+from splink.internals.splink_dataframe import SplinkDataFrame
 
 PEOPLE = """
 CREATE TABLE people AS
@@ -21,7 +22,6 @@ SELECT _key_in AS unique_id, _source = 'hr' AS is_hr, rtrim(lower(coalesce(given
 FROM given
 """
 SWAPPED = "given_l = family_r AND family_l = given_r"
-STREET, PHONE = "jaro_winkler_similarity(street_l, street_r) >= 0.95", "phone_l = phone_r"
 BLOCKS = [
     ["phone"],
     ["email"],
@@ -43,16 +43,17 @@ def exact(column: str) -> cll.ExactMatchLevel:
     return cll.ExactMatchLevel(column, term_frequency_adjustments=True)
 
 
-def close(column: str) -> str:
-    return (
-        f"({column}_l = {column}_r OR jaro_winkler_similarity({column}_l, {column}_r) >= 0.88 OR {SWAPPED})"
-    )
+def settings(
+    jaro_winkler: str = "jaro_winkler_similarity", days: str = "abs(born_l - born_r)"
+) -> SettingsCreator:
+    """The arguments are in the back end's SQL."""
 
+    def close(column: str) -> str:
+        return f"({column}_l = {column}_r OR {jaro_winkler}({column}_l, {column}_r) >= 0.88 OR {SWAPPED})"
 
-def settings() -> SettingsCreator:
     initial = "least(length(given_l), length(given_r)) = 1 AND left(given_l, 1) = left(given_r, 1)"
-    near = "abs(born_l - born_r) <= 11 OR abs(born_l - born_r) BETWEEN 355 AND 375"
-    home = f"({PHONE} OR {STREET})"
+    near = f"{days} <= 11 OR {days} BETWEEN 355 AND 375"
+    home = f"(phone_l = phone_r OR {jaro_winkler}(street_l, street_r) >= 0.95)"
     household = [home, f"{close('family')} AND city_l = city_r", exact("family"), close("family")]
     return SettingsCreator(
         link_type="dedupe_only",
@@ -71,6 +72,15 @@ def settings() -> SettingsCreator:
     )
 
 
+def clustered(linker: Linker) -> SplinkDataFrame:
+    linker.training.estimate_probability_two_random_records_match([block_on("given", "family", "born")], 0.5)
+    linker.training.estimate_u_using_random_sampling(max_pairs=5e6, seed=1)
+    for rule in (block_on("email"), block_on("given", "family"), block_on("given", "born")):
+        linker.training.estimate_parameters_using_expectation_maximisation(rule)
+    pairs = linker.inference.predict(threshold_match_probability=THRESHOLD)
+    return linker.clustering.cluster_pairwise_predictions_at_threshold(pairs, THRESHOLD)
+
+
 def main(hr: str, crm: str, output: str) -> None:
     database = duckdb.connect()
     database.execute(
@@ -81,12 +91,7 @@ def main(hr: str, crm: str, output: str) -> None:
     )
     database.execute(PEOPLE)
     linker = Linker(DuckDBAPI(database).register("people"), settings(), log_level="WARNING")
-    linker.training.estimate_probability_two_random_records_match([block_on("given", "family", "born")], 0.5)
-    linker.training.estimate_u_using_random_sampling(max_pairs=5e6, seed=1)
-    for rule in (block_on("email"), block_on("given", "family"), block_on("given", "born")):
-        linker.training.estimate_parameters_using_expectation_maximisation(rule)
-    pairs = linker.inference.predict(threshold_match_probability=THRESHOLD)
-    clusters = linker.clustering.cluster_pairwise_predictions_at_threshold(pairs, THRESHOLD)
+    clusters = clustered(linker)
     database.sql(
         f"""SELECT given.*, cluster_id AS _key_out
         FROM given JOIN {clusters.physical_name} ON unique_id = _key_in"""
