@@ -50,6 +50,9 @@ def serve(
         str | None, typer.Option(metavar="WHEN", help="An interval, such as 15m, or a time, such as 02:00.")
     ] = None,
     watch: Annotated[bool, typer.Option("--watch", help="Refresh when files change.")] = False,
+    replica: Annotated[
+        bool, typer.Option("--replica", help="Only follow another server: no builds, no writes.")
+    ] = False,
     style: Annotated[
         Literal["json", "text"] | None,
         typer.Option("--log", help="The default is text at a terminal, and otherwise JSON."),
@@ -75,7 +78,17 @@ def serve(
         list(map(checked_origin, allow_origin or ())),
         max_rate,
         grace,
+        replica,
     )
+    if replica and (refresh or watch):
+        raise ConfigError(
+            "A replica does not build. Give --refresh or --watch to the server that takes the writes."
+        )
+    for path in paths if replica else ():
+        if not Federation(path).is_built():
+            raise ConfigError(
+                f"{path} has no build for a replica to serve. Run `federate build` there first."
+            )
     schedule = Schedule() if refresh is None else Schedule.parse(refresh)
     style = os.environ[STYLE_VARIABLE] = style or ("text" if sys.stderr.isatty() else "json")
     with listen(settings, port) as listener, _stoppable():
@@ -84,7 +97,7 @@ def serve(
         plans = [Plan(path, schedule, watch) for path in paths if refresh or watch]
         first_build = _build_aloud if style == "text" and sys.stderr.isatty() else _build_discreetly
         for position, path in enumerate(paths):
-            if _may_be_stale(federation := Federation(path)):
+            if not replica and _may_be_stale(federation := Federation(path)):
                 has_succeeded = first_build(federation)
                 if plans:
                     plans[position].ended(time.time(), has_succeeded)

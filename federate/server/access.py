@@ -82,6 +82,10 @@ class Access:
                 return None if caller.may_read else _no_reading(door, headers, route)
             if not caller.has(need):
                 return _too_low(caller, need)
+            if self._settings.is_replica:
+                return problem(
+                    403, "This server is a read replica. Send this to the one that takes the writes."
+                )
         if is_from_another_site(self._settings, headers):
             return problem(403, "Another site's page cannot write. Behind a proxy, serve with --public-url.")
         return None

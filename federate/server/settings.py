@@ -32,6 +32,7 @@ class Settings:
     origins: list[str] = field(default_factory=list)  # whose pages may call /reconcile
     max_rate: int = 10_000  # a second; more than a worker can answer
     grace: int = 8  # seconds, so that it stops within the 10 that Docker allows
+    is_replica: bool = False
 
     @cached_property
     def is_private(self) -> bool:
