@@ -7,9 +7,9 @@ import duckdb
 import pyarrow as pa
 
 from federate.deduping.locations import locate
-from federate.deduping.memory import Memory
 from federate.deduping.options import Options
 from federate.deduping.running import run
+from federate.partitions.workers import UNBOUNDED
 
 # Rows that read the same are compared once, so pairs go by their profiles.
 RECALL = """
@@ -27,7 +27,7 @@ SELECT count(is_compared), count(*) FROM true_pairs LEFT JOIN compared USING (a,
 def main(truth: str, *files: str) -> None:
     options = Options.of({"id": "id"})
     given = [location for file in files for location in locate(file, options, Path())]
-    outcome = run(given, options, Memory(None), lambda _: None)
+    outcome = run(given, options, UNBOUNDED, lambda _: None)
     matcher, written = outcome.grouped.matcher, outcome.table()
     a, b = (matcher.profiles[end] for end in matcher.candidates())
     with duckdb.connect() as database:

@@ -52,7 +52,14 @@ def link(job: Job, sourced: Sourced, given: Given) -> Linked:
 
         job.progress(f"Matching {name}")
         learning = Learning(
-            job.project, job.sides, corpus, given.same, given.different, job.progress, shortcut(name)
+            job.project,
+            job.sides,
+            corpus,
+            given.same,
+            given.different,
+            job.progress,
+            shortcut(name),
+            job.workers,
         )
         if job.order.erasing:
             from federate.erasing.forgetting import without_unused

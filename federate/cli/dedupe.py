@@ -1,8 +1,8 @@
 """The `dedupe` command."""
 
 import json
-import os
 import re
+import signal
 import sys
 from collections.abc import Collection, Iterator
 from dataclasses import asdict
@@ -11,10 +11,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from federate.cli.messages import Row, aligned, complain, progress, say, warn
+from federate.cli.messages import Row, aligned, progress, say, warn
 from federate.deduping.report import Report
 from federate.disk import write_out
-from federate.errors import FederateError
 
 app = typer.Typer()
 
@@ -69,7 +68,8 @@ def dedupe(
     window: Annotated[int | None, _option("N", "Sort the rows, and compare each with N-1 more.")] = None,
     adaptive: Annotated[bool, _flag("--adaptive", "Widen the window where it finds duplicates.")] = False,
     sort_by: Annotated[Many, _option("COLUMNS", "One pass of the window. Repeat it for more.")] = None,
-    memory: Annotated[One, _option("SIZE", "The most that the run may hold, such as 2GB.")] = None,
+    memory: Annotated[One, _option("SIZE", "Such as 2GB. Beyond it, work spills to disk.")] = None,
+    spark: Annotated[One, _option("MASTER", "The Spark master to run it on.")] = None,
     source: Annotated[Many, _option("NAME", "Also read this source of the federation.")] = None,
     input_format: Annotated[One, _option("EXTENSION", "The files' format, or lines.")] = None,
     encoding: Annotated[One, _option("NAME", "The files' encoding.")] = None,
@@ -82,40 +82,39 @@ def dedupe(
 ) -> None:
     """Group the rows that are about one thing, with no rules and no federation."""
     from federate.deduping.locations import locate, locate_source
-    from federate.deduping.memory import Memory
     from federate.deduping.options import Options
     from federate.deduping.running import run
     from federate.deduping.wording import errors_in
+    from federate.deduping.workplace import workplace
     from federate.deduping.writing import check_outputs, table_format, written
     from federate.partitions.memory import use_one_heap
 
     def flagged(message: str) -> str:
         return _with_flags(message, Options.model_fields)
 
-    def end(error: FederateError) -> None:
-        complain(flagged(str(error)))
-        os._exit(error.exit_code)
-
     use_one_heap()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the work folder is deleted
+    folder = context.obj.absolute()  # as Spark's executors start elsewhere
     with errors_in(flagged):
         options = Options.of({name: context.params[name] for name in Options.model_fields})
         format, review_format = table_format(output, format), table_format(review)
-        locations = [found for file in files or () for found in locate(file, options, context.obj)]
-        locations += [found for name in source or () for found in locate_source(name, context.obj)]
+        locations = [found for file in files or () for found in locate(file, options, folder)]
+        locations += [found for name in source or () for found in locate_source(name, folder)]
         check_outputs([path for path in (output, review, report) if path], locations)
-        limit = Memory(options.memory, end)
-        with progress() as step:
-            with limit.watched():
-                outcome = run(locations, options, limit, step)
-                table, pairs = outcome.table(), outcome.review() if review else None
-            if output:
-                step("Writing")
-                write_out(output, written(table, format))
-    if not output:  # once the spinner has left the terminal
-        write_out(sys.stdout.buffer, written(table, format))
-        sys.stdout.flush()
-    if review:
-        write_out(review, written(pairs, review_format))
+        is_file = output and (output.is_file() or not output.exists())
+        parent = output.resolve().parent if output and is_file else None
+        with workplace(parent, options.memory, spark) as workers:
+            with progress() as step:
+                outcome = run(locations, options, workers, step)
+                table, pairs = workers.run(lambda: (outcome.table(), outcome.review() if review else None))
+                if output:
+                    step("Writing")
+                    write_out(output, written(table, format))
+            if not output:  # once the spinner has left the terminal
+                write_out(sys.stdout.buffer, written(table, format))
+                sys.stdout.flush()
+            if review:
+                write_out(review, written(pairs, review_format))
     if report:
         write_out(report, [json.dumps(asdict(outcome.report), indent=2, ensure_ascii=False).encode(), b"\n"])
     say("", *_lines(outcome.report, bool(review)))

@@ -16,7 +16,9 @@ class Deduped(NamedTuple):
     review: Any  # the uncertain pairs, in the same kind of table as `rows`
 
 
-def dedupe(*inputs: Any, progress: Callable[[str], None] = lambda _: None, **options: Any) -> Deduped:
+def dedupe(
+    *inputs: Any, progress: Callable[[str], None] = lambda _: None, spark: str | None = None, **options: Any
+) -> Deduped:
     """Groups the rows that are about one thing.
 
     An input is a pandas or Polars DataFrame, an Arrow table, a list of dicts, a path or a URL. A dict of
@@ -26,26 +28,27 @@ def dedupe(*inputs: Any, progress: Callable[[str], None] = lambda _: None, **opt
     from federate.deduping.frames import ARROW, kind_of
     from federate.deduping.inputs import Input
     from federate.deduping.locations import Location, locate
-    from federate.deduping.memory import Memory
     from federate.deduping.options import Options
     from federate.deduping.running import run
+    from federate.deduping.workplace import workplace
 
     chosen = Options.of(options)
-    memory = Memory(chosen.memory)
     given: list[Input | Location] = []
     frames, kinds = [], set()
     for name, one in _named(inputs):
         if isinstance(one, str | os.PathLike):
-            found = locate(one, chosen, Path())
+            found = locate(one, chosen, Path.cwd())
             given += [replace(found[0], name=name)] if name and not found[1:] else found
             kinds.add(ARROW)
         else:
             kinds.add(kind := kind_of(one))
             given.append(kind.read(name or f"table{len(given) + 1}", one))
             frames.append(one)
-    outcome = run(given, chosen, memory, progress)
     kind = kinds.pop() if len(kinds) == 1 else ARROW
-    return Deduped(kind.result(frames, outcome), outcome.report, kind.converted(outcome.review()))
+    with workplace(None, chosen.memory, spark) as workers:
+        outcome = run(given, chosen, workers, progress)
+        review = kind.converted(workers.run(outcome.review))
+        return Deduped(kind.result(frames, outcome, workers), outcome.report, review)
 
 
 def _named(inputs: tuple[Any, ...]) -> list[tuple[str | None, Any]]:

@@ -7,12 +7,13 @@ from federate.deduping.stack import Slot, Stack, slots_of
 from federate.errors import ConfigError, choices
 from federate.learn.aligning import infer_fields
 from federate.learn.fields import Field, Table
+from federate.partitions.workers import Workers
 
 # Naming a column in one of these asks for it to be compared.
 _COMPARING = ("compare", "kind", "exact", "min_similarity", "leading_digits", "trailing_digits", "sort_by")
 
 
-def compared_tables(stack: Stack, options: Options) -> list[Table]:
+def compared_tables(stack: Stack, options: Options, workers: Workers) -> list[Table]:
     for name in options.unique:
         if name not in stack.inputs:
             raise ConfigError(f"`unique`: there is no input '{name}'.{choices(name, stack.inputs, 'inputs')}")
@@ -28,14 +29,15 @@ def compared_tables(stack: Stack, options: Options) -> list[Table]:
                 f"The column '{column}' is in `{passed[column]}`, so it is never compared. "
                 f"Take it out of that or of `{asked[column]}`."
             )
-    tables = []
+    compared = {}
     for name, own in stack.headers.items():
         left_out = own if options.compare else {*passed, *stack.inputs[name].uncompared}
         columns = [column for column in own if column in asked or column not in left_out]
         if stack.inputs[name].rows.num_rows and not columns:
             raise ConfigError(f"{name} has no column left to compare. Its columns are {', '.join(own)}.")
-        tables.append(Table(name, stack.text_table(name, columns), name in options.unique))
-    return tables
+        compared[name] = columns
+    texts = zip(compared, stack.text_tables(compared, workers), strict=True)
+    return [Table(name, rows, name in options.unique) for name, rows in texts]
 
 
 def fields_of(stack: Stack, tables: Sequence[Table], options: Options) -> list[Field]:

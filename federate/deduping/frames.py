@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from federate.deduping.inputs import Input, input_of
 from federate.errors import ConfigError, require_utf8
+from federate.partitions.workers import Workers
 from federate.sources.cells import values_as_texts
 
 if TYPE_CHECKING:
@@ -22,8 +23,8 @@ class Arrow:
         table = pa.table(frame)
         return input_of(name, table.column_names, table.columns)
 
-    def result(self, frames: Sequence[Any], outcome: "Outcome") -> Any:
-        return self.converted(outcome.table())
+    def result(self, frames: Sequence[Any], outcome: "Outcome", workers: Workers) -> Any:
+        return self.converted(workers.run(outcome.table))
 
     def converted(self, table: pa.Table) -> Any:
         return table
@@ -40,7 +41,7 @@ class Records(Arrow):
             raise ConfigError(f"The records of {name} are all empty.")
         return input_of(name, _headers(keys), [_texts([record.get(key) for record in frame]) for key in keys])
 
-    def result(self, frames: Sequence[Any], outcome: "Outcome") -> Any:
+    def result(self, frames: Sequence[Any], outcome: "Outcome", workers: Workers) -> Any:
         records = []
         for frame, one in zip(frames, outcome.stack.inputs.values(), strict=True):
             names = dict(zip(_keys(frame), one.rows.column_names, strict=True))
@@ -50,7 +51,7 @@ class Records(Arrow):
                 {name: records[rows[at]][name] for name, rows in donors.items() if name in records[rows[at]]}
                 for at in range(len(outcome.kept))
             ]
-        added = pa.table(outcome.added()).to_pylist()
+        added = pa.table(workers.run(outcome.added)).to_pylist()
         return [record | more for record, more in zip(records, added, strict=True)]
 
     def converted(self, table: pa.Table) -> Any:
@@ -69,7 +70,7 @@ class Pandas(Arrow):
                 columns.append(_texts(series.astype(object).where(series.notna(), None).tolist()))
         return input_of(name, _headers(frame.columns), columns)
 
-    def result(self, frames: Sequence[Any], outcome: "Outcome") -> Any:
+    def result(self, frames: Sequence[Any], outcome: "Outcome", workers: Workers) -> Any:
         pandas, stack = import_module("pandas"), outcome.stack
         named, labels = [], dict[str, Any]()
         for frame, one in zip(frames, stack.inputs.values(), strict=True):
@@ -89,7 +90,7 @@ class Pandas(Arrow):
             whole = pandas.DataFrame(
                 {name: whole[name].iloc[rows].reset_index(drop=True) for name, rows in donors.items()}
             ).set_axis(index)
-        added = self.converted(pa.table(outcome.added())).set_axis(whole.index)
+        added = self.converted(pa.table(workers.run(outcome.added))).set_axis(whole.index)
         return pandas.concat(
             [whole.set_axis([labels.get(name, name) for name in whole], axis="columns"), added],
             axis="columns",
@@ -107,7 +108,7 @@ class Polars(Arrow):
             columns.append(_texts(series.to_list()) if is_foreign else series.to_arrow())
         return input_of(name, frame.columns, columns)
 
-    def result(self, frames: Sequence[Any], outcome: "Outcome") -> Any:
+    def result(self, frames: Sequence[Any], outcome: "Outcome", workers: Workers) -> Any:
         polars, inputs = import_module("polars"), outcome.stack.inputs.values()
         named = [
             frame.rename(dict(zip(frame.columns, one.rows.column_names, strict=True)))
@@ -116,10 +117,10 @@ class Polars(Arrow):
         try:
             whole = polars.concat(named, how="diagonal_relaxed") if named[1:] else named[0]
         except polars.exceptions.PolarsError:  # types with nothing in common
-            return super().result(frames, outcome)
+            return super().result(frames, outcome, workers)
         if donors := outcome.donors:
             whole = polars.DataFrame([whole[name].gather(rows) for name, rows in donors.items()])
-        return whole.hstack(self.converted(pa.table(outcome.added())))
+        return whole.hstack(self.converted(pa.table(workers.run(outcome.added))))
 
     def converted(self, table: pa.Table) -> Any:
         return import_module("polars").from_arrow(table)

@@ -9,16 +9,15 @@ import numpy as np
 from federate.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
 from federate.deduping.columns import compared_slots, fields_of, holding
 from federate.deduping.conditions import TOLERANCE, Conditions
-from federate.deduping.memory import Memory
 from federate.deduping.options import Options
 from federate.deduping.representatives import Represented, represent
-from federate.deduping.stack import Stack
+from federate.deduping.stack import Slot, Stack
 from federate.deduping.twins import Twins, find_twins
-from federate.errors import ConfigError, LimitError
+from federate.errors import ConfigError
 from federate.learn.clustering import Scored
-from federate.learn.fields import Table
-from federate.learn.matcher import Matcher
-from federate.learn.planning import default_budget
+from federate.learn.fields import Field, Table
+from federate.learn.matcher import Grouping, Matcher
+from federate.partitions.workers import Workers
 from federate.records import Ids
 
 
@@ -28,46 +27,59 @@ class Grouped(NamedTuple):
     twins: Twins
     uncertain: Scored
     comparisons: int
-    is_cramped: bool = False  # whether the memory limit cut the pair budget
 
 
 def group_rows(
-    stack: Stack, tables: Sequence[Table], options: Options, memory: Memory, step: Callable[[str], None]
+    stack: Stack, tables: Sequence[Table], options: Options, workers: Workers, step: Callable[[str], None]
 ) -> Grouped:
-    fields = fields_of(stack, tables, options) if len(stack) > 1 else []
-    if not fields:
+    compared = workers.run(_compared, stack, tables, options) if len(stack) > 1 else None
+    if not compared:
         rows, nothing = np.arange(len(stack)), Scored(NO_IDS, NO_IDS, np.zeros(0))
         return Grouped(None, Represented(rows, np.ones(len(rows))), Twins(NO_IDS, rows), nothing, 0)
-    conditions = Conditions(stack, fields, options)
-    budget = memory.pair_budget(tables, fields)
-    # Room to spare must not change the result.
-    tight = budget if budget and budget < default_budget(len(stack)) else None
-    matcher = Matcher.learn(tables, fields, within=not options.across, budget=tight, progress=step)
+    fields, conditions = compared
+    matcher = Matcher.learn(tables, fields, within=not options.across, progress=step, workers=workers)
     grouping = matcher.group(
-        pairs=_window_pairs(stack, matcher, options, budget),
+        pairs=workers.run(_window_pairs, stack, matcher, options, options.window) if options.window else None,
         allowed=partial(conditions.hold, matcher) if conditions else None,
         min_similarity=options.threshold,
         twins=True,
+        workers=workers,
     )
+    step("Choosing representatives")
+    slots = compared_slots(tables, fields)
+    chosen = workers.run(_represented, stack, slots, matcher, grouping, conditions, options)
+    return Grouped(matcher, *chosen, grouping.compared)
 
+
+def _compared(
+    stack: Stack, tables: Sequence[Table], options: Options
+) -> tuple[list[Field], Conditions] | None:
+    fields = fields_of(stack, tables, options)
+    return (fields, Conditions(stack, fields, options)) if fields else None
+
+
+def _represented(
+    stack: Stack,
+    slots: list[Slot],
+    matcher: Matcher,
+    grouping: Grouping,
+    conditions: Conditions,
+    options: Options,
+) -> tuple[Represented, Twins, Scored]:
     def stays(a: Ids, b: Ids, score: Floats) -> Mask:
         return (score >= (options.threshold or 0) - TOLERANCE) & conditions.hold(matcher, a, b)
 
-    step("Choosing representatives")
-    twins = find_twins(stack, grouping.groups, compared_slots(tables, fields), matcher.commonness)
+    twins = find_twins(stack, grouping.groups, slots, matcher.commonness)
     is_strict = bool(conditions or options.threshold)
     found = represent(
         grouping.groups, twins, grouping.links[:2], matcher.similarity, stays if is_strict else None
     )
     if is_strict and options.across:
         found, twins = _without_inner_groups(stack, found, twins)
-    uncertain = _one_for_two_groups(grouping.uncertain, found.by)
-    return Grouped(matcher, found, twins, uncertain, grouping.compared, bool(tight and not options.window))
+    return found, twins, _one_for_two_groups(grouping.uncertain, found.by)
 
 
-def _window_pairs(stack: Stack, matcher: Matcher, options: Options, budget: int | None) -> Pairs | None:
-    if not options.window:
-        return None
+def _window_pairs(stack: Stack, matcher: Matcher, options: Options, window: int) -> Pairs:
     from federate.learn.windows import window_pairs
 
     def field_name(column: str) -> str:
@@ -78,14 +90,7 @@ def _window_pairs(stack: Stack, matcher: Matcher, options: Options, budget: int 
     passes = [
         list(dict.fromkeys(map(field_name, stack.named("sort_by", [item])))) for item in options.sort_by
     ]
-    pairs = len(stack) * (min(options.window, len(stack)) - 1) * max(len(passes), 1)
-    if budget is not None and pairs > budget:
-        raise LimitError(
-            f"The window gives about {pairs:,} pairs, and the memory limit has room for {budget:,}. "
-            "Narrow `window`, or raise `memory`.",
-            413,
-        )
-    return window_pairs(matcher, passes or None, options.window, options.adaptive)
+    return window_pairs(matcher, passes or None, window, options.adaptive)
 
 
 def _without_inner_groups(stack: Stack, found: Represented, twins: Twins) -> tuple[Represented, Twins]:

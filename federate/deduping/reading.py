@@ -19,18 +19,19 @@ from federate.sources.reading import READERS, read_file
 from federate.sources.remote import read_remote
 
 _BASE = "https://example.org/"  # for relative IRIs
+_CHUNK_ROWS = 1 << 16
 
 
-def read_input(location: Location, class_name: str | None, on_batch: Callable[[], None]) -> Input:
+def read_input(
+    location: Location, class_name: str | None, keep: Callable[[pa.RecordBatch], pa.RecordBatch]
+) -> Input:
+    """`keep` may spill a batch."""
     file, source = location.file, location.source
     if file and (source.format or file.extension) == "parquet":
         typed = read_typed(file)
         return input_of(location.name, typed.column_names, typed.columns)
     part = _part(location)
-    batches = []
-    for batch in part.batches:
-        on_batch()
-        batches.append(batch)
+    batches = list(map(keep, part.batches))
     notes = [location.wording(note) for note in part.notes]
     if isinstance(part, Graph):
         from federate.deduping.subjects import subject_rows
@@ -82,7 +83,17 @@ def _whole(name: str, table: Table, batches: list[pa.RecordBatch], notes: list[s
     headers = table.headers[: len(columns)]
     if any(headers) and not table.is_sparse and (doubt := _doubt_of_header(headers, columns)):
         notes = [*notes, f"{table.label}: the first row was taken for the header. {doubt}"]
-    return input_of(name, headers, columns, notes)
+    return input_of(name, headers, list(map(_in_large_chunks, columns)), notes)
+
+
+def _in_large_chunks(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Small arrays are never spilled."""
+    if cells.num_chunks < 2 or len(cells) >= _CHUNK_ROWS // 4 * cells.num_chunks:
+        return cells
+    parts = (cells[at : at + _CHUNK_ROWS] for at in range(0, len(cells), _CHUNK_ROWS))
+    return pa.chunked_array(
+        [chunk for part in parts for chunk in pa.table([part], [""]).combine_chunks()[0].chunks], cells.type
+    )
 
 
 def _folded(cells: pa.ChunkedArray, starts: np.ndarray) -> pa.ChunkedArray:

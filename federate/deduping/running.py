@@ -4,20 +4,20 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pyarrow as pa
 
 from federate.deduping.inputs import Input, told_apart
 from federate.deduping.locations import Location
-from federate.deduping.memory import Memory
 from federate.deduping.options import Options
 from federate.deduping.reading import read_input
 from federate.deduping.report import FieldReport, InputReport, Report
 from federate.deduping.stack import Stack
 from federate.deduping.wording import errors_in
 from federate.errors import ConfigError
+from federate.partitions.workers import UNBOUNDED, Workers
 
 if TYPE_CHECKING:
     from federate.deduping.grouping import Grouped
@@ -25,42 +25,42 @@ if TYPE_CHECKING:
 
 
 def run(
-    given: Sequence[Input | Location], options: Options, memory: Memory, progress: Callable[[str], None]
+    given: Sequence[Input | Location], options: Options, workers: Workers, progress: Callable[[str], None]
 ) -> "Outcome":
     started = time.monotonic()
     if not given:
         raise ConfigError("Name at least one input.")
     _refuse_repeats(given)
 
-    def step(name: str) -> None:
-        memory.check()
-        progress(name)
-
-    def read(one: Input | Location) -> Input:
-        if isinstance(one, Input):
-            return one
-        with errors_in(one.wording):
-            return read_input(one, options.type, memory.check)
-
-    step("Reading")
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        reading = pool.map(read, given)
+    progress("Reading")
+    with ThreadPoolExecutor(1) as pool:
         # The matcher takes a while to import, and Arrow reads without the interpreter.
-        from federate.deduping.columns import compared_tables
-        from federate.deduping.grouping import group_rows
-        from federate.deduping.outcome import Outcome
+        pool.submit(import_module, "federate.deduping.outcome")
+        inputs = _named_apart(_read(given, options.type, workers))
+    from federate.deduping.columns import compared_tables
+    from federate.deduping.grouping import group_rows
+    from federate.deduping.outcome import Outcome
 
-        inputs = _named_apart(list(reading))
     missing, unique = {}, list(options.unique)
     for one, found in zip(given, inputs, strict=True):
         source = one.source if isinstance(one, Location) else None
         missing[found.name] = [*options.missing, *(source.missing if source else ())]
         unique += [found.name] if source and source.unique else []
     stack, options = Stack(inputs, missing), options.model_copy(update={"unique": unique})
-    tables = compared_tables(stack, options)
-    grouped = group_rows(stack, tables, options, memory, step)
-    memory.check()
+    grouped = group_rows(stack, compared_tables(stack, options, workers), options, workers, progress)
     return Outcome(stack, grouped, options, _report(stack, grouped, options, time.monotonic() - started))
+
+
+def _read(given: Sequence[Input | Location], class_name: str | None, workers: Workers) -> list[Input]:
+    # What a task spills in another process is deleted as that task ends.
+    keep = (UNBOUNDED if workers.is_remote else workers).keep
+
+    def read(location: Location) -> Input:
+        with errors_in(location.wording):
+            return read_input(location, class_name, keep)
+
+    found = iter(workers.map(read, [one for one in given if isinstance(one, Location)]))
+    return [next(found) if isinstance(one, Location) else workers.keep(one) for one in given]
 
 
 def _refuse_repeats(given: Sequence[Input | Location]) -> None:
@@ -102,8 +102,6 @@ def _report(stack: Stack, grouped: "Grouped", options: Options, seconds: float) 
     warnings = [note for one in stack.inputs.values() for note in one.notes]
     warnings += [f"{name} has no rows." for name, size in sizes.items() if not size]
     warnings += ["No column has values to compare."] * (len(stack) > 1 and not fields)
-    if grouped.is_cramped:
-        warnings.append("The memory limit left room for fewer pairs than usual. More `memory` may find more.")
     return Report(
         rows=len(stack),
         groups=len(stack) - duplicates,

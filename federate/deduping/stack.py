@@ -1,17 +1,17 @@
 """The inputs end to end. Rows are numbered from 0 across them."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import offsets
-from federate.cores import on_all_cores
 from federate.deduping.inputs import Input
 from federate.errors import ConfigError, DataError, choices
 from federate.learn.fields import Field
+from federate.partitions.workers import Workers
 from federate.records import Ids
 from federate.sources.cells import as_texts, cleaned
 
@@ -52,8 +52,14 @@ class Stack:
     def slot(self, column: str) -> Slot:
         return {name: column for name, own in self.headers.items() if column in own}
 
-    def text_table(self, name: str, columns: Sequence[str]) -> pa.Table:
-        return pa.table(on_all_cores(lambda column: self._text(name, column), columns), names=list(columns))
+    def text_tables(self, columns: Mapping[str, Sequence[str]], workers: Workers) -> list[pa.Table]:
+        """These columns of each input, as `texts` gives them."""
+        places = [(name, column) for name, own in columns.items() for column in own]
+        tasks = [partial(_cleaned, self.inputs[name].rows[c], c, self._missing[name]) for name, c in places]
+        self._texts.update(zip(places, workers.map(lambda task: task(), tasks), strict=True))
+        return [
+            pa.table([self._texts[name, c] for c in own], names=list(own)) for name, own in columns.items()
+        ]
 
     def texts(self, slot: Slot) -> pa.ChunkedArray:
         """Trimmed, and null where a value is missing."""
@@ -81,11 +87,12 @@ class Stack:
 
     def _text(self, name: str, column: str) -> pa.ChunkedArray:
         if (name, column) not in self._texts:
-            chunks = spelled(self.inputs[name].rows[column], column).chunks
-            self._texts[name, column] = pa.chunked_array(
-                [cleaned(chunk, self._missing[name]) for chunk in chunks], pa.string()
-            )
+            self._texts[name, column] = _cleaned(self.inputs[name].rows[column], column, self._missing[name])
         return self._texts[name, column]
+
+
+def _cleaned(cells: pa.ChunkedArray, column: str, missing: list[str]) -> pa.ChunkedArray:
+    return pa.chunked_array([cleaned(chunk, missing) for chunk in spelled(cells, column).chunks], pa.string())
 
 
 def spelled(cells: pa.ChunkedArray, column: str) -> pa.ChunkedArray:

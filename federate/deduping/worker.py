@@ -12,14 +12,14 @@ import numpy as np
 import pyarrow as pa
 
 from federate.deduping.locations import locate
-from federate.deduping.memory import Memory
 from federate.deduping.options import Options
 from federate.deduping.running import run
+from federate.deduping.workplace import workplace
 from federate.deduping.writing import plain
 from federate.disk import write_out
 from federate.errors import FederateError, LimitError
 from federate.imports import skip_pandas
-from federate.partitions.memory import use_one_heap
+from federate.partitions.memory import end_past, use_one_heap
 from federate.server.logs import log
 
 if TYPE_CHECKING:
@@ -45,11 +45,13 @@ def main(folder: Path) -> None:
         set_status(folder, "failed", steps=steps, error=str(error))
         os._exit(1)
 
-    memory = Memory(options.memory, end)
+    if options.memory:
+        end_past(options.memory, end)
     try:
-        with memory.watched():
-            locations = locate(Path(order["filename"]), options, folder / UPLOAD)
-            outcome = run(locations, options, memory, step)
+        locations = locate(Path(order["filename"]), options, folder / UPLOAD)
+        # Beside the upload, which the server removes however this process ends.
+        with workplace(folder / UPLOAD, options.memory) as workers:
+            outcome = run(locations, options, workers, step)
             step("Writing")
             _save(folder / RESULT, outcome.table())
             _save(folder / REVIEW, outcome.review())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, Hashes, PairRanges, Pairs, distinct, mix, pack, run_starts, unpack
+from federate.arrays import Floats, Hashes, PairRanges, Pairs, mix, run_starts
 from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer
 from federate.learn.counts import tally
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from federate.learn.comparers.prose import Tokens
 
 # Products or pairs that one step of a pass makes.
-_STEP = 1_000_000
+STEP = 1_000_000
+_ALL = slice(0, None)
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,10 @@ class Blocks(NamedTuple):
     size: Ids
 
     @classmethod
-    def of(cls, records: Ids, keys: Hashes) -> "Blocks":
+    def of(cls, records: Ids, keys: Hashes, last: int = 0) -> "Blocks":
+        """Given the `last` record of the whole, a part of the keys makes the blocks that the whole would."""
         # One plain sort, with the record in the low bits, is much quicker than an argsort.
-        bits = np.uint64(int(records.max(initial=0)).bit_length())
+        bits = np.uint64(int(records.max(initial=last)).bit_length())
         packed = np.sort(keys >> bits << bits | records.astype(np.uint64))
         ordered: Ids = (packed - (packed >> bits << bits)).astype(np.int64)
         start = np.flatnonzero(run_starts(packed >> bits))
@@ -72,14 +74,17 @@ class Blocks(NamedTuple):
         return PairRanges(self.records[at], at + 1, later, self.records)
 
 
-def keys_of(comparers: Sequence[Comparer], measures: Sequence[int], share: int = 1) -> tuple[Ids, Hashes]:
+def keys_of(
+    comparers: Sequence[Comparer], measures: Sequence[int], share: int = 1, among: slice = _ALL
+) -> tuple[Ids, Hashes]:
     """The records that have all these values, and their keys: of all blocks, or of one in `share`."""
-    parts = [comparers[at].block_keys for at in measures]
+    parts = [comparers[at].block_keys[among] for at in measures]
     # A sum, so that swapped values agree.
     sums = reduce(np.add, parts)
     records = np.flatnonzero(sums <= np.uint64((2**64 - 1) // share))
     records = records[reduce(np.logical_and, (part[records] != 0 for part in parts))]
-    return records, mix(sums[records], sum((at + 1) << 16 * place for place, at in enumerate(measures)))
+    salt = sum((at + 1) << 16 * place for place, at in enumerate(measures))
+    return records + among.start, mix(sums[records], salt)
 
 
 def _tokens(comparer: Comparer) -> "Tokens":
@@ -99,48 +104,38 @@ def rare_tokens(comparer: Comparer, cap: int) -> "csr_array":
     return _tokens(comparer).rare(cap)[comparer.codes]
 
 
-def overlaps(
-    records: Records, vectors: "csr_array", one: Pass, crowded: Hashes | None = None, share: int = 1
-) -> list[tuple[Ids, Ids, Floats]]:
-    """Allowed pairs a < b and their overlaps, for one in `share` of the records as a."""
-    from scipy.sparse import csr_array
+class Vectors(NamedTuple):
+    """For a pass by tokens: those of each record that can pair it, and the same by token."""
 
-    tokens, held = tally(vectors.indices)
-    is_used = (held > 1) & (held <= one.cap)
-    if crowded is not None:
-        is_used &= ~np.isin(mix(tokens, one.measures[0]), crowded)
-    left = csr_array(vectors[:, tokens[is_used]])
-    right = left.T.tocsr()
+    by_record: "csr_array"
+    by_token: "csr_array"
+    products: int
+    least: float | None
 
-    def of_rows(rows: Ids) -> tuple[Ids, Ids, Floats]:
-        found = left[rows] @ right
-        at = np.flatnonzero(found.data >= one.overlap)
-        a, b = rows[np.searchsorted(found.indptr, at, "right") - 1], found.indices[at].astype(np.int64)
-        kept = (a < b) & records.allows(a, b)
-        return a[kept], b[kept], found.data[at[kept]]
+    @classmethod
+    def of(cls, comparer: Comparer, one: Pass, crowded: Hashes | None = None) -> "Vectors":
+        from scipy.sparse import csr_array
 
-    steps = int((held[is_used] ** 2).sum()) // share // _STEP + 1
-    return on_all_cores(of_rows, np.array_split(np.arange(0, left.shape[0], share), steps))
+        vectors = rare_tokens(comparer, one.cap)
+        tokens, held = tally(vectors.indices)
+        is_used = (held > 1) & (held <= one.cap)
+        if crowded is not None:
+            is_used &= ~np.isin(mix(tokens, one.measures[0]), crowded)
+        used = csr_array(vectors[:, tokens[is_used]])
+        return cls(used, used.T.tocsr(), int((held[is_used] ** 2).sum()), one.overlap)
 
+    def overlaps(self, records: Records, share: int, first: int = 0) -> list[tuple[Ids, Ids, Floats]]:
+        """Allowed pairs a < b and their overlaps, for one in `share` of the records as a."""
 
-def find_candidates(
-    records: Records, comparers: Sequence[Comparer], passes: Sequence[Pass], crowded: Hashes | None = None
-) -> Pairs:
-    """Sorted pairs a <= b. A record pairs with itself for its own rows."""
+        def of_rows(rows: Ids) -> tuple[Ids, Ids, Floats]:
+            found = self.by_record[rows] @ self.by_token
+            at = np.flatnonzero(found.data >= self.least)
+            a, b = rows[np.searchsorted(found.indptr, at, "right") - 1], found.indices[at].astype(np.int64)
+            kept = (a < b) & records.allows(a, b)
+            return a[kept], b[kept], found.data[at[kept]]
 
-    def run(one: Pass) -> Ids:
-        if one.overlap is not None:
-            vectors = rare_tokens(comparers[one.measures[0]], one.cap)
-            found = [pack(a, b) for a, b, _ in overlaps(records, vectors, one, crowded)]
-        else:
-            holders, keys = keys_of(comparers, one.measures)
-            kept = slice(None) if crowded is None else ~np.isin(keys, crowded)
-            batches = Blocks.of(holders[kept], keys[kept]).up_to(one.cap).ranges().batches(_STEP)
-            found = [pack(a, b)[records.allows(a, b)] for a, b in batches]
-        return np.concatenate([NO_IDS, *found])
-
-    own = records.repeated()
-    return unpack(distinct(np.concatenate([pack(own, own), *on_all_cores(run, passes)])))
+        steps = self.products // share // STEP + 1
+        return on_all_cores(of_rows, np.array_split(np.arange(first, len(records), share), steps))
 
 
 def all_keys(records: Records, comparers: Sequence[Comparer], passes: Sequence[Pass]) -> Keys:

@@ -1,6 +1,7 @@
 """A federation's records as the matcher's rows."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import reduce
 
 import numpy as np
 import pyarrow as pa
@@ -18,12 +19,19 @@ SEPARATOR = " ; "
 
 def described(values: Values) -> Ids:
     """The sorted records that have any value."""
-    return distinct(np.concatenate([NO_IDS, *map(records_in, values)]))
+    return in_any(map(records_in, values))
+
+
+def in_any(records: Iterable[Ids]) -> Ids:
+    return reduce(lambda found, more: distinct(np.concatenate([found, more])), records, NO_IDS)
 
 
 def as_tables(names: Sequence[str], values: Values, records: Ids, sources: Mapping[int, str]) -> list[Table]:
     """A row for each of the records, which are in order of source. A source without any has no table."""
-    rows = pa.table(list(_columns(values, records)), names)
+    return by_source(pa.table([cells_by_record(table, records) for table in values], names), records, sources)
+
+
+def by_source(rows: pa.Table, records: Ids, sources: Mapping[int, str]) -> list[Table]:
     starts = np.flatnonzero(run_starts(records >> SOURCE_SHIFT))
     return [
         Table(sources[int(records[start]) >> SOURCE_SHIFT], rows.slice(start, size))
@@ -31,12 +39,11 @@ def as_tables(names: Sequence[str], values: Values, records: Ids, sources: Mappi
     ]
 
 
-def _columns(values: Values, records: Ids) -> Iterator[pa.Array]:
-    for table in values:
-        owners, texts = first_values(records_in(table), one_array(table["text"]))
-        starts = np.flatnonzero(run_starts(owners))
-        if len(starts) < len(owners):
-            lists = pa.LargeListArray.from_arrays(np.append(starts, len(owners)), texts)
-            texts = pc.binary_join(lists, pa.scalar(SEPARATOR, texts.type))
-        at = positions_in(owners[starts], records)
-        yield texts.take(pa.array(at, mask=at < 0))
+def cells_by_record(table: pa.Table, records: Ids) -> pa.Array:
+    owners, texts = first_values(records_in(table), one_array(table["text"]))
+    starts = np.flatnonzero(run_starts(owners))
+    if len(starts) < len(owners):
+        lists = pa.LargeListArray.from_arrays(np.append(starts, len(owners)), texts)
+        texts = pc.binary_join(lists, pa.scalar(SEPARATOR, texts.type))
+    at = positions_in(owners[starts], records)
+    return texts.take(pa.array(at, mask=at < 0))

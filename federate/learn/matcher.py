@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Floats, Hashes, Mask, Pairs, distinct, pack, spans, unpack
+from federate.arrays import Floats, Hashes, Mask, Pairs, spans, unpack
 from federate.cores import on_all_cores
-from federate.learn.candidates import Keys, all_keys, find_candidates
+from federate.learn.candidates import Keys, all_keys
 from federate.learn.clustering import Scored
 from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
@@ -18,11 +18,13 @@ from federate.learn.fields import Field, Table
 from federate.learn.grouping import Grouping, by_probability, by_similarity, row_pairs
 from federate.learn.measures import all_measures
 from federate.learn.model import Model
-from federate.learn.records import Records
+from federate.learn.passes import Candidates, all_pairs, find_candidates, given_candidates
+from federate.learn.records import read_records
 from federate.learn.sampling import NO_LABELS, Labels
 from federate.learn.scoring import FLOOR, in_batches, probability, total
 from federate.learn.training import train
 from federate.match.pairing import Pairing
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 
 __all__ = ["Grouping", "Keys", "Labels", "Matcher", "Scored", "Share"]
@@ -40,10 +42,11 @@ class Share(NamedTuple):
 class Matcher:
     """Rows are numbered from 0 across the tables, end to end."""
 
-    def __init__(self, model: Model, tables: Sequence[Table]) -> None:
+    def __init__(self, model: Model, tables: Sequence[Table], workers: Workers = UNBOUNDED) -> None:
         self.model = model
-        self._records = Records(model.fields, tables, model.sources, model.pairing)
-        self._comparers = comparers_of(model.measures, self._records.values, model.frequencies)
+        self._records = read_records(model.fields, tables, model.sources, model.pairing, workers)
+        self._comparers = comparers_of(model.measures, self._records.values, model.frequencies, workers)
+        self._found: Candidates | None = None
 
     @classmethod
     def learn(
@@ -54,17 +57,18 @@ class Matcher:
         budget: int | None = None,
         labels: Labels | None = None,
         progress: Callable[[str], None] = lambda _: None,
+        workers: Workers = UNBOUNDED,
     ) -> "Matcher":
         sources = [table.name for table in tables]
         pairing = Pairing(within, frozenset(at for at, table in enumerate(tables) if table.unique))
         progress("Reading the values")
         self = cls.__new__(cls)
-        self._records = records = Records(fields, tables, sources, pairing)
+        self._records = records = read_records(fields, tables, sources, pairing, workers)
         a, b, same = labels or NO_LABELS
         a, b = np.sort([records.of_row[a], records.of_row[b]], axis=0)
         order = np.lexsort([same, b, a])
-        self.model, self._comparers, self._candidates = train(
-            sources, fields, records, budget, Labels(a[order], b[order], same[order]), progress
+        self.model, self._comparers, self._found = train(
+            sources, fields, records, budget, Labels(a[order], b[order], same[order]), progress, workers
         )
         progress("Comparing the candidates")
         return self
@@ -89,7 +93,8 @@ class Matcher:
         return sum(on_all_cores(of_field, records.values), np.zeros(len(rows)))
 
     def candidates(self) -> Pairs:
-        found = row_pairs(self._records, Scored(*self._candidates, np.zeros(len(self._candidates[0]))))
+        a, b = all_pairs(self._candidates(None, None, UNBOUNDED))
+        found = row_pairs(self._records, Scored(a, b, np.zeros(len(a))))
         return found.a, found.b
 
     def keys(self) -> Keys:
@@ -138,7 +143,7 @@ class Matcher:
 
     def plausible(self, crowded: Hashes | None = None) -> Scored:
         """The candidates above the floor, each with its probability by itself."""
-        a, b, bits = self._weighed(*self._pairs(None, crowded))
+        a, b, bits = self._weighed(*all_pairs(self._candidates(None, crowded, UNBOUNDED)))
         return row_pairs(self._records, Scored(a, b, probability(bits)))
 
     def group(
@@ -148,6 +153,7 @@ class Matcher:
         min_similarity: float | None = None,
         crowded: Hashes | None = None,
         twins: bool = False,
+        workers: Workers = UNBOUNDED,
     ) -> Grouping:
         """Depends only on each connected component of the plausible pairs.
 
@@ -155,33 +161,35 @@ class Matcher:
         data, `crowded` holds the sorted keys that are over their cap in the whole. With `twins`, rows that
         read the same are one thing however common their values, unless they are mostly empty.
         """
-        records, (a, b) = self._records, self._pairs(pairs, crowded)
-        first = records.first_row
+        records, candidates = self._records, self._candidates(pairs, crowded, workers)
+        first, compared = records.first_row, sum(map(len, candidates))
 
         def permitted(a: Ids, b: Ids) -> Mask:
             return allowed(first[a], first[b]) if allowed else np.ones(len(a), np.bool_)
 
-        if min_similarity is not None:
-            similar = Scored(a, b, self.similarity(first[a], first[b]))
-            similar = similar.take(similar.score >= min_similarity - 1e-9)
-            return by_similarity(records, similar.take(permitted(*similar[:2])), min_similarity, len(a))
-        weighed = self._weighed(a, b, twins)
-        weighed = weighed.take(permitted(weighed.a, weighed.b))
-        return by_probability(self.model, records, self._comparers, weighed, permitted, len(a))
+        def plausible(part: Ids) -> Scored:
+            a, b = unpack(part)
+            if min_similarity is None:
+                found = self._weighed(a, b, twins)
+            else:
+                found = Scored(a, b, self.similarity(first[a], first[b]))
+                found = found.take(found.score >= min_similarity - 1e-9)
+            return found.take(permitted(found.a, found.b))
 
-    @cached_property
-    def _candidates(self) -> Pairs:
-        return find_candidates(self._records, self._comparers, self.model.passes)
+        def grouped(parts: list[Scored]) -> Grouping:
+            found = Scored(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
+            if min_similarity is not None:
+                return by_similarity(records, found, min_similarity, compared)
+            return by_probability(self.model, records, self._comparers, found, permitted, compared)
 
-    def _pairs(self, of_rows: Pairs | None, crowded: Hashes | None) -> Pairs:
-        records = self._records
+        return workers.run(grouped, workers.map(plausible, candidates))
+
+    def _candidates(self, of_rows: Pairs | None, crowded: Hashes | None, workers: Workers) -> Candidates:
         if of_rows is not None:
-            a, b = np.sort([records.of_row[end] for end in of_rows], axis=0)
-            own = records.repeated()
-            return unpack(distinct(np.concatenate([pack(a, b)[records.allows(a, b)], pack(own, own)])))
-        if crowded is not None:
-            return find_candidates(records, self._comparers, self.model.passes, crowded)
-        return self._candidates
+            return given_candidates(self._records, of_rows, workers)
+        if crowded is None and self._found:
+            return self._found
+        return find_candidates(self._records, self._comparers, self.model.passes, crowded, workers)
 
     def _bits(self, a: Ids, b: Ids) -> Floats:
         return self.model.judge.bits(self._records, self._comparers, a, b)

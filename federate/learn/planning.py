@@ -10,7 +10,7 @@ import numpy as np
 
 from federate.arrays import Floats, Mask
 from federate.cores import on_all_cores
-from federate.learn.candidates import Blocks, Pass, keys_of, overlaps, rare_tokens, token_holders
+from federate.learn.candidates import Blocks, Pass, Vectors, keys_of, token_holders
 from federate.learn.comparers.base import Comparer
 from federate.learn.priors import prior_bits
 from federate.learn.records import Records
@@ -74,7 +74,7 @@ def _by_tokens(records: Records, comparer: Comparer, at: int, budget: int) -> Pa
     cap = int(held[affordable]) - 1 if affordable < len(held) else max(2 * len(records), CAPS[-1])
     share = len(records) // 500 + 1
     while True:
-        found = overlaps(records, rare_tokens(comparer, cap), Pass([at], cap, LEAST_OVERLAP), share=share)
+        found = Vectors.of(comparer, Pass([at], cap, LEAST_OVERLAP)).overlaps(records, share)
         sampled = np.sort(np.concatenate([overlap for _, _, overlap in found]))[::-1]
         least = float(sampled[budget // share] + 1e-4) if budget // share < len(sampled) else LEAST_OVERLAP
         if least <= MOST_OVERLAP or cap <= CAPS[0]:

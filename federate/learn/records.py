@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -12,23 +13,44 @@ from federate.cores import on_all_cores
 from federate.learn.fields import Field, Table
 from federate.learn.reading import read_field
 from federate.match.pairing import Pairing
+from federate.partitions.workers import Workers
 from federate.records import Ids
+
+
+class Column(NamedTuple):
+    """One field, by row."""
+
+    values: pa.DictionaryArray
+    hashes: Hashes
+
+
+def read_records(
+    fields: Sequence[Field],
+    tables: Sequence[Table],
+    sources: Sequence[str],
+    pairing: Pairing,
+    workers: Workers,
+) -> "Records":
+    sizes = [(list(sources).index(table.name), table.rows.num_rows) for table in tables]
+    return workers.run(Records, workers.map(partial(_column, tables), fields), sizes, len(sources), pairing)
+
+
+def _column(tables: Sequence[Table], field: Field) -> Column:
+    return Column(values := read_field(field, tables), row_hashes(values))
 
 
 class Records:
     """A record here stands for all the rows of one source that read the same."""
 
     def __init__(
-        self, fields: Sequence[Field], tables: Sequence[Table], sources: Sequence[str], pairing: Pairing
+        self, columns: Sequence[Column], sizes: Sequence[tuple[int, int]], source_count: int, pairing: Pairing
     ) -> None:
-        self.pairing, self.source_count = pairing, len(sources)
-        by_row: list[pa.DictionaryArray] = on_all_cores(partial(read_field, tables=tables), fields)
-        positions = np.array([list(sources).index(table.name) for table in tables], np.int64)
-        source = np.repeat(positions, [table.rows.num_rows for table in tables])
+        """`sizes` has each table's source and number of rows."""
+        self.pairing, self.source_count = pairing, source_count
+        source = np.repeat(*np.array(sizes, np.int64).reshape(-1, 2).T)
         self.profiles: Hashes = mix(source, 0)
-        for at in range(0, len(fields), pa.cpu_count()):
-            for own in on_all_cores(row_hashes, by_row[at : at + pa.cpu_count()]):
-                self.profiles = mix(self.profiles, own)
+        for column in columns:
+            self.profiles = mix(self.profiles, column.hashes)
         self.rows = np.argsort(self.profiles)
         is_first = run_starts(self.profiles[self.rows])
         # A record's rows are the `size` entries of `rows` from `start` on.
@@ -41,9 +63,9 @@ class Records:
         self.first_row = self.rows[self.start]
         self.source = source[self.first_row]
         self.values: list[pa.DictionaryArray] = on_all_cores(
-            lambda values: values.take(self.first_row), by_row
+            lambda column: column.values.take(self.first_row), columns
         )
-        every = np.arange(len(sources))
+        every = np.arange(source_count)
         # [source, source]
         self.allowed = pairing.allows(*np.meshgrid(every, every))
         self.is_unique = np.isin(every, list(pairing.unique_sources))

@@ -12,12 +12,14 @@ from federate.learn.comparers.base import Comparer
 from federate.learn.estimating import Estimate
 from federate.learn.fields import Field
 from federate.learn.model import Model
+from federate.learn.passes import Candidates
 from federate.learn.priors import among_matches, prior_bits
 from federate.learn.records import Records
 from federate.learn.refining import Learned, refine
 from federate.learn.sampling import Labels
 from federate.learn.scoring import Judge, Scoring, probability
-from federate.learn.survey import Survey
+from federate.learn.survey import Survey, surveyed
+from federate.partitions.workers import Workers
 
 IMPORTANCE_PAIRS = 3000
 # The bits by which evidence may outvote likeness while it is learned.
@@ -29,7 +31,7 @@ LEAST_RECORDS = 200
 class Trained(NamedTuple):
     model: Model
     comparers: list[Comparer]
-    candidates: Pairs
+    candidates: Candidates
 
 
 def train(
@@ -39,18 +41,26 @@ def train(
     budget: int | None,
     labels: Labels,
     progress: Callable[[str], None],
+    workers: Workers,
 ) -> Trained:
     progress("Finding candidate pairs")
-    survey = Survey(fields, records, budget)
-    if survey.is_blurred():
-        survey = Survey(fields, records, budget, survey.likeness.useless())
-    comparers, candidates = survey.comparers, survey.candidates
+    survey = surveyed(fields, records, budget, workers)
+    if survey.blurring:
+        survey = surveyed(fields, records, budget, workers, survey.blurring)
     progress("Learning the weights")
+    model = workers.run(_model, sources, fields, records, survey, labels)
+    return Trained(model, survey.comparers, survey.parts)
+
+
+def _model(
+    sources: list[str], fields: Sequence[Field], records: Records, survey: Survey, labels: Labels
+) -> Model:
+    comparers, candidates = survey.comparers, survey.candidates
     # The products are small, so threads only get in each other's way, and would change the rounding.
     with threadpool_limits(1, "blas"):
         judge, threshold, second_match = _learned(records, survey, labels)
     judge = calibrated(judge, records, comparers, labels)
-    model = Model(
+    return Model(
         sources=sources,
         pairing=records.pairing,
         records=len(records.of_row),
@@ -66,7 +76,6 @@ def train(
             for at, comparer in enumerate(comparers)
         ],
     )
-    return Trained(model, comparers, candidates)
 
 
 def _learned(records: Records, survey: Survey, labels: Labels) -> Learned:

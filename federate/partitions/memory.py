@@ -4,7 +4,8 @@ import ctypes
 import os
 import sys
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,21 @@ def resident() -> Resident:
     return Resident(*[int(pa.total_allocated_bytes())] * 2)
 
 
+def end_past(limit: int, end: Callable[[LimitError], None]) -> None:
+    """Limits the whole of a process of our own. Another thread calls `end`, so it can stop a task midway."""
+
+    def watch() -> None:
+        while resident().own <= limit:
+            time.sleep(_WATCH_SECONDS)
+        end(_passed(limit, "`memory`"))
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
+def _passed(limit: int, option: str = "--memory") -> LimitError:
+    return LimitError(f"The run passed the memory limit of {limit / 2**20:,.0f} MiB. Raise {option}.", 413)
+
+
 class Budget:
     """What a run may add to its process. A limit that the user set is strict; the default only guides."""
 
@@ -70,9 +86,7 @@ class Budget:
 
     def check(self) -> None:
         if self.is_strict and max(self._peak, self.used) > self.limit:
-            raise LimitError(
-                f"The run passed the memory limit of {self.limit / 2**20:,.0f} MiB. Raise --memory.", 413
-            )
+            raise _passed(self.limit)
 
     @contextmanager
     def watched(self) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import cast
 
@@ -14,13 +15,14 @@ from federate.config.project import Project
 from federate.errors import ConfigError, choices
 from federate.learn.aligning import infer_fields
 from federate.learn.fields import Kind, Table
-from federate.learn.linked import as_tables, described
+from federate.learn.linked import by_source, cells_by_record, in_any
 from federate.learn.matcher import Grouping, Labels, Matcher
 from federate.learn.windows import window_pairs
 from federate.lift.corpus import Corpus
 from federate.match.columns import Column, read_columns
 from federate.match.properties import Properties, find_properties
 from federate.match.values import Side, condition_values, members
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.resolve.claims import Holders
 from federate.resolve.linkmaps import Matches, Plausible, Shortcut, absent_sources, pairing_of, store_index
@@ -39,19 +41,21 @@ class Learning:
     different: Links
     progress: Callable[[str], None]
     shortcut: Shortcut
-    forget: Callable[[Trained, Matcher | None], Trained] = lambda trained, _: trained  # for an erasure
+    workers: Workers = UNBOUNDED
+    forget: Callable[[Trained, Matcher | None], Trained] | None = None  # for an erasure
 
     def run(self, name: str, last: Trained | None, index_file: Path) -> tuple[Matches, Trained | None]:
         """Also gives the model that it used, unless there was nothing to learn from."""
         linkmap, paths = self.project.config.linkmaps[name], self._paths(name, last)
         properties = Properties.of(self.project, name, self.sides, paths)
-        is_member = [members(self.corpus, side) for side in properties.sides]
-        raw = (
-            condition_values(self.corpus, properties.sides, is_member, at)
-            for at in range(len(properties.names))
+        workers, corpus = self.workers, self.corpus
+        is_member = workers.map(partial(members, corpus), properties.sides)
+        raw = workers.map(
+            partial(condition_values, corpus, properties.sides, is_member), range(len(properties.names))
         )
-        columns = read_columns(properties.as_rule(linkmap), list(raw))
-        tables, records = self._rows(columns)
+        columns = read_columns(properties.as_rule(linkmap), raw, workers)
+        del raw
+        tables = self._rows(columns, records := self._valued(columns))
         settings, coverage, notes = settings_of(self.project, name), coverage_of(tables), list[str]()
         read = {column for own in coverage.values() for column in own}
         if (absent := absent_sources(properties.sides, is_member)) and (linkmap.sources or not tables):
@@ -71,31 +75,38 @@ class Learning:
 
         if trained:
             columns = [column for column in columns if column.condition.property in trained.columns]
-            store_index(index_file, columns)
+            workers.run(store_index, index_file, columns)
             # Pushed rows see only the index, so a record that has nothing in it counts here neither.
-            known_matches = self.shortcut(columns) if trained is last and len(_valued(columns)) else None
-            if not known_matches and not (matcher and len(_valued(columns)) == len(records)):
-                tables, records = self._rows(columns)
-                matcher = Matcher(trained.model, tables) if tables else None
-            trained = self.forget(trained, matcher)
+            valued = self._valued(columns)
+            known_matches = self.shortcut(columns) if trained is last and len(valued) else None
+            if not known_matches and not (matcher and len(valued) == len(records)):
+                tables = self._rows(columns, records := valued)
+                matcher = Matcher(trained.model, tables, workers) if tables else None
+            trained = workers.run(self.forget, trained, matcher) if self.forget else trained
         del columns, tables
         return self._grouped(name, matcher, known_matches, records, notes), trained
 
-    def _rows(self, columns: list[Column]) -> tuple[list[Table], Ids]:
-        names, records = [str(column.condition.property) for column in columns], _valued(columns)
-        sources = dict(enumerate(self.project.config.sources))
-        tables = as_tables(names, [column.table() for column in columns], records, sources)
+    def _valued(self, columns: list[Column]) -> Ids:
+        return self.workers.run(in_any, [column.records for column in columns])
+
+    def _rows(self, columns: list[Column], records: Ids) -> list[Table]:
+        cells = self.workers.map(lambda column: cells_by_record(column.table(), records), columns)
+        rows = pa.table(cells, [str(column.condition.property) for column in columns])
         pa.default_memory_pool().release_unused()
-        return tables, records
+        return by_source(rows, records, dict(enumerate(self.project.config.sources)))
 
     def _grouped(
         self, name: str, matcher: Matcher | None, found: Matches | None, records: Ids, notes: list[str]
     ) -> Matches:
         config, linkmap = self.project.config, self.project.config.linkmaps[name]
-        origin, window = matched_by(name, linkmap), linkmap.window
+        origin, window, workers = matched_by(name, linkmap), linkmap.window, self.workers
         if matcher:
-            pairs = window_pairs(matcher, linkmap.sort_by, window, linkmap.adaptive) if window else None
-            found = matches_of(origin, matcher.group(pairs), records, linkmap)
+            pairs = (
+                workers.run(window_pairs, matcher, linkmap.sort_by, window, linkmap.adaptive)
+                if window
+                else None
+            )
+            found = workers.run(matches_of, origin, matcher.group(pairs, workers=workers), records, linkmap)
         if found:
             if len(self.sides[name]) == len(pairing_of(config, name).unique_sources) == 1:
                 notes = [*notes, "it links nothing, as its only source is unique"]
@@ -108,7 +119,7 @@ class Learning:
         """The model's properties keep their names and order."""
         if self.project.config.linkmaps[name].properties:
             return {}
-        found = find_properties(self.project, name, self.sides, self.corpus)
+        found = self.workers.run(find_properties, self.project, name, self.sides, self.corpus)
         known = dict(last.paths) if last else {}
         new = {column: steps for column, steps in found.items() if steps not in known.values()}
         return dict(sorted((new | known).items(), key=lambda item: tuple(item[1])))
@@ -129,7 +140,7 @@ class Learning:
         ]
         read = {column for own in coverage.values() for column in own}
         kinds = {column: cast(Kind, kind) for column, kind in linkmap.kinds.items() if column in read}
-        if not (fields := infer_fields(tables, kinds=kinds)):
+        if not (fields := self.workers.run(infer_fields, tables, kinds=kinds)):
             return None
         return Matcher.learn(
             tables,
@@ -138,6 +149,7 @@ class Learning:
             budget=linkmap.budget,
             labels=self._labels(records),
             progress=self.progress,
+            workers=self.workers,
         )
 
     def _labels(self, records: Ids) -> Labels:
@@ -170,7 +182,3 @@ def matches_of(origin: Origin, grouping: Grouping, records: Ids, linkmap: LinkMa
     return Matches(
         Pairs(origin, *ends(a[kept], b[kept]), score[kept]), held, grouping.compared, [], plausible
     )
-
-
-def _valued(columns: list[Column]) -> Ids:
-    return described([pa.table({"record": column.records}) for column in columns])

@@ -76,7 +76,7 @@ def test_a_federations_sources(demo):
         (["-o", "a.ttl"], 2, "Cannot write 'ttl'"),
         (["--pass-through", "cty"], 2, "--pass-through: there is no column 'cty'. Did you mean 'city'?"),
         (["absent.csv"], 1, "absent.csv: no such file.\n"),
-        (["-o", "a.csv", "--memory", "20MB"], 1, "the memory limit of 20 MiB. Raise --memory"),
+        (["-o", "a.csv", "--memory", "1MB"], 1, "the memory limit of 1 MiB. Raise --memory"),
     ],
 )
 def test_a_refusal_writes_nothing(tmp_path, arguments, status, message):

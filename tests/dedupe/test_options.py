@@ -115,10 +115,8 @@ def test_windows(options):
     assert 0 < report.comparisons < report.all_pairs
 
 
-def test_the_memory_limit():
+def test_the_result_does_not_depend_on_the_memory_limit():
     assert dedupe(crowd(), id="id", memory="8GB").rows == dedupe(crowd(), id="id").rows
-    with pytest.raises(FederateError, match="memory limit of 1 MiB"):
-        dedupe(records(), memory="1MB")
 
 
 @pytest.mark.parametrize(

@@ -101,6 +101,7 @@ def test_uploads_count_as_running_until_they_are_dropped(service):
         ({"json": {"records": {"a": "federation.toml"}}}, 400, "a list of objects"),
         ({"json": {"records": ["data/hr.csv"]}}, 400, "Record 1 of records"),
         ({"json": {"records": records(), "progress": 1}}, 400, "Unknown option 'progress'"),
+        ({"json": {"records": records(), "spark": "local"}}, 400, "Unknown option 'spark'"),
         ({"content": '[{"name": "\\ud83d"}]'}, 400, "not UTF-8"),
         ({"content": '[{"a": ' + "[" * 5000 + "]" * 5000 + "}]"}, 413, "64 levels"),
         ({"json": [{"a": 1}] * 5001}, 413, "5,000 records"),

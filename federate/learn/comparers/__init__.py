@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
-from federate.cores import on_all_cores
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.quantities import Number, Point
 from federate.learn.comparers.short import Code, Date, Email, GivenName, Spelling, Street
 from federate.learn.counts import Frequencies
 from federate.learn.measures import Measure, Method
+from federate.partitions.workers import UNBOUNDED, Workers
 
 _PLAIN: dict[str, type[Comparer]] = {
     "given": GivenName,
@@ -24,15 +24,19 @@ _PLAIN: dict[str, type[Comparer]] = {
 
 
 def comparers_of(
-    measures: Sequence[Measure], by_field: Sequence[pa.DictionaryArray], known: Sequence[Frequencies] | None
+    measures: Sequence[Measure],
+    by_field: Sequence[pa.DictionaryArray],
+    known: Sequence[Frequencies] | None,
+    workers: Workers = UNBOUNDED,
 ) -> list[Comparer]:
     """With nothing `known`, frequencies are counted from these values."""
 
     def made(at: int) -> Comparer:
         measure = measures[at]
-        return comparer_for(measure.method)(measure, measure.values(by_field), known[at] if known else None)
+        values = measure.values(by_field)
+        return comparer_for(measure.method)(measure, values, known[at] if known else None).prepared()
 
-    comparers = on_all_cores(made, range(len(measures)))
+    comparers = workers.map(made, range(len(measures)))
     for comparer in comparers:
         if isinstance(comparer, Spelling) and comparer.measure.swaps_with is not None:
             comparer.partner = comparers[comparer.measure.swaps_with]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -40,6 +40,8 @@ class Comparer:
     equal_by_chance: ClassVar[float] = 1e-3
 
     feature_names: ClassVar = ["present", "similarity"]
+    # The cached properties that many models never ask for.
+    on_demand: ClassVar = {"by_band", "_words"}
 
     def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
         self.measure, self.texts = measure, values.dictionary
@@ -48,6 +50,13 @@ class Comparer:
         keys = self._value_keys
         self.counts = known.values if known else Counts.of(keys, self.occurrences)
         self.bands = np.minimum(self.counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
+
+    def prepared(self) -> Self:
+        """With its caches filled, so that they are spilled with it, and no later task fills them again."""
+        for name in {name for kind in type(self).__mro__ for name in vars(kind)} - self.on_demand:
+            if isinstance(getattr(type(self), name, None), cached_property):
+                getattr(self, name)
+        return self
 
     def frequencies(self, with_last_feature: bool) -> Frequencies:
         return Frequencies(self.counts)
