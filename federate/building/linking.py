@@ -13,6 +13,8 @@ from federate.match.index import index_file
 from federate.resolve.linkmaps import Matches, Shortcut, run_linkmap
 from federate.steward.inheritance import Given
 
+_VALUE_BYTES = 80  # of a LinkMap's working memory
+
 
 @dataclass(frozen=True)
 class Linked:
@@ -27,7 +29,7 @@ def link(job: Job, sourced: Sourced, given: Given) -> Linked:
     stored, trained = read_models(job.project.home, config.learned), dict[str, bytes]()
     positions, relinker = (
         {name: at for at, name in enumerate(config.linkmaps)},
-        last and Relinker(last, corpus.dictionary),
+        last and Relinker(last, corpus.dictionary, job.workers),
     )
 
     def shortcut(name: str) -> Shortcut:
@@ -39,14 +41,17 @@ def link(job: Job, sourced: Sourced, given: Given) -> Linked:
         return partial(relinker.matches, name, None if name in config.learned else sourced.changed)
 
     def by_rule(name: str) -> Matches:
-        return run_linkmap(
-            config, name, job.sides[name], corpus, index_file(job.folder, positions[name]), shortcut(name)
-        )
+        index = index_file(job.folder, positions[name])
+        return run_linkmap(config, name, job.sides[name], corpus, index, shortcut(name), job.workers)
 
     matches = {}
     if rules := [name for name in config.linkmaps if name not in config.learned]:
         job.progress(f"Matching {', '.join(rules)}")
-        matches = dict(zip(rules, on_all_cores(by_rule, rules), strict=True))
+        values = len(corpus.dictionary) * max(len(config.linkmaps[name].match) for name in rules)
+        # Side by side only where each of them fits in one task's memory.
+        is_ample = job.workers.parts(values * _VALUE_BYTES) == 1
+        found = on_all_cores(by_rule, rules) if is_ample else map(by_rule, rules)
+        matches = dict(zip(rules, found, strict=True))
     for name in config.learned:
         from federate.steward.training import Learning, run_learned  # slow to import
 

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
+from typing import Any
 
 import duckdb
 import numpy as np
@@ -14,6 +15,7 @@ from federate.arrays import NO_IDS, distinct, is_among, runs_of
 from federate.building.order import LastBuild
 from federate.errors import FederateError
 from federate.match.columns import Column
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.query.rules import Rules
 from federate.rdf.dictionary import UNKNOWN, Dictionary
 from federate.records import NODE_MASK, SOURCE_SHIFT, Ids, renumbered
@@ -26,14 +28,27 @@ from federate.steward.rematching import relink
 
 # With more changed records than both of these, matching all is quicker.
 _FEW, _SMALL_SHARE = 1000, 0.02
+# Working memory for each IRI, and for each value.
+_NODE_BYTES, _VALUE_BYTES = 100, 50
 
 
 class Relinker:
-    def __init__(self, last: LastBuild, dictionary: Dictionary) -> None:
-        self._last, self._dictionary, self._lock = last, dictionary, threading.Lock()
+    def __init__(self, last: LastBuild, dictionary: Dictionary, workers: Workers = UNBOUNDED) -> None:
+        self._last, self._dictionary, self._workers, self._lock = last, dictionary, workers, threading.Lock()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A task in another process opens the last build for itself."""
+        return Relinker, (self._last, self._dictionary)
 
     def matches(self, name: str, sources: Sequence[int] | None, columns: list[Column]) -> Matches | None:
         """None if all must be matched. Only the values from `sources` can have changed, or with None any."""
+        needed = len(self._dictionary) * _NODE_BYTES + sum(len(one.records) for one in columns) * _VALUE_BYTES
+        # It is not divided, so it may take the memory of all the tasks that could run beside it.
+        if self._workers.parts(needed) > self._workers.slots:
+            return None
+        return self._workers.run(self._attempt, name, sources, columns)
+
+    def _attempt(self, name: str, sources: Sequence[int] | None, columns: list[Column]) -> Matches | None:
         # A fault in the last build, or a limit that suits only a push, is no reason to fail.
         with suppress(NeedsBuildError, FederateError, OSError, pa.ArrowInvalid, duckdb.Error):
             return self._matches(name, sources, columns)

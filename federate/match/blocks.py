@@ -13,6 +13,8 @@ from federate.arrays import (
     offsets,
     pack,
     run_starts,
+    runs_of,
+    spans,
     unpack,
 )
 from federate.match.comparisons.base import Comparison, Keys, all_keys
@@ -28,6 +30,11 @@ class Side:
 
     def where(self, kept: Mask | slice) -> "Side":
         return Side(self.block[kept], self.member[kept])
+
+    def among(self, blocks: Ids) -> "Side":
+        """The members of these ascending blocks."""
+        rows = spans(*runs_of(self.block, blocks))
+        return Side(self.block[rows], self.member[rows])
 
     def sizes(self, blocks: int) -> Ids:
         return np.bincount(self.block, minlength=blocks)

@@ -11,8 +11,9 @@ from federate.errors import DataError
 from federate.match.columns import Column, Values, records_in
 from federate.match.limits import DEFAULT_LIMITS
 from federate.match.lookup import Lookup
+from federate.match.meter import Meter
 from federate.match.pairing import Pairing
-from federate.match.profiles import collapse, exact_and_fuzzy
+from federate.match.profiles import check_combinations, collapse, exact_and_fuzzy
 from federate.match.search import Search
 from federate.records import Ids, record_ids
 
@@ -57,8 +58,9 @@ def confirmed(conditions: list[Condition], listed: Ids, stored: Values, given: V
         columns.append(Column.of(condition, np.concatenate([records[0], record_ids(1, records[1])]), texts))
     most_kept = DEFAULT_LIMITS.kept_for(sum(len(column.records) for column in columns))
     try:
-        profiles = collapse(columns, most_kept)
-        matched = distinct(Search(profiles, _ACROSS, DEFAULT_LIMITS, most_kept).matches(None)[0])
+        check_combinations(columns, most_kept)
+        profiles, meter = collapse(columns), Meter.of(DEFAULT_LIMITS, most_kept)
+        matched = distinct(Search(profiles, _ACROSS, DEFAULT_LIMITS, meter).matches(None)[0])
     except DataError:
         return listed
     return listed[distinct(profiles.records_of(matched, profiles.size[matched]))]

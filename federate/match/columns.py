@@ -1,8 +1,7 @@
 """Each condition's usable values, by record."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
@@ -20,6 +19,8 @@ from federate.records import Ids
 
 # One table for each condition, of cleaned, usable and readable values: columns `record` and `text`.
 Values = list[pa.Table]
+# Cleaning takes this many times the memory of the raw values.
+_CLEANING = 5
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Column:
     @classmethod
     def of(cls, condition: Condition, records: Ids, texts: pa.Array | pa.ChunkedArray) -> "Column":
         """From cleaned texts, leaving out nulls and what the comparison cannot read."""
-        encoded = one_array(texts).dictionary_encode()
+        encoded = _encoded(texts)
         comparison = comparison_of(condition, encoded.dictionary)
         values, unreadable = encoded.indices, None
         if values.null_count:
@@ -69,6 +70,15 @@ class Column:
         return pa.table({"record": records[owner], "text": self.comparison.texts.take(values)})
 
 
+def _encoded(texts: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
+    if isinstance(texts, pa.Array) or not len(texts):
+        return one_array(texts).dictionary_encode()
+    # The chunks come to share one dictionary, so the texts need no copy in one piece.
+    chunks = texts.cast(pa.large_string()).dictionary_encode().chunks
+    indices = pa.concat_arrays([chunk.indices for chunk in chunks])
+    return pa.DictionaryArray.from_arrays(indices, chunks[-1].dictionary, safe=False)
+
+
 def _distinct_rows(records: Ids, values: NDArray[np.int32]) -> Ids:
     """The first of each set of equal rows, in stable order of record."""
     rows = order_by(*unpack(records))
@@ -92,18 +102,27 @@ def columns_of(conditions: list[Condition], values: Values) -> list[Column]:
     ]
 
 
-def _read(linkmap: LinkMap, raw: list[pa.Table], each: Callable[..., Iterator[pa.Array]]) -> list[Column]:
-    cleaned = each(usable_values, [table["text"] for table in raw], linkmap.match)
-    return list(map(Column.of, linkmap.match, map(records_in, raw), cleaned))
+def _read(condition: Condition, raw: pa.Table) -> Column:
+    return Column.of(condition, records_in(raw), usable_values(raw["text"], condition))
 
 
 def read_columns(linkmap: LinkMap, raw: list[pa.Table], workers: Workers = UNBOUNDED) -> list[Column]:
     """Cleans a whole build's raw values. raw[i] holds condition i's, as columns `record` and `text`."""
-    # Arrow's kernels use one core each, and let go of the interpreter's lock. Only cleaning runs in
-    # the pool, as what numpy frees on another thread is not reused by this one.
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
-        return _read(linkmap, raw, pool.map)
+    conditions, parts = linkmap.match, [workers.parts(_CLEANING * table.nbytes) for table in raw]
+    if max(parts, default=1) == 1:
+        return workers.map(_read, conditions, raw)
+
+    def clean(task: tuple[int, int]) -> pa.Array:
+        at, part = task
+        start, stop = (len(raw[at]) * bound // parts[at] for bound in (part, part + 1))
+        return usable_values(raw[at]["text"][start:stop], conditions[at])
+
+    def encode(condition: Condition, table: pa.Table, texts: list[pa.Array]) -> Column:
+        return Column.of(condition, records_in(table), pa.chunked_array(texts))
+
+    cleaned = iter(workers.map(clean, [(at, part) for at, own in enumerate(parts) for part in range(own)]))
+    return workers.map(encode, conditions, raw, [list(islice(cleaned, own)) for own in parts])
 
 
 def cleaned_values(linkmap: LinkMap, raw: list[pa.Table]) -> Values:
-    return [column.table() for column in _read(linkmap, raw, map)]
+    return [column.table() for column in map(_read, linkmap.match, raw)]

@@ -21,9 +21,13 @@ def oversized(profiles: Profiles, left: Ids, right: Ids, max_group: int) -> Mask
     """Marks the matching pairs of profiles through which one value joins too many records."""
     exact, _ = exact_and_fuzzy(profiles.conditions)
     held = np.zeros(len(left), np.bool_)
+    # Most pairs touch no other, and are small enough by themselves.
+    degree = np.bincount(np.concatenate([left, right]))
+    is_joined = degree[left] + degree[right] > 2
+    pairs = np.flatnonzero(is_joined | (profiles.size[left] + profiles.size[right] > max_group))
     # A fuzzy value's pairs connect only inside a block, so where there are blocks they cover it.
     for labels in [profiles.block] if exact else profiles.values:
-        held[_oversized_by_label(profiles, labels, left, right, max_group)] = True
+        held[pairs[_oversized_by_label(profiles, labels, left[pairs], right[pairs], max_group)]] = True
     return held
 
 
@@ -49,16 +53,19 @@ def _oversized_by_label(profiles: Profiles, labels: Ids, left: Ids, right: Ids, 
 
 
 def held_groups(profiles: Profiles, left: Ids, right: Ids) -> list[HeldGroup]:
-    """The groups that the withheld pairs of profiles would have made, largest first."""
+    """The groups that the withheld pairs of profiles would have made."""
     if not len(left):
         return []
     members, roots = components(left, right)
     order = np.argsort(roots)
     starts = np.flatnonzero(run_starts(roots[order]))
-    groups = [
+    return [
         HeldGroup(_commonest(profiles, group), distinct(profiles.records_of(group, profiles.size[group])))
         for group in np.split(members[order], starts)[1:]
     ]
+
+
+def largest_first(groups: list[HeldGroup]) -> list[HeldGroup]:
     return sorted(groups, key=lambda group: (-len(group.records), group.values, group.records.tolist()))
 
 

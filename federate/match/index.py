@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from federate.arrays import NO_IDS, distinct, is_among
 from federate.config.linkmaps import Condition, LinkMap
+from federate.disk import replacing
 from federate.match.candidates import confirmed, shortlist
 from federate.match.columns import Column, Values, cleaned_values, columns_of
 from federate.match.comparisons import comparison_of
@@ -31,7 +32,11 @@ def write_index(path: Path, columns: list[Column]) -> None:
     """An Arrow file with a row for each condition, whose cells are that column's whole arrays."""
     kinds = {"records": pa.int64(), "values": pa.int32(), "texts": pa.large_string()}
     schema = pa.schema({name: pa.large_list(kind) for name, kind in kinds.items()})
-    with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, schema) as writer:
+    with (
+        replacing(path) as draft,
+        pa.OSFile(str(draft), "wb") as file,
+        pa.ipc.new_file(file, schema) as writer,
+    ):
         for column in columns:
             arrays = pa.array(column.records), pa.array(column.values), column.comparison.texts
             cells = [pa.LargeListArray.from_arrays([0, len(array)], array) for array in arrays]

@@ -1,6 +1,11 @@
 """How much work a rule may take, and in what portions."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+from federate.partitions.workers import Workers
+
+# Working memory: for a profile while its block is narrowed, and for a row of a portion.
+NARROWING_BYTES, _PORTION_BYTES = 2000, 128
 
 
 @dataclass(frozen=True)
@@ -16,9 +21,22 @@ class Limits:
     portion: int = 1 << 21
     # A block with no more pairs than this for each member is cheaper to compare than to narrow.
     pairs_per_member: int = 48
+    # The pairs of a block that is worth sieving.
+    least_sieved: int = 1 << 10
+    most_sieved: int = 1 << 22
+    # Members of large blocks that are narrowed together.
+    narrowed: int = 1 << 20
+    # In a divided search, a block with more profiles than this is searched apart.
+    crowded: int = 20_000
 
     def kept_for(self, values: int) -> int:
         return self.kept + self.kept_per_value * values
+
+    def within(self, workers: Workers) -> "Limits":
+        """With portions that suit a task's memory. What is refused does not depend on it."""
+        portion = self.portion // workers.parts(self.portion * _PORTION_BYTES)
+        narrowed = self.narrowed // workers.parts(self.narrowed * NARROWING_BYTES)
+        return replace(self, portion=max(portion, 1), narrowed=max(narrowed, 1))
 
 
 DEFAULT_LIMITS = Limits()

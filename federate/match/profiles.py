@@ -5,17 +5,19 @@ combination of its values, so two records match exactly when two of their profil
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import order_by, run_starts, runs_of, spans
+from federate.arrays import offsets, order_by, run_starts, runs_of, spans
 from federate.config.linkmaps import Condition
 from federate.errors import DataError
 from federate.match.columns import Column
 from federate.match.comparisons.base import Comparison
 from federate.records import SOURCE_SHIFT, Ids
+
+_RECORDS_AT_A_TIME = 1 << 18
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,30 @@ class Profiles:
         """The first count[i] records of each profiles[i], end to end."""
         return self.records[spans(self.start[profiles], count)]
 
+    def take(self, chosen: Ids) -> "Profiles":
+        """These ascending profiles by themselves, with only the texts that they have."""
+        size = self.size[chosen]
+        return Profiles(
+            conditions=self.conditions,
+            comparisons=self.comparisons,
+            values=[values[chosen] for values in self.values],
+            source=self.source[chosen],
+            block=np.cumsum(run_starts(self.block[chosen])) - 1,
+            start=offsets(size),
+            size=size,
+            records=self.records_of(chosen, size),
+        ).compacted()
+
+    def compacted(self) -> "Profiles":
+        """A fuzzy comparison prepares all its texts, so a task drops those that it will not meet."""
+        comparisons, values = list(self.comparisons), list(self.values)
+        for at in exact_and_fuzzy(self.conditions)[1]:
+            is_used = np.zeros(len(comparisons[at].texts), np.bool_)
+            is_used[values[at]] = True
+            comparisons[at] = comparisons[at].over(np.flatnonzero(is_used))
+            values[at] = (np.cumsum(is_used) - 1)[values[at]]
+        return replace(self, comparisons=comparisons, values=values)
+
     def matching(self, left: Ids, right: Ids, conditions: Iterable[int]) -> tuple[Ids, Ids]:
         """Those of the pairs of profiles that satisfy all these conditions."""
         for condition in conditions:
@@ -53,10 +79,10 @@ def exact_and_fuzzy(conditions: list[Condition]) -> tuple[list[int], list[int]]:
     return exact, [index for index in range(len(conditions)) if index not in exact]
 
 
-def collapse(columns: list[Column], most_rows: int) -> Profiles:
+def collapse(columns: list[Column]) -> Profiles:
     conditions = [column.condition for column in columns]
     exact, fuzzy = exact_and_fuzzy(conditions)
-    records, values = _combinations(columns, most_rows)
+    records, values = _combinations(columns)
     order = order_by(*(values[i] for i in exact), records >> SOURCE_SHIFT, *(values[i] for i in fuzzy))
     records, values = records[order], [column[order] for column in values]
     source = records >> SOURCE_SHIFT
@@ -74,20 +100,43 @@ def collapse(columns: list[Column], most_rows: int) -> Profiles:
     )
 
 
-def _combinations(columns: list[Column], most_rows: int) -> tuple[Ids, list[NDArray[np.int32]]]:
-    """Each record once for each combination of its values, and those values by condition."""
-    records = columns[0].records[run_starts(columns[0].records)]
-    runs = [runs_of(column.records, records) for column in columns]
-    combinations = np.ones(len(records))
-    for _, count in runs:
-        combinations *= count
-    if combinations.sum() > most_rows:
+def check_combinations(columns: list[Column], most_rows: int) -> None:
+    """Before `collapse`, which makes a row for each."""
+    if len(columns[0].records) <= most_rows and all(map(_has_one_each, columns)):
+        return
+    records, total, most = _holders(columns[0]), 0.0, np.zeros(len(columns), np.int64)
+    for at in range(0, len(records), _RECORDS_AT_A_TIME):
+        own = records[at : at + _RECORDS_AT_A_TIME]
+        counts = np.array([runs_of(column.records, own)[1] for column in columns])
+        total, most = total + counts.prod(axis=0, dtype=float).sum(), np.maximum(most, counts.max(axis=1))
+    if total > most_rows:
         raise DataError(
             f"its records' values make more than {most_rows:,} combinations, the limit: a record has up to "
-            f"{' × '.join(f'{count.max():,}' for _, count in runs)} values for the conditions. "
+            f"{' × '.join(f'{count:,}' for count in most)} values for the conditions. "
             "Use properties with fewer values to a record."
         )
-    owner = np.flatnonzero(combinations)
+
+
+def _has_one_each(column: Column) -> bool:
+    return bool((column.records[1:] != column.records[:-1]).all())
+
+
+def _holders(column: Column) -> Ids:
+    return column.records[run_starts(column.records)]
+
+
+def _runs(column: Column, records: Ids) -> tuple[Ids, Ids]:
+    if not (len(column.records) and _has_one_each(column)):
+        return runs_of(column.records, records)
+    start = np.searchsorted(column.records, records)
+    return start, (column.records.take(start, mode="clip") == records).astype(np.int64)
+
+
+def _combinations(columns: list[Column]) -> tuple[Ids, list[NDArray[np.int32]]]:
+    """Each record once for each combination of its values, and those values by condition."""
+    records = _holders(min(columns, key=lambda column: len(column.records)))
+    runs = [_runs(column, records) for column in columns]
+    owner = np.flatnonzero(np.all([count > 0 for _, count in runs], axis=0))
     values: list[NDArray[np.int32]] = []
     for column, (start, count) in zip(columns, runs, strict=True):
         rows, count = start[owner], count[owner]

@@ -1,8 +1,8 @@
 """Finds the pairs of profiles that satisfy a rule, without comparing all of them.
 
-The exact conditions make the first blocks. A small block is compared in full. In the large ones,
-the cheapest fuzzy condition is decided once for each pair of distinct values that share a key.
-Each value and those that match it then form a smaller block, for the conditions that remain.
+The exact conditions make the first blocks. A small block is compared in full, and a middling one is
+sieved. In the large ones, the cheapest fuzzy condition is decided once for each pair of distinct values
+that share a key. Each value and its matches then form a smaller block, for the conditions that remain.
 """
 
 from collections.abc import Iterator
@@ -10,15 +10,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, is_among, pack, unpack
+from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, is_among, pack, run_starts, unpack
 from federate.config.linkmaps import Window
-from federate.errors import DataError
 from federate.match.blocks import Side, ValueGroups, all_pairs, block_count, candidate_groups, total
 from federate.match.limits import Limits
+from federate.match.meter import Cause, Meter, Work
 from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, exact_and_fuzzy
+from federate.match.sieve import sieved
 from federate.match.windows import duplicates, fellows, neighbours
 from federate.records import Ids
+
+_ADVICE = "Add an exact condition, tighten a threshold, `ignore` a placeholder or set a `window`."
 
 
 @dataclass(frozen=True)
@@ -42,28 +45,38 @@ class Narrowing:
 class Search:
     """One rule's search. It counts each step's pairs before it makes them."""
 
-    def __init__(self, profiles: Profiles, pairing: Pairing, limits: Limits, most_kept: int) -> None:
+    def __init__(self, profiles: Profiles, pairing: Pairing, limits: Limits, meter: Meter) -> None:
         self.profiles = profiles
         self.pairing = pairing
         self.limits = limits
-        self.most_kept = most_kept
-        self.pairs_compared = 0
+        self.meter = meter
 
     def matches(self, window: Window | None) -> Pairs:
         """Each matching pair of profiles once. A profile pairs with itself to join its own records."""
-        profiles = self.profiles
-        crowds = np.flatnonzero((profiles.size > 1) & self.pairing.looks_within(profiles.source))
-        self.pairs_compared += len(crowds)
-        found, kept = [pack(crowds, crowds)], 0
-        for left, right in self._in_windows(window) if window else self._in_all_blocks():
-            found.append(pack(left, right))
-            kept += len(left)
-            if kept > self.most_kept:
-                raise self._refusal(f"match at least {kept:,} pairs", self.most_kept, left[0], [])
-        left, right = unpack(np.concatenate(found))
+        crowds, everyone = self.crowds(), slice(None)
+        a, b = self._gathered(self._in_windows(window)) if window else self.between(everyone, everyone)
+        left, right = np.concatenate([crowds, a]), np.concatenate([crowds, b])
         if window and window.passes[1:]:
             return unpack(distinct(pack(np.minimum(left, right), np.maximum(left, right))))
         return left, right
+
+    def crowds(self) -> Ids:
+        """The profiles whose own records match each other."""
+        crowds = np.flatnonzero((self.profiles.size > 1) & self.pairing.looks_within(self.profiles.source))
+        self.meter.spend(Work.COMPARED, len(crowds), lambda: self._cause(crowds[0], [])())
+        return crowds
+
+    def between(self, left: Mask | slice, right: Mask | slice) -> Pairs:
+        """The matching pairs of a profile on the left and a later one on the right."""
+        return self._gathered(self._in_all_blocks(left, right))
+
+    def _gathered(self, batches: Iterator[Pairs]) -> Pairs:
+        found = [NO_IDS]
+        for left, right in batches:
+            if len(left):
+                self.meter.spend(Work.MATCHED, len(left), self._cause(left[0], []))
+                found.append(pack(left, right))
+        return unpack(np.concatenate(found))
 
     def _in_windows(self, window: Window) -> Iterator[Pairs]:
         profiles = self.profiles
@@ -94,46 +107,60 @@ class Search:
         return left[allowed], right[allowed]
 
     def _spend_in_window(self, pairs: int) -> None:
-        self.pairs_compared += pairs
-        if self.pairs_compared > self.limits.compared:
-            raise DataError(
-                f"it would compare {self.pairs_compared:,} pairs, and the limit is "
-                f"{self.limits.compared:,}. Choose a smaller `window`."
-            )
+        self.meter.spend(Work.COMPARED, pairs, lambda: "Choose a smaller `window`.")
 
-    def _in_all_blocks(self) -> Iterator[Pairs]:
+    def _in_all_blocks(self, on_left: Mask | slice, on_right: Mask | slice) -> Iterator[Pairs]:
         profiles = self.profiles
         everyone = Side(profiles.block, np.arange(len(profiles.block)))
         _, fuzzy = exact_and_fuzzy(profiles.conditions)
-        for sources in self.pairing.sides(distinct(profiles.source).tolist()):
-            left, right = (everyone.where(np.isin(profiles.source, side)) for side in sources)
+        for sources in self.pairing.sides(np.flatnonzero(np.bincount(profiles.source)).tolist()):
+            left, right = (
+                everyone.where(chosen).where(np.isin(profiles.source[chosen], side))
+                for chosen, side in zip((on_left, on_right), sources, strict=True)
+            )
             yield from self._in_blocks(left, right, fuzzy)
 
     def _in_blocks(self, left: Side, right: Side, pending: list[int]) -> Iterator[Pairs]:
         blocks = block_count(left, right)
         left_sizes, right_sizes = left.sizes(blocks), right.sizes(blocks)
-        pairs = left_sizes * right_sizes
+        pairs, members = left_sizes * right_sizes, left_sizes + right_sizes
         if not pairs.any():
             return
-        culprit = int(left.member[np.searchsorted(left.block, pairs.argmax())])
-        large = (pairs > self.limits.pairs_per_member * (left_sizes + right_sizes)) & bool(pending)
+        cause = self._cause(left.member[np.searchsorted(left.block, pairs.argmax())], pending)
+        is_open = np.ones(blocks, np.bool_)
+        if pairs.max() >= self.limits.least_sieved:
+            signed = (
+                (self.profiles.comparisons[at].signatures(), self.profiles.values[at]) for at in pending
+            )
+            signatures = sorted(((own, values) for own, values in signed if own), key=lambda one: one[0][1])
+            for a, b in sieved(left, right, signatures, is_open, self.limits):
+                self.meter.spend(Work.COMPARED, len(a), cause)
+                yield self._matching(a, b, pending)
+        large = is_open & (pairs > self.limits.pairs_per_member * members) & bool(pending)
 
-        small = all_pairs(left.where(~large[left.block]), right)
-        self._spend(small.total(), culprit, pending)
+        small = all_pairs(left.where((is_open & ~large)[left.block]), right)
+        self.meter.spend(Work.COMPARED, small.total(), cause)
         for a, b in small.batches(self.limits.batch):
-            # A block's profiles are in order of source, so this drops only repeats and self-pairs.
-            once = a < b
-            yield self.profiles.matching(a[once], b[once], pending)
-        if large.any():
-            left, right = left.where(large[left.block]), right.where(large[right.block])
-            yield from self._in_large_blocks(left, right, pending, culprit)
+            yield self._matching(a, b, pending)
 
-    def _in_large_blocks(self, left: Side, right: Side, pending: list[int], culprit: int) -> Iterator[Pairs]:
+        chosen = np.flatnonzero(large)
+        turns = np.flatnonzero(run_starts(np.cumsum(members[chosen]) // self.limits.narrowed))
+        for own in np.split(chosen, turns)[1:]:
+            ours, theirs = left.among(own), right.among(own)
+            culprit = ours.member[np.searchsorted(ours.block, own[pairs[own].argmax()])]
+            yield from self._in_large_blocks(ours, theirs, pending, self._cause(culprit, pending))
+
+    def _matching(self, left: Ids, right: Ids, pending: list[int]) -> Pairs:
+        # A block's profiles are in order of source, so this drops only repeats and self-pairs.
+        once = left < right
+        return self.profiles.matching(left[once], right[once], pending)
+
+    def _in_large_blocks(self, left: Side, right: Side, pending: list[int], cause: Cause) -> Iterator[Pairs]:
         plan = self._plan(left, right, pending)
-        self._spend(total(plan.candidates), culprit, pending)
-        a, b = self._matching_groups(plan, culprit, pending)
+        self.meter.spend(Work.COMPARED, total(plan.candidates), cause)
+        a, b = self._matching_groups(plan, cause)
         partners = PairRanges(a, plan.right.start[b], plan.right.size[b], plan.right.member)
-        self._check(partners.total(), culprit, pending)
+        self.meter.foresee(Work.COMPARED, partners.total(), cause)
         remaining = [condition for condition in pending if condition != plan.condition]
         members = plan.left.as_blocks()
         del plan
@@ -153,7 +180,7 @@ class Search:
                 break
         return min(plans, key=Narrowing.cost)
 
-    def _matching_groups(self, plan: Narrowing, culprit: int, pending: list[int]) -> Pairs:
+    def _matching_groups(self, plan: Narrowing, cause: Cause) -> Pairs:
         comparison, left, right = self.profiles.comparisons[plan.condition], plan.left, plan.right
         found, kept = [NO_IDS], 0
         for part in plan.candidates:
@@ -165,26 +192,18 @@ class Search:
                 a, b = unpack(distinct(pack(a[likely], b[likely])))
                 found.append(pack(a, b)[comparison.holding(left.value[a], right.value[b])])
                 kept += len(found[-1])
-                if kept > self.most_kept:
-                    raise self._refusal(f"match at least {kept:,} pairs", self.most_kept, culprit, pending)
+                self.meter.foresee(Work.MATCHED_VALUES, kept, cause)
             found = [distinct(np.concatenate(found))]
             kept = len(found[0])
         return unpack(found[0])
 
-    def _check(self, pairs: int, culprit: int, pending: list[int]) -> None:
-        pairs += self.pairs_compared
-        if pairs > self.limits.compared:
-            raise self._refusal(f"compare {pairs:,} pairs", self.limits.compared, culprit, pending)
+    def _cause(self, culprit: int, pending: list[int]) -> Cause:
+        def cause() -> str:
+            settled = [index for index in range(len(self.profiles.values)) if index not in pending]
+            shared = " and ".join(repr(self.profiles.text(index, culprit)) for index in settled)
+            reason = (
+                f"Many records are alike in {shared}" if shared else "Its thresholds rule out too few pairs"
+            )
+            return f"{reason}. {_ADVICE}"
 
-    def _spend(self, pairs: int, culprit: int, pending: list[int]) -> None:
-        self._check(pairs, culprit, pending)
-        self.pairs_compared += pairs
-
-    def _refusal(self, work: str, limit: int, culprit: int, pending: list[int]) -> DataError:
-        settled = [index for index in range(len(self.profiles.values)) if index not in pending]
-        shared = " and ".join(repr(self.profiles.text(index, culprit)) for index in settled)
-        cause = f"Many records are alike in {shared}" if shared else "Its thresholds rule out too few pairs"
-        return DataError(
-            f"it would {work}, and the limit is {limit:,}. {cause}. "
-            "Add an exact condition, tighten a threshold, `ignore` a placeholder or set a `window`."
-        )
+        return cause

@@ -9,12 +9,14 @@ import pyarrow as pa
 
 from federate.arrays import Floats, Mask
 from federate.config.federation import Config
+from federate.config.linkmaps import LinkMap
 from federate.errors import DataError
 from federate.lift.corpus import Corpus
 from federate.match.columns import Column, read_columns
 from federate.match.index import write_index
 from federate.match.rules import Pairing, RuleLinks, find_links
 from federate.match.values import Side, condition_values, members
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.resolve.links import Held, Origin, Pairs, matched_by
 
@@ -53,7 +55,13 @@ def absent_sources(sides: list[Side], is_member: list[Mask]) -> str:
     return f"{' and '.join(absent)} gave no record of its class" * bool(absent)
 
 
-def store_index(file: Path, columns: list[Column]) -> None:
+def store_index(file: Path, columns: list[Column], workers: Workers = UNBOUNDED) -> None:
+    workers.run(_write_index, file, columns)
+    for draft in file.parent.glob(f".{file.name}.*"):  # of a task that was killed
+        draft.unlink(missing_ok=True)
+
+
+def _write_index(file: Path, columns: list[Column]) -> None:
     try:
         write_index(file, columns)
     except OSError as error:
@@ -67,25 +75,46 @@ def held_of(origin: Origin, found: RuleLinks) -> list[Held]:
     ]
 
 
+def _read(
+    linkmap: LinkMap, sides: list[Side], corpus: Corpus, workers: Workers
+) -> tuple[list[Column], str, bool]:
+    """Also which sources have no record of the class, and whether any has one."""
+
+    def values(index: int) -> tuple[pa.Table, str, bool]:
+        is_member = [members(corpus, side) for side in sides]
+        has_members = any(mask.any() for mask in is_member)
+        return (
+            condition_values(corpus, sides, is_member, index),
+            absent_sources(sides, is_member),
+            has_members,
+        )
+
+    found = workers.map(values, range(len(linkmap.match)))
+    return read_columns(linkmap, [table for table, _, _ in found], workers), *found[0][1:]
+
+
 def run_linkmap(
-    config: Config, name: str, sides: list[Side], corpus: Corpus, index_file: Path, shortcut: Shortcut
+    config: Config,
+    name: str,
+    sides: list[Side],
+    corpus: Corpus,
+    index_file: Path,
+    shortcut: Shortcut,
+    workers: Workers,
 ) -> Matches:
     linkmap, pairing = config.linkmaps[name], pairing_of(config, name)
     origin = matched_by(name, linkmap)
     try:
-        is_member = [members(corpus, side) for side in sides]
-        columns = read_columns(
-            linkmap,
-            [condition_values(corpus, sides, is_member, index) for index in range(len(linkmap.match))],
-        )
+        columns, absent, has_members = _read(linkmap, sides, corpus, workers)
         # Arrow would otherwise sit on the memory that cleaning used, while numpy asks for more.
         pa.default_memory_pool().release_unused()
         if not (matches := shortcut(columns)):
-            found = find_links(columns, pairing, linkmap.max_group or config.max_group, linkmap.rule_window())
+            max_group = linkmap.max_group or config.max_group
+            found = find_links(columns, pairing, max_group, linkmap.rule_window(), workers=workers)
             matches = Matches(
                 Pairs(origin, found.a, found.b, found.score), held_of(origin, found), found.pairs_compared, []
             )
-        store_index(index_file, columns)
+        store_index(index_file, columns, workers)
     except DataError as error:
         raise DataError(f"LinkMap '{name}': {error}") from None
 
@@ -97,12 +126,11 @@ def run_linkmap(
         for index, column in enumerate(columns)
         for count, example in filter(None, [column.unreadable])
     ]
-    absent = absent_sources(sides, is_member)
     if not (len(matches.pairs.a) or matches.held):
         causes = [
             f"{condition(at)} has no values" for at, column in enumerate(columns) if not len(column.records)
         ]
-        if not any(mask.any() for mask in is_member) or (absent and not causes):
+        if not has_members or (absent and not causes):
             causes = [absent]
         elif len(sides) == len(pairing.unique_sources) == 1:
             causes = ["its only source is unique"]

@@ -31,7 +31,12 @@ THRESHOLDS = {
     "number": [{"max": gap} for gap in (0.1, 0, 0.3, 1)],
     "distance": [{"max": km} for km in (1, 5, 300)],
 }
-LIMITS = [Limits(pairs_per_member=0, batch=50, portion=300), Limits(pairs_per_member=1), Limits()]
+LIMITS = [
+    Limits(pairs_per_member=0, batch=50, portion=300, narrowed=20),
+    Limits(pairs_per_member=1),
+    Limits(pairs_per_member=2, least_sieved=1, batch=5),
+    Limits(),
+]
 NO_HOLDING = 10**6
 
 

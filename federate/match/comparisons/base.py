@@ -1,11 +1,12 @@
 """What every comparison provides."""
 
 from abc import ABC, abstractmethod
-from typing import Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import NDArray
 
 from federate.arrays import Floats, Hashes, Mask
 from federate.records import Ids
@@ -14,6 +15,13 @@ from federate.records import Ids
 Keys = tuple[Ids, Hashes]
 # Bounds are loosened by this much, so that rounding never costs a pair at the threshold.
 MARGIN = 1e-9
+
+
+class Signatures(NamedTuple):
+    """A word for each value. Those of two values that satisfy the threshold differ in few bits."""
+
+    words: NDArray[np.uint32]
+    most_differing: int
 
 
 class Comparison(ABC):
@@ -25,6 +33,14 @@ class Comparison(ABC):
     def __init__(self, texts: pa.Array, threshold: float) -> None:
         self.texts = texts
         self.threshold = threshold
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """What it has prepared is quicker to prepare again than to copy."""
+        return type(self), (self.texts, self.threshold)
+
+    def over(self, values: Ids) -> Self:
+        """The same comparison, with only these values."""
+        return type(self)(self.texts.take(values), self.threshold)
 
     @abstractmethod
     def judge(self, left: Ids, right: Ids) -> tuple[Mask, Floats]:
@@ -41,6 +57,9 @@ class Comparison(ABC):
     def may_hold(self, left: Ids, right: Ids) -> Mask:
         """A test much cheaper than `judge` that passes every pair that `judge` would."""
         return np.ones(len(left), np.bool_)
+
+    def signatures(self) -> Signatures | None:
+        return None
 
     def near(self, text: str) -> Ids:
         """The ascending values that satisfy the threshold with a readable text."""

@@ -13,7 +13,7 @@ from rapidfuzz import distance, process
 from federate.arrays import Floats, Mask, mix
 from federate.cleaning.similarity import edit_similarity, measured_pairs
 from federate.cleaning.tokens import Tokens, characters, trigrams
-from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
+from federate.match.comparisons.base import MARGIN, Comparison, Keys, Signatures, all_keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, deletion_keys, overlap_keys
 from federate.records import Ids
 
@@ -76,6 +76,15 @@ class Levenshtein(Spelling):
         longer = np.maximum(self._lengths[left], other._lengths[right])
         shared = self._characters.most_shared(left, other._characters, right)
         return np.asarray(longer - shared <= self.threshold)
+
+    def signatures(self) -> Signatures:
+        """An edit takes at most one character out of a text's set, and puts at most one in."""
+        return Signatures(self._folded, int(min(2 * self.threshold, 32)))
+
+    @cached_property
+    def _folded(self) -> NDArray[np.uint32]:
+        words = self._characters.signatures
+        return (words | words >> np.uint64(32)).astype(np.uint32)
 
     def keys(self, values: Ids) -> Keys:
         """Deletion neighbourhoods for short texts, and rare trigrams for those that have too many."""
