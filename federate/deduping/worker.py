@@ -35,15 +35,17 @@ def set_status(folder: Path, state: str, **more: Any) -> None:
 
 def main(folder: Path) -> None:
     order, steps = json.loads((folder / ORDER).read_bytes()), list[str]()
-    options = Options.of(order["options"])
+    options, telling = Options.of(order["options"]), threading.Lock()
 
     def step(name: str) -> None:
-        steps.append(name)
-        set_status(folder, "running", steps=steps)
+        with telling:
+            steps.append(name)
+            set_status(folder, "running", steps=steps)
 
     def end(error: FederateError) -> None:
-        set_status(folder, "failed", steps=steps, error=str(error))
-        os._exit(1)
+        with telling:  # another thread may call this, and no step must overwrite it
+            set_status(folder, "failed", steps=steps, error=str(error))
+            os._exit(1)
 
     if options.memory:
         end_past(options.memory, end)

@@ -75,7 +75,7 @@ class Learning:
 
         if trained:
             columns = [column for column in columns if column.condition.property in trained.columns]
-            workers.run(store_index, index_file, columns)
+            store_index(index_file, columns, workers)
             # Pushed rows see only the index, so a record that has nothing in it counts here neither.
             valued = self._valued(columns)
             known_matches = self.shortcut(columns) if trained is last and len(valued) else None

@@ -11,8 +11,13 @@ import pytest
 from pyarrow import csv
 
 from federate import FederateError, dedupe
+from federate.deduping.locations import locate_source
+from federate.deduping.options import Options
+from federate.deduping.running import run
+from federate.deduping.workplace import workplace
 from federate.learn import passes
 from federate.partitions.memory import Budget
+from federate.partitions.workers import UNBOUNDED
 from tests.dedupe.people import PEOPLE, records
 from tests.learn.test_matcher import people, shops
 from tests.steward.crowd import LEARN, crowd
@@ -88,3 +93,11 @@ def test_an_interrupted_run_deletes_its_private_folder(tmp_path, stop):
         finally:
             process.kill()
     assert not folder.exists()
+
+
+def test_a_source_of_a_federation_can_be_read_by_a_task(tmp_path, divided):
+    locations = locate_source("crm", crowd(tmp_path).folder)
+    whole = run(locations, Options(), UNBOUNDED, print).table()
+    divided()
+    with workplace(tmp_path, None) as workers:
+        assert run(locations, Options(), workers, print).table() == whole
