@@ -1,8 +1,11 @@
 """Keys that change, as a step of a build. The ledger must change first, and the build then starts over."""
 
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +18,7 @@ from federate.erasing.marks import Marks
 from federate.errors import HeldError
 from federate.ledger.excerpt import Past
 from federate.ledger.ledger import Transaction
+from federate.ledger.traits import Traits, read_traits
 from federate.lift.lifting import Lifter
 from federate.rdf.dictionary import Dictionary
 from federate.resolve.history import History
@@ -28,6 +32,32 @@ HOLDING = "Setting keys' former holders aside"
 class TurnoverError(NeedsBuildError):
     def __init__(self, found: Sequence[Turnover]) -> None:
         self.found = found
+
+
+class _Asked(NamedTuple):
+    position: int
+    lifter: Lifter
+    before: Path | Traits  # those that a key map has moved are in no file yet
+    erased: list[str]
+    vouched: set[str]
+
+
+class _Seen(NamedTuple):
+    turnovers: list[Turnover]
+    reasons: list[str]
+    traits: Traits
+    watch: Watch | None  # to check a key map against
+
+
+def _look(properties: Collection[str], sourced: Sourced, inherited: Inheritance, asked: _Asked) -> _Seen:
+    """The task that reads one source's values."""
+    is_rekeyed = isinstance(asked.before, Traits)
+    before = asked.before if isinstance(asked.before, Traits) else read_traits(asked.before)
+    before = before.without(before.keys_of(asked.erased))
+    watch = Watch(properties, sourced, asked.position, asked.lifter, before, asked.vouched)
+    turnovers = watch.turnovers(inherited)
+    reasons = list(watch.unusual(sum(one.undoes is None for one in turnovers)))
+    return _Seen(turnovers, reasons, watch.traits(), watch if is_rekeyed else None)
 
 
 class Keys:
@@ -67,18 +97,20 @@ class Keys:
 
     def watch(self, sourced: Sourced, lifters: Sequence[Lifter], inherited: Inheritance) -> Watched:
         watched, found = Watched(self._job, inherited, self._renames), []
-        for at, lifter in enumerate(lifters):
-            name = lifter.name
+        asked = []
+        for at, name in enumerate(lifter.name for lifter in lifters):
             if at in sourced.changed or name in self._vouched:
                 is_rekeyed = self._is_rekeyed and self._rekeying.source == name
-                before = self._rekeying.traits if is_rekeyed else watched.last(name)
-                before = before.without(before.keys_of(self._erased(inherited.policy, name)))
-                watch = Watch(self._job, sourced, at, lifter, before, self._vouched.get(name, ()))
-                if is_rekeyed:
-                    self._rekeying.check(sourced.corpus, watch)
-                found += (own := watch.turnovers(inherited))
-                self.reasons += watch.unusual(sum(one.undoes is None for one in own))
-                watched.fresh[name] = watch.traits()
+                before = self._rekeying.traits if is_rekeyed else watched.last_file(name)
+                erased, vouched = self._erased(inherited.policy, name), self._vouched.get(name, set())
+                asked.append(_Asked(at, lifters[at], before, erased, vouched))
+        look = partial(_look, self._job.matched.properties, sourced, inherited)
+        for one, seen in zip(asked, self._job.workers.map(look, asked), strict=True):
+            if seen.watch:
+                self._rekeying.check(sourced.corpus, seen.watch)
+            found += seen.turnovers
+            self.reasons += seen.reasons
+            watched.fresh[one.lifter.name] = seen.traits
         order = self._job.order
         if self.reasons and not (order.accept or order.dry_run):
             raise HeldError(self.reasons)

@@ -1,27 +1,29 @@
 """One source in one build: taken from the last build if nothing that it depends on has changed, or lifted."""
 
-import hashlib
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 
 from federate.building.order import Job
 from federate.building.recipes import lift_recipe
-from federate.building.stash import read_stash, write_stash
+from federate.building.stash import read_stash, stash_digest, write_stash
+from federate.config.federation import Config
+from federate.disk import replacing
 from federate.ledger.ledger import now
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
+from federate.lift.placeholders import Matched
 from federate.lift.pushed import Push, followed
+from federate.partitions.workers import Workers
 from federate.records import Nodes
+from federate.snapshot.builds import disk_errors
 from federate.snapshot.manifest import Reading
-
-if TYPE_CHECKING:
-    from federate.quality.screening import Screen
+from federate.sparql.hierarchy import Hierarchy
 
 _IDS = ".npy"
 
@@ -37,25 +39,25 @@ class SourceWork:
         with suppress(OSError, ValueError):
             self.is_kept = self._take_over()
 
-    def lift(self, screen: "Screen | None", pool: Executor) -> None:
-        job, lifter, began = self._job, self.lifter, now()
+    def lift(self, pool: Executor) -> None:
+        job, lifter, workers, began = self._job, self.lifter, self._job.workers, now()
         job.progress(f"Lifting {lifter.name}")
         columns = job.last.columns_of(lifter.name) if job.last and not job.order.accept else ()
-        lifted = lifter.read(columns, job.matched, self._pushes)
-        if screen and lifter.source.is_screened:
+        lifted = lifter.read(columns, job.matched, self._pushes, workers=workers)
+        screening = (job.folder, job.config, job.hierarchy) if lifter.source.is_screened else None
+        if screening:
             job.progress(f"Checking {lifter.name}")
-            screen.apply(lifter, lifted)
-        self.lifted = lifter.finish(lifted, job.matched)
+        self.lifted = workers.run(_finished, lifter, lifted, screening, job.matched, workers)
         self._stored = pool.submit(self._store, began)
 
     def reading(self) -> Reading:
         """Waits until it is stored."""
         return self._last if self.is_kept else self._stored.result()
 
-    def note_ids(self, ids: Nodes) -> None:
-        """They spare the next build sorting its IRIs again."""
-        if self._file.exists():
-            np.save(self._file.with_suffix(_IDS), ids)
+    @property
+    def ids_file(self) -> Path | None:
+        """For its nodes' ids, which spare the next build sorting its IRIs again."""
+        return self._file.with_suffix(_IDS) if self._file.exists() else None
 
     def _take_over(self) -> bool:
         last, name = self._job.reusable, self.lifter.name
@@ -86,11 +88,29 @@ class SourceWork:
             and not has_dropped_pushes
             and self._recipe == lift_recipe(self._job, self.lifter, self._pushes)
         ):
-            with pa.OSFile(str(self._file), "wb") as file:
-                write_stash(file, lifted)
+            self._job.workers.run(_write, self._file, lifted)
             return Reading(read_at, recipe=self._recipe)
-        write_stash(content := pa.BufferOutputStream(), lifted)
-        return Reading(read_at, digest=hashlib.sha256(content.getvalue()).hexdigest())
+        return Reading(read_at, digest=self._job.workers.run(stash_digest, lifted))
+
+
+def _finished(
+    lifter: Lifter,
+    read: Lifted,
+    screening: tuple[Path, Config, Hierarchy] | None,
+    matched: Matched,
+    workers: Workers,
+) -> Lifted:
+    lifted = replace(read, warnings=list(read.warnings))
+    if screening:
+        from federate.quality.screening import Screen  # slow to import
+
+        Screen(*screening).apply(lifter, lifted)
+    return lifter.finish(lifted, matched, workers)
+
+
+def _write(file: Path, lifted: Lifted) -> None:
+    with disk_errors(), replacing(file) as draft, pa.OSFile(str(draft), "wb") as sink:
+        write_stash(sink, lifted)
 
 
 def _file_name(position: int) -> str:

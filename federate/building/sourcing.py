@@ -3,25 +3,27 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
+from federate.building.known_iris import number_known
 from federate.building.order import Job
 from federate.building.source_work import SourceWork
+from federate.disk import replacing
 from federate.lift.corpus import Corpus
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.lifting import Lifter
-from federate.rdf.dictionary import UNKNOWN, Dictionary
+from federate.lift.numbering import Numbering, in_order
+from federate.partitions.workers import Workers
+from federate.rdf.dictionary import Dictionary
 from federate.records import Nodes, record_ids
 from federate.resolve.links import Held, shared_key_in
 from federate.snapshot.builds import disk_errors
 from federate.snapshot.manifest import Reading
-from federate.snapshot.tables import Tables
 from federate.steward.inheritance import Inheritance
-
-if TYPE_CHECKING:
-    from federate.quality.screening import Screen
 
 
 @dataclass(frozen=True)
@@ -45,22 +47,20 @@ class Sourced:
 
 
 def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) -> Sourced:
-    with ThreadPoolExecutor(2) as pool:
-        sources = [
-            SourceWork(job, at, one, inherited.pushes.get(one.name, ())) for at, one in enumerate(lifters)
-        ]
-        kept, fresh = ([source for source in sources if source.is_kept == wanted] for wanted in (True, False))
-        if not fresh:
-            job.stop_if_all_else_is_unchanged()
+    workers = job.workers
+    sources = [SourceWork(job, at, one, inherited.pushes.get(one.name, ())) for at, one in enumerate(lifters)]
+    kept, fresh = ([source for source in sources if source.is_kept == wanted] for wanted in (True, False))
+    if not fresh:
+        job.stop_if_all_else_is_unchanged()
+    with ThreadPoolExecutor(min(2, workers.slots)) as pool:
         # Lifting leaves a core idle.
-        numbering = pool.submit(_number_known, job, [source.former_ids for source in kept], inherited)
-        screen = _screen(job)
+        numbering = pool.submit(number_known, job, [source.former_ids for source in kept], inherited)
+        _copy_shapes(job)
         for source in fresh:
-            source.lift(screen, pool)
-        added, fresh_ids = Dictionary.of([source.lifted.nodes for source in fresh])
-        with disk_errors():
-            readings = {source.lifter.name: source.reading() for source in sources}
+            source.lift(pool)
         known, known_ids = numbering.result()
+        uniting = pool.submit(in_order, _united, [known.texts, *(one.lifted.nodes for one in fresh)], workers)
+        readings = {source.lifter.name: source.reading() for source in sources}
     last = job.reusable.manifest.readings if job.reusable else {}
     changed = [
         at for at, (name, reading) in enumerate(readings.items()) if not reading.equals(last.get(name))
@@ -68,49 +68,62 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
     if not changed:
         job.stop_if_all_else_is_unchanged()
 
-    dictionary, from_known, from_added = known.united(added)
-    known_ids = list(map(from_known.take, known_ids))
-    own = dict(zip([*kept, *fresh], [*known_ids[: len(kept)], *map(from_added.take, fresh_ids)], strict=True))
-    with disk_errors():
-        for source in sources:
-            source.note_ids(own[source])
-    lifted, ids = [source.lifted for source in sources], [own[source] for source in sources]
+    dictionary, (from_known, *fresh_ids) = uniting.result()
+    own = dict(zip([*kept, *fresh], [*known_ids[: len(kept)], *fresh_ids], strict=True))
+    parts = [_Part(one.lifted, own[one], one.is_kept, one.ids_file) for one in sources]
+    return workers.run(
+        _renumbered, parts, dictionary, from_known, known_ids[len(kept) :], readings, changed, workers
+    )
+
+
+class _Part(NamedTuple):
+    lifted: Lifted
+    ids: Nodes  # of its nodes; if it is kept, among the known IRIs
+    is_kept: bool
+    ids_file: Path | None
+
+
+def _united(parts: Sequence[pa.Array]) -> Numbering:
+    """The first part is sorted and distinct already."""
+    added, ids = Dictionary.of(parts[1:])
+    dictionary, from_known, from_added = Dictionary(parts[0]).united(added)
+    return dictionary, [from_known, *map(from_added.take, ids)]
+
+
+def _renumbered(
+    parts: Sequence[_Part],
+    dictionary: Dictionary,
+    from_known: Nodes,
+    inherited_ids: Sequence[Nodes],
+    readings: dict[str, Reading],
+    changed: list[int],
+    workers: Workers,
+) -> Sourced:
+    lifted = [part.lifted for part in parts]
+    ids = [from_known.take(part.ids) if part.is_kept else part.ids for part in parts]
+    for part, own in zip(parts, ids, strict=True):
+        if part.ids_file:
+            with disk_errors(), replacing(part.ids_file) as draft, draft.open("wb") as file:
+                np.save(file, own)
     return Sourced(
-        lifted,
+        [replace(one, nodes=pa.array([]), fragments=[]) for one in lifted],
         readings,
         changed,
-        Corpus.of(dictionary, [(its, one.hand_over()) for its, one in zip(ids, lifted, strict=True)]),
-        {at: one.keyed.renumbered(ids[at]) for at, one in enumerate(lifted) if one.keyed},
+        Corpus.of(dictionary, [(own, one.fragments) for own, one in zip(ids, lifted, strict=True)], workers),
+        {at: workers.keep(one.keyed.renumbered(ids[at])) for at, one in enumerate(lifted) if one.keyed},
         {at: one.screened.renumbered(ids[at]) for at, one in enumerate(lifted) if one.screened},
         {
             at: replace(one.live, subjects=ids[at][one.live.subjects])
             for at, one in enumerate(lifted)
             if one.live
         },
-        known_ids[len(kept) :],
+        list(map(from_known.take, inherited_ids)),
     )
 
 
-def _number_known(job: Job, kept: Sequence[Nodes], inherited: Inheritance) -> tuple[Dictionary, list[Nodes]]:
-    """The IRIs of the sources that are kept, then those that are inherited, and the ids of each part."""
-    further, former = inherited.iris()
-    dictionary, ids = Dictionary.of(further)
-    if job.reusable:
-        last = Tables.open(job.reusable.folder).dictionary
-        is_used = np.zeros(len(last), bool)
-        for nodes in (*kept, (found := last.locate(former))[found != UNKNOWN]):
-            is_used[nodes] = True
-        is_used = is_used[: len(last.texts)]
-        dictionary, from_used, from_further = Dictionary(last.texts.filter(is_used)).united(dictionary)
-        places = np.cumsum(is_used) - 1
-        ids = [*(from_used[places[nodes]] for nodes in kept), *map(from_further.take, ids)]
-    dictionary, moved, former_ids = dictionary.including(former)
-    return dictionary, [*map(moved.take, ids), former_ids]
+def _copy_shapes(job: Job) -> None:
+    """Into the build, where the tasks read them. A fault in them shows before any source is read."""
+    if any(source.is_screened for source in job.config.sources.values()):
+        from federate.quality.screening import Screen  # slow to import
 
-
-def _screen(job: Job) -> "Screen | None":
-    if not any(source.is_screened for source in job.config.sources.values()):
-        return None
-    from federate.quality.screening import Screen  # slow to import
-
-    return Screen.for_build(job.project.folder, job.folder, job.config, job.hierarchy)
+        Screen.for_build(job.project.folder, job.folder, job.config, job.hierarchy)

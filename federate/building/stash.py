@@ -3,18 +3,23 @@
 Each array is an Arrow stream. After them comes JSON that says how they fit together, and last its length.
 """
 
+import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.provenance import Provenance
+from federate.lift.spilling import slices
 from federate.lift.statements import Fragment
+from federate.partitions.parcels import mapped
+from federate.rdf.columns import as_bytes, large
 
 _CLASSES = {kind.__name__: kind for kind in (Lifted, Keyed, Live, Screened, Provenance, Fragment)}
 _LENGTH = 8  # bytes
@@ -26,6 +31,30 @@ def write_stash(sink: pa.NativeFile, lifted: Lifted) -> None:
         with pa.ipc.new_stream(sink, table.schema) as writer:
             writer.write_table(table)
         return start
+
+    outline = _outline(lifted, stream)
+    sink.write(outline + len(outline).to_bytes(_LENGTH))
+
+
+def stash_digest(lifted: Lifted) -> str:
+    """Of its values, however they lie in memory."""
+    return hashlib.sha256(_outline(lifted, lambda table: list(map(_digest, table.columns)))).hexdigest()
+
+
+def _digest(column: pa.ChunkedArray) -> str:
+    valid, numbers, texts = (hashlib.sha256() for _ in range(3))
+    for piece in slices(*column.chunks):
+        valid.update(np.asarray(piece.is_valid()).data)
+        piece = piece.drop_null()
+        if piece.type in (pa.string(), pa.large_string()):
+            texts.update(as_bytes(piece))
+            piece = pc.binary_length(large(piece))
+        numbers.update(np.asarray(piece).data)
+    return valid.hexdigest() + numbers.hexdigest() + texts.hexdigest()
+
+
+def _outline(lifted: Lifted, stream: Callable[[pa.Table], object]) -> bytes:
+    """JSON, with what `stream` gives in the place of each array."""
 
     def encoded(value: Any) -> Any:
         if is_dataclass(value):
@@ -42,13 +71,12 @@ def write_stash(sink: pa.NativeFile, lifted: Lifted) -> None:
             return {"dict": [(key, encoded(item)) for key, item in value.items()]}
         return list(map(encoded, value)) if isinstance(value, list | tuple) else value
 
-    outline = json.dumps(encoded(lifted)).encode()
-    sink.write(outline + len(outline).to_bytes(_LENGTH))
+    return json.dumps(encoded(lifted)).encode()
 
 
 def read_stash(file: Path) -> Lifted:
     """Raises OSError or ValueError if it is damaged."""
-    content = pa.memory_map(str(file)).read_buffer()
+    content = mapped(file)
 
     def decoded(value: Any) -> Any:
         if not isinstance(value, dict):

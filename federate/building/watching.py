@@ -3,13 +3,14 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, is_among, order_by, positions_in
+from federate.arrays import NO_IDS, distinct, is_among, order_by, positions_in
 from federate.building.order import Job
 from federate.building.sourcing import Sourced
 from federate.cleaning.catalogue import is_users_own
@@ -19,7 +20,6 @@ from federate.ledger.reissues import Reissue
 from federate.ledger.traits import (
     Column,
     Traits,
-    read_traits,
     share_traits,
     traits_file,
     traits_of,
@@ -27,6 +27,7 @@ from federate.ledger.traits import (
 )
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import is_name
+from federate.lift.spilling import slices
 from federate.lift.statements import Fragment
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
 from federate.records import Ids, Nodes
@@ -51,16 +52,17 @@ class Watch:
 
     def __init__(
         self,
-        job: Job,
+        properties: Collection[str],
         sourced: Sourced,
         position: int,
         lifter: Lifter,
         before: Traits,
         vouched: Collection[str],
     ) -> None:
-        """`vouched` are IRIs whose holders this build has been told about already."""
+        """LinkMaps read the `properties`. `vouched` are IRIs whose holders this build knows already."""
         corpus = sourced.corpus
-        self._job, self._lifter, self._before, self._vouched = job, lifter, before, before.keys_of(vouched)
+        self._properties, self._lifter, self._before = properties, lifter, before
+        self._vouched = before.keys_of(vouched)
         subjects, texts = corpus.subjects[position], corpus.dictionary.texts
         self._now, self._nodes = self._traits(subjects, texts, corpus.sources[position])
         self._texts, self._keyed = texts, sourced.lifted[position].keyed
@@ -115,14 +117,14 @@ class Watch:
         """In the order of their keys, with their nodes. `texts` are by node."""
         by_property: dict[str, list[Fragment]] = {}
         for fragment in fragments:
-            if is_name(fragment) or fragment.predicate in self._job.matched.properties:
+            if is_name(fragment) or fragment.predicate in self._properties:
                 by_property.setdefault(fragment.predicate, []).append(fragment)
         has_values = np.zeros(len(texts), bool)
         for fragment in (fragment for found in by_property.values() for fragment in found):
             has_values[fragment.subjects] = True
         subjects = subjects[has_values[subjects]]
-        with ThreadPoolExecutor(1) as pool:  # nothing else runs at this point of a build
-            ordering = pool.submit(lambda: _in_order(self._before.keys_of(texts.take(subjects))))
+        with ThreadPoolExecutor(1) as pool:  # often only one source has changed
+            ordering = pool.submit(lambda: _in_order(self._keys_of(subjects, texts)))
             values = {
                 iri: np.concatenate([self._values(fragment, texts) for fragment in found])
                 for iri, found in by_property.items()
@@ -135,12 +137,17 @@ class Watch:
         }
         return Traits(self._before.salt, _spelling(self._lifter), keys, columns), subjects[order]
 
+    def _keys_of(self, subjects: Nodes, texts: pa.Array) -> Ids:
+        return np.concatenate([NO_IDS, *(self._before.keys_of(texts.take(own)) for own in slices(subjects))])
+
     def _values(self, fragment: Fragment, texts: pa.Array) -> Column:
         if fragment.type != RESOURCE:
             return traits_of(fragment.objects, is_name(fragment), self._before.salt)
-        iris = texts.take(fragment.objects)
-        is_named = ~np.asarray(pc.starts_with(iris, BLANK_PREFIX))
-        return np.asarray(traits_of(iris, False, self._before.salt) * is_named)
+        found = [np.zeros(0, np.uint32)]
+        for iris in map(texts.take, slices(fragment.objects)):
+            is_named = ~np.asarray(pc.starts_with(iris, BLANK_PREFIX))
+            found.append(traits_of(iris, False, self._before.salt) * is_named)
+        return np.concatenate(found)
 
     def _respelt_properties(self) -> Iterator[str]:
         """Under another mapping, those of which most values are new. Shuffled keys keep the old values."""
@@ -192,8 +199,8 @@ class Watched:
         }
         self.fresh: dict[str, Traits] = {}
 
-    def last(self, source: str) -> Traits:
-        return read_traits(self._last[source])
+    def last_file(self, source: str) -> Path:
+        return self._last[source]
 
     def write(self) -> None:
         if self._job.order.dry_run:

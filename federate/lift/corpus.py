@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from federate.lift.statements import Fragment
+from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import Ids, Nodes, record_ids
@@ -19,14 +20,17 @@ class Corpus:
     is_mentioned: np.ndarray  # by node: whether any source has it
 
     @classmethod
-    def of(cls, dictionary: Dictionary, lifted: Sequence[tuple[Nodes, list[Fragment]]]) -> "Corpus":
-        """From each source's statements, with the ids of its nodes."""
+    def of(
+        cls, dictionary: Dictionary, lifted: Sequence[tuple[Nodes, list[Fragment]]], workers: Workers
+    ) -> "Corpus":
+        """A task. From each source's statements, with the ids of its nodes."""
         is_mentioned = np.zeros(len(dictionary), bool)
         for ids, _ in lifted:
             is_mentioned[ids] = True
-        return cls(
-            dictionary, [[one.renumbered(ids.take) for one in own] for ids, own in lifted], is_mentioned
-        )
+        sources = [[workers.keep(one.renumbered(ids.take)) for one in own] for ids, own in lifted]
+        corpus = cls(dictionary, sources, is_mentioned)
+        _ = corpus.records, corpus.is_referred  # cached, and so handed back with it
+        return corpus
 
     @cached_property
     def subjects(self) -> list[Nodes]:
@@ -44,7 +48,7 @@ class Corpus:
     def records(self) -> Ids:
         return np.concatenate([record_ids(source, nodes) for source, nodes in enumerate(self.subjects)])
 
-    @property
+    @cached_property
     def is_referred(self) -> np.ndarray:
         """By node, whether it is the object of a statement other than owl:sameAs."""
         is_referred = np.zeros(len(self.dictionary), bool)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Protocol
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyoxigraph as ox
@@ -16,11 +17,13 @@ from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation
 from federate.compiler.values import Kind, single
 from federate.database import Database
-from federate.errors import ConfigError, FunctionError, QueryError
+from federate.errors import ConfigError, FunctionError, LimitError, QueryError
 from federate.lift.mappings import Rule
 from federate.lift.rows import Rows
+from federate.lift.spilling import concatenated_texts, end_to_end, gathered
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Batch, Column, batches_of, large
 from federate.rdf.terms import RESOURCE, XSD_STRING, Term
 from federate.sparql import algebra as a
@@ -93,8 +96,14 @@ class NoInput:
 
 
 class Evaluator:
-    def __init__(self, given: Input, functions: Functions, database: Database | None = None) -> None:
-        self._input, self._functions = given, functions
+    def __init__(
+        self,
+        given: Input,
+        functions: Functions,
+        database: Database | None = None,
+        workers: Workers = UNBOUNDED,
+    ) -> None:
+        self._input, self._functions, self._workers = given, functions, workers
         self.database = database or connect_for_queries(None, functions)
 
     def solutions(self, rule: Rule, select: a.Select, columns: tuple[a.Var, ...]) -> Solutions:
@@ -108,6 +117,10 @@ class Evaluator:
             raise ConfigError(f"{rule.label}: {error}") from None
         except FunctionError as error:
             raise FunctionError(f"{rule.label}: {error}") from None
+        except duckdb.OutOfMemoryException:
+            raise LimitError(
+                f"{rule.label}: it needs more memory than it may take. Raise --memory.", 413
+            ) from None
         numbers = found[ROW].text
         rows = np.asarray(numbers.cast(pa.int64())) - 1 if columns and not numbers.null_count else None
         return Solutions(rule.template, found, len(numbers), rows)
@@ -120,21 +133,24 @@ class Evaluator:
             plan = Plan.of(context, compile_select(context, dataset, select, rows), select.variables)
         except UntranslatableError:
             return self.solve_with_oxigraph(select)
-        return whole(plan.batches(self.database), select.variables)
+        return whole(plan.batches(self.database), select.variables, self._workers)
 
     def solve_with_oxigraph(self, select: a.Select) -> list[Column]:
         select, store = self._input.for_oxigraph(self.database, select)
-        return whole(batches_of(reference.solutions(select, store, self._functions)), select.variables)
+        found = reference.solutions(select, store, self._functions)
+        return whole(batches_of(found), select.variables, self._workers)
 
 
-def whole(batches: Iterable[Batch], variables: Sequence[a.Var]) -> list[Column]:
-    parts = list(zip(*batches, strict=True))
-    if not parts:
+def whole(batches: Iterable[Batch], variables: Sequence[a.Var], workers: Workers = UNBOUNDED) -> list[Column]:
+    found = gathered(map(tuple, batches), lambda batch: sum(column.text.nbytes for column in batch), workers)
+    if not (parts := list(zip(*found, strict=True))):
         return [Column(pa.array([], pa.large_string()), XSD_STRING) for _ in variables]
-    return [
-        Column(
-            pa.concat_arrays([large(part.text) for part in column]),
-            column[0].type if isinstance(column[0].type, str) else pa.concat_arrays([p.type for p in column]),
-        )
-        for column in parts
-    ]
+    return [joined_column(column, workers) for column in parts]
+
+
+def joined_column(parts: Sequence[Column], workers: Workers) -> Column:
+    text, first = concatenated_texts([part.text for part in parts], workers), parts[0].type
+    if all(isinstance(part.type, str) and part.type == first for part in parts):
+        return Column(text, first)
+    types = (pa.repeat(large(one.type), len(one)) if isinstance(one.type, str) else one.type for one in parts)
+    return Column(text, end_to_end(types, len(text) * len(XSD_STRING), workers))

@@ -14,10 +14,12 @@ from federate.lift.evaluation import Evaluator, TableInput
 from federate.lift.lifted import Lifted
 from federate.lift.mappings import Rule
 from federate.lift.placeholders import Fused, Matched, find_fused, separated
-from federate.lift.probes import Probe, with_probes
+from federate.lift.probes import with_probes
+from federate.lift.row_ranges import Solved
 from federate.lift.rows import Rows
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import record_name
 from federate.sources import variable_name
 from federate.sparql import algebra as a
@@ -31,6 +33,7 @@ class TableLift:
     rules: Sequence[Rule]
     functions: Functions
     database: Database
+    workers: Workers = UNBOUNDED
 
     def check(self, rows: Rows) -> None:
         source = self.config.sources[self.name]
@@ -53,45 +56,69 @@ class TableLift:
 
     def evaluator(self, rows: Rows) -> Evaluator:
         given = TableInput(rows, self.config.sources[self.name].verbatim)
-        return Evaluator(given, self.functions, self.database)
+        return Evaluator(given, self.functions, self.database, self.workers)
 
-    def solve(self, rows: Rows) -> Iterator[tuple[Solutions, list[Probe]]]:
-        source, evaluator = self.config.sources[self.name], self.evaluator(rows)
-        for rule in self.rules:
-            accounting.check_rule(rule)
-            guarded = rule if source.verbatim else replace(rule, select=without_empty_keys(rule.select))
-            select, probes = with_probes(guarded)
-            if rule is self.rules[0] and select.offset == 1 and source.header is None:
-                select = replace(select, offset=0)  # Tarql's old way to say that there is a header
-            yield evaluator.solutions(rule, _in_row_order(select), (ROW, *rule.inputs)), probes
+    def solve(self, rows: Rows) -> Iterator[Solved]:
+        return (self.solve_rule(at, rows) for at in range(len(self.rules)))
 
-    def run(self, rows: Rows, last_columns: Collection[str], matched: Matched | None, scope: str) -> Lifted:
-        """`scope` keeps these rows' blank nodes apart from all others."""
+    def solve_rule(self, position: int, rows: Rows) -> Solved:
+        source, rule = self.config.sources[self.name], self.rules[position]
+        accounting.check_rule(rule)
+        guarded = rule if source.verbatim else replace(rule, select=without_empty_keys(rule.select))
+        select, probes = with_probes(guarded)
+        if not position and select.offset == 1 and source.header is None:
+            select = replace(select, offset=0)  # Tarql's old way to say that there is a header
+        solutions = self.evaluator(rows).solutions(rule, _in_row_order(select), (ROW, *rule.inputs))
+        return solutions if rule.mixes_rows else solutions.by_row(), probes
+
+    def run(self, rows: Rows, scope: str) -> Lifted:
+        """For a few rows, outside a build."""
+        assembly = TableAssembly(self.config, self.name, self.rules, bool(self.functions), self.workers)
+        return assembly.of(rows, list(self.solve(rows)), (), None, scope)
+
+
+@dataclass(frozen=True)
+class TableAssembly:
+    """What needs all of a table's solutions at once."""
+
+    config: Config
+    name: str
+    rules: Sequence[Rule]
+    has_secrets: bool
+    workers: Workers
+
+    def of(
+        self,
+        rows: Rows,
+        solved: Sequence[Solved],
+        last_columns: Collection[str],
+        matched: Matched | None,
+        scope: str,
+    ) -> Lifted:
+        """From each rule's solutions. `scope` keeps these rows' blank nodes apart from all others."""
         source = self.config.sources[self.name]
         key = source.key and variable_name(source.key)
         warnings = [note for table in rows.files for note in table.notes]
-        solved: list[tuple[Solutions, list[Probe]]] = []
-        for rule, (solutions, probes) in zip(self.rules, self.solve(rows), strict=True):
-            solved.append((solutions, probes))
+        for rule, (solutions, _) in zip(self.rules, solved, strict=True):
             is_empty = len(rows) > 0 and not _yields(solutions)
             warnings += accounting.check_columns(self.name, rule, rows, last_columns, is_empty)
 
-        nodes, fragments = instantiate([solutions for solutions, _ in solved], scope)
+        nodes, fragments = instantiate([solutions for solutions, _ in solved], scope, self.workers)
         problems = accounting.list_problems(rows, solved, fragments)
         present = [name for name in rows.names if name not in rows.absent]
         lifted = Lifted(nodes, fragments, len(rows), True, present, problems, warnings, rows=rows)
         if matched:
-            fused = find_fused(nodes, fragments, matched, rows.column(key) if key else None, source.unique)
-            if fused:
+            keys = rows.column(key) if key else None
+            if fused := find_fused(nodes, fragments, matched, keys, source.unique, self.workers):
                 self._keep_apart(lifted, fused, rows)
         return lifted
 
     def _keep_apart(self, lifted: Lifted, fused: dict[int, Fused], rows: Rows) -> None:
         records = {node: record_name(self.config.base, self.name, group.iri) for node, group in fused.items()}
         names = {node: [f"{records[node]}/{part}" for part in group.parts] for node, group in fused.items()}
-        lifted.nodes, lifted.fragments = separated(lifted.nodes, lifted.fragments, fused, names)
+        lifted.nodes, lifted.fragments = separated(lifted.nodes, lifted.fragments, fused, names, self.workers)
         lifted.kept_apart = [
-            (_why(fused[node], rows, has_secrets=bool(self.functions)), sorted(set(names[node])))
+            (_why(fused[node], rows, self.has_secrets), sorted(set(names[node])))
             for node in sorted(fused, key=lambda node: fused[node].iri)
         ]
 

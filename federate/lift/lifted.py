@@ -69,8 +69,3 @@ class Lifted:
     screened: Screened | None = None
     own_rows: int = 0  # of a table, before any push
     is_reused: bool = False  # from the last build
-
-    def hand_over(self) -> list[Fragment]:
-        """The bulk of it, which is then no longer held here."""
-        fragments, self.nodes, self.fragments = self.fragments, pa.array([]), []
-        return fragments

@@ -2,9 +2,9 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
-from typing import TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -18,7 +18,7 @@ from federate.errors import ConfigError, choices
 from federate.lift import accounting
 from federate.lift.evaluation import Evaluator, NoInput, whole
 from federate.lift.from_graphs import lift_graphs
-from federate.lift.from_tables import TableLift
+from federate.lift.from_tables import TableAssembly, TableLift
 from federate.lift.identifying import check_live_rules, keep_identity
 from federate.lift.keyed_hash import KEYED_HASH, KeyedHash
 from federate.lift.lifted import Keyed, Lifted
@@ -26,19 +26,42 @@ from federate.lift.mappings import Rule, load_rules
 from federate.lift.placeholders import Matched
 from federate.lift.provenance import Provenance
 from federate.lift.pushed import Hasher, Push, by_key, followed, overridden, pushed_rows, superseded
+from federate.lift.row_ranges import Solved, rejoined, solve_in_ranges
 from federate.lift.rows import Rows, load_rows
-from federate.lift.settling import settle, with_conventions
+from federate.lift.settling import Settled, settle, with_conventions
+from federate.lift.spilling import confined
 from federate.lift.statements import Fragment, distinct
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, batches_of
 from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS, XSD_STRING
+from federate.records import Ids
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
 from federate.sparql.paths import predicates_of
 
 P = TypeVar("P", Table, Graph)
+
+
+class _Pushed(NamedTuple):
+    """What a table with a `key` knows before its rules run."""
+
+    digested: list[str]
+    own: tuple[Ids, Ids]  # see `by_key`
+    standing: list[Push]
+    stale: int
+    keys: Ids  # by row, hashed
+
+
+class _Loaded(NamedTuple):
+    rows: Rows  # with the pushed ones
+    settled: Settled
+    own_rows: int
+    files: list[str]
+    headers: list[str]
+    pushed: _Pushed | None
 
 
 class Lifter:
@@ -67,6 +90,12 @@ class Lifter:
         )
         # Reading the key here lets its errors out whole, and not from inside DuckDB.
         self._functions = {KEYED_HASH: keyed_hash} if self.uses_key and keyed_hash.key else {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy in another process needs neither the ledger nor the environment."""
+        state = {**vars(self), "erased": self.erased}
+        state.pop("_database", None)
+        return state
 
     @property
     def key(self) -> str | None:
@@ -114,31 +143,21 @@ class Lifter:
         matched: Matched | None,
         pushes: Sequence[Push],
         further: Sequence[str] = (),
+        workers: Workers = UNBOUNDED,
     ) -> Lifted:
-        """The first half of `lift`. Statements still have their rows, and those the `further` columns too."""
-        digested = [name for push in pushes if push.seen for name in push.seen.columns]
-        names = list(dict.fromkeys([*self.names, *digested, *further]))
-        parts = self.parts(names)
-        first = next(parts)
-        if not isinstance(first, Table):
-            graphs = self._all(Graph, chain([first], parts))
-            lifted = lift_graphs(self.name, graphs, self._written, self._functions)
-            sift(self.erased, self.name, lifted, None, self.source.live)
-            return lifted
-        rows = load_rows(self._all(Table, chain([first], parts)), names, self.source)
-        lift = self._table_lift()
-        lift.check(rows)
-        # Pushed rows have no say, or one push could change what every other row means.
-        settled = settle(self._written, lambda: lift.evaluator(rows), rows)
-        self.rules = settled.rules
-        lifted = self._lift_table(replace(lift, rules=self.rules), rows, last_columns, matched, pushes)
-        lifted.conventions, lifted.own_rows = settled.conventions, len(rows)
-        lifted.warnings += settled.warnings
-        lifted.headers, lifted.files = rows.headers, [file.label for file in rows.files]
-        del self._database  # it holds on to the cells
-        return lifted
+        """The first half of `lift`. Statements still have their rows, and those the `further` columns too.
 
-    def finish(self, lifted: Lifted, matched: Matched | None) -> Lifted:
+        It starts tasks, and touches no cell itself.
+        """
+        loaded = workers.run(self._load, matched, pushes, further, workers)
+        if isinstance(loaded, Lifted):
+            return loaded
+        self.rules = loaded.settled.rules
+        solved = solve_in_ranges(partial(self._solve, workers), self.rules, loaded.rows, workers)
+        vars(self).pop("_database", None)  # it holds on to the cells
+        return workers.run(self._lift_table, loaded, solved, last_columns, matched, workers)
+
+    def finish(self, lifted: Lifted, matched: Matched | None, workers: Workers = UNBOUNDED) -> Lifted:
         project, source = self._project, self.source
         keys, lifted.rows = None if lifted.rows is None else lifted.rows.written_keys, None
         is_empty = not lifted.fragments
@@ -149,7 +168,7 @@ class Lifter:
                 from federate.sources.databases import check_keys
 
                 check_keys(SqlTable(self.name, source, project.folder), self.key, keys)
-        lifted.fragments = distinct(lifted.fragments)
+        lifted.fragments = distinct(lifted.fragments, workers)
         if is_empty:
             lifted.warnings.append(f"Source '{self.name}' gives no statements.")
         if any(fragment.predicate == SAME_AS and fragment.type != RESOURCE for fragment in lifted.fragments):
@@ -166,14 +185,14 @@ class Lifter:
     def lift_pushed(self, pushes: Sequence[Push], scope: str) -> Lifted:
         """The statements of these rows alone, each with its row."""
         rows = pushed_rows(pushes, self.names, self.source)
-        return self._table_lift().run(rows, (), None, f"{self.name} {scope}")
+        return self._table_lift().run(rows, f"{self.name} {scope}")
 
     def lift_rows(
         self, table: Table, names: Sequence[str], rules: Sequence[Rule]
     ) -> tuple[Rows, pa.Array, list[Fragment]]:
         """Some of a live table's rows and columns, by some of its rules' triples."""
         rows = replace(load_rows([table], names, self.source), absent={})  # the build reported those
-        lifted = replace(self._table_lift(), rules=rules).run(rows, (), None, self.name)
+        lifted = replace(self._table_lift(), rules=rules).run(rows, self.name)
         return rows, lifted.nodes, lifted.fragments
 
     def solve(self, rows: Rows, rules: Sequence[Rule]) -> list[Solutions]:
@@ -195,51 +214,88 @@ class Lifter:
     def _database(self) -> Database:
         return connect_for_queries(None, self._functions)
 
-    def _table_lift(self) -> TableLift:
+    def _table_lift(self, workers: Workers = UNBOUNDED) -> TableLift:
         return TableLift(
-            self._project.config, self.name, self.rules, self._functions, self._database.cursor()
+            self._project.config, self.name, self.rules, self._functions, self._database.cursor(), workers
         )
 
-    def _lift_table(
-        self,
-        lift: TableLift,
-        rows: Rows,
-        last_columns: Collection[str],
-        matched: Matched | None,
-        pushes: Sequence[Push],
-    ) -> Lifted:
-        if self.source.live or not (self.key and (matched or pushes)):
-            lifted = lift.run(rows, last_columns, matched, self.name)
-            sift(self.erased, self.name, lifted, self.key, self.source.live)
+    def _load(
+        self, matched: Matched | None, pushes: Sequence[Push], further: Sequence[str], workers: Workers
+    ) -> _Loaded | Lifted:
+        """RDF is lifted at once."""
+        digested = [name for push in pushes if push.seen for name in push.seen.columns]
+        names = list(dict.fromkeys([*self.names, *digested, *further]))
+        parts = self.parts(names)
+        first = next(parts)
+        if not isinstance(first, Table):
+            graphs = self._all(Graph, chain([first], parts))
+            lifted = lift_graphs(self.name, graphs, self._written, self._functions, workers)
+            sift(self.erased, self.name, lifted, None, self.source.live)
             return lifted
+        rows = load_rows(self._all(Table, chain([first], parts)), names, self.source, workers)
+        lift = self._table_lift(workers)
+        lift.check(rows)
+        # Pushed rows have no say, or one push could change what every other row means.
+        settled = settle(self._written, lambda: lift.evaluator(rows), rows)
+        loaded = _Loaded(rows, settled, len(rows), [file.label for file in rows.files], rows.headers, None)
+        if self.source.live or not (self.key and (matched or pushes)):
+            return loaded
+        standing, pushed = self._with_pushes(rows, self.key, pushes, workers)
+        return loaded._replace(rows=standing, pushed=pushed)
+
+    def _with_pushes(
+        self, rows: Rows, key: str, pushes: Sequence[Push], workers: Workers
+    ) -> tuple[Rows, _Pushed]:
         if pushes and self.numbers_rows:
             raise ConfigError(
                 f"Source '{self.name}' has pushed rows, which have no ?ROWNUM. Map its key instead."
             )
-
         hasher, digested = self.hasher(), [name for name in self.names if name not in rows.absent]
-        keys = hasher.keys(rows.column(self.key))
+        keys = hasher.keys(rows.column(key))
         own = by_key(keys, hasher.digests(rows, digested))
         pushes = [followed(push, rows.headers) for push in pushes]
         stale = superseded(pushes, rows, keys, hasher) if pushes else set()
         if pushes := [push for push in pushes if push.key not in stale]:
             is_replaced = np.isin(keys, hasher.keys(pa.array([push.key for push in pushes])))
             pushed = pushed_rows(pushes, rows.names, self.source)
-            rows = overridden(rows, is_replaced, pushed)
-            keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(self.key))])
+            rows = overridden(rows, is_replaced, pushed, workers)
+            keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(key))])
+        return rows, _Pushed(digested, own, pushes, len(stale), keys)
 
-        lifted = lift.run(rows, last_columns, matched, self.name)
-        is_forgotten = sift(self.erased, self.name, lifted, self.key, False)
-        is_local = all(rule.reads_rows_alone for rule in self.rules)
-        provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
-        lifted.keyed = Keyed(digested, *own, pushes, provenance, keys[rows.positions(lifted.problems)])
-        if is_forgotten is not None:
-            lifted.keyed = without_keys(lifted.keyed, keys[is_forgotten])
-        if stale:
-            lifted.warnings.append(
-                f"Source '{self.name}' has changed its own rows for {len(stale):,} pushed key(s), "
-                "so it now overrides those pushes."
-            )
+    def _solve(self, workers: Workers, rules: Sequence[Rule], position: int, rows: Rows) -> Solved:
+        lift = replace(self._table_lift(workers), rules=rules)
+        if rules[position].mixes_rows:
+            database = confined(connect_for_queries(None, self._functions), rows.cells.nbytes, workers)
+            lift = replace(lift, database=database)
+        return lift.solve_rule(position, rows)
+
+    def _lift_table(
+        self,
+        loaded: _Loaded,
+        pieces: Sequence[Sequence[Solved]],
+        last_columns: Collection[str],
+        matched: Matched | None,
+        workers: Workers,
+    ) -> Lifted:
+        rows, solved = loaded.rows, [rejoined(own, workers) for own in pieces]
+        assembly = TableAssembly(self._project.config, self.name, self.rules, self.uses_key, workers)
+        lifted = assembly.of(rows, solved, last_columns, matched, self.name)
+        is_forgotten = sift(self.erased, self.name, lifted, self.key, self.source.live)
+        if loaded.pushed:
+            digested, own, standing, stale, keys = loaded.pushed
+            is_local = all(rule.reads_rows_alone for rule in self.rules)
+            provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
+            lifted.keyed = Keyed(digested, *own, standing, provenance, keys[rows.positions(lifted.problems)])
+            if is_forgotten is not None:
+                lifted.keyed = without_keys(lifted.keyed, keys[is_forgotten])
+            if stale:
+                lifted.warnings.append(
+                    f"Source '{self.name}' has changed its own rows for {stale:,} pushed key(s), "
+                    "so it now overrides those pushes."
+                )
+        lifted.conventions, lifted.own_rows = loaded.settled.conventions, loaded.own_rows
+        lifted.warnings += loaded.settled.warnings
+        lifted.headers, lifted.files = loaded.headers, loaded.files
         return lifted
 
     def _all(self, kind: type[P], parts: Iterable[Part]) -> Iterable[P]:

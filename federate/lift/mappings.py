@@ -40,10 +40,15 @@ class Rule:
         return ROW in a.mentioned((self.template, self.select))
 
     @property
+    def mixes_rows(self) -> bool:
+        """Whether it groups or slices them."""
+        is_sliced = self.select.offset or self.select.limit is not None
+        return bool(is_sliced or any(a.walk(self.select, a.Group)))
+
+    @property
     def reads_rows_alone(self) -> bool:
         """Whether each row's statements depend on no other row."""
-        is_sliced = self.select.offset or self.select.limit is not None
-        return not (is_sliced or self.numbers_rows or any(a.walk(self.select, a.Group)))
+        return not (self.mixes_rows or self.numbers_rows)
 
 
 def load_rules(project: Project, source: str, extensions: Collection[str]) -> list[Rule]:

@@ -8,8 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import pack
-from federate.database import connect
+from federate.lift.spilling import concatenated_texts
 from federate.lift.statements import Fragment, distinct
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING
 from federate.records import Ids, Nodes
@@ -42,6 +43,7 @@ def find_fused(
     matched: Matched,
     keys: pa.ChunkedArray | None,
     unique: bool,
+    workers: Workers = UNBOUNDED,
 ) -> dict[int, Fused]:
     """By node, the IRIs whose rows must stay separate records."""
     by_row = [fragment for fragment in fragments if fragment.rows is not None]
@@ -80,8 +82,8 @@ def find_fused(
             "is_name": np.full(count, is_name(fragment)),
             "describes": is_matched | (not is_resource),
         }
-        tables.append(pa.table(columns))
-    with connect() as database:
+        tables.append(workers.keep(pa.table(columns)))
+    with workers.database() as database:
         database.register("said", pa.concat_tables(tables))
         found = database.execute(_FUSED, {"most": matched.max_group, "by_key": by_key}).fetchall()
     return {
@@ -123,7 +125,11 @@ FROM by_row GROUP BY s HAVING crowd OR ($by_key AND count(DISTINCT key) > 1)
 
 
 def separated(
-    nodes: pa.Array, fragments: Sequence[Fragment], fused: dict[int, Fused], names: dict[int, list[str]]
+    nodes: pa.Array,
+    fragments: Sequence[Fragment],
+    fused: dict[int, Fused],
+    names: dict[int, list[str]],
+    workers: Workers = UNBOUNDED,
 ) -> tuple[pa.Array, list[Fragment]]:
     """The statements, with each fused IRI replaced by the name that its row has in `names`."""
     new = pa.array([name for node in fused for name in names[node]], pa.large_string()).dictionary_encode()
@@ -138,6 +144,7 @@ def separated(
             at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
             return np.where(pairs[at] == wanted, targets[at], ids)
 
-        return fragment.renumbered(number)
+        return workers.keep(fragment.renumbered(number))
 
-    return pa.concat_arrays([nodes, new.dictionary]), [f if f.rows is None else renamed(f) for f in fragments]
+    nodes = concatenated_texts([nodes, new.dictionary], workers)
+    return nodes, [f if f.rows is None else renamed(f) for f in fragments]

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from federate.arrays import run_starts
 from federate.config.sources import Source
 from federate.database import Database
 from federate.lift.rows import Rows, load_rows
+from federate.lift.spilling import gathered
+from federate.partitions.workers import Workers
 from federate.records import Ids
 from federate.sources.parts import Table
 
@@ -121,8 +122,10 @@ def superseded(pushes: Sequence[Push], rows: Rows, keys: Ids, hasher: Hasher) ->
     }
 
 
-def overridden(rows: Rows, is_replaced: np.ndarray, pushed: Rows) -> Rows:
-    cells = pa.concat_tables([rows.cells.filter(pc.invert(is_replaced)), pushed.cells])
+def overridden(rows: Rows, is_replaced: np.ndarray, pushed: Rows, workers: Workers) -> Rows:
+    staying = (batch.filter(~is_replaced[np.asarray(batch["row"])]) for batch in rows.cells.to_batches())
+    own = pa.Table.from_batches(gathered(staying, lambda batch: batch.nbytes, workers), rows.cells.schema)
+    cells = pa.concat_tables([own, pushed.cells])
     kept_before = np.append(0, np.cumsum(~is_replaced))
     return replace(
         rows,

@@ -1,7 +1,8 @@
 """A source's tables as one table of clean cells, with a column for each variable that is read."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -10,6 +11,8 @@ import pyarrow.compute as pc
 from federate.arrays import pack
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
+from federate.lift.spilling import gathered
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.sources import variable_name
 from federate.sources.cells import cleaned
@@ -59,40 +62,51 @@ class Rows:
         )
 
 
-def load_rows(tables: Iterable[Table], names: Sequence[str], source: Source) -> Rows:
+def load_rows(
+    tables: Iterable[Table], names: Sequence[str], source: Source, workers: Workers = UNBOUNDED
+) -> Rows:
     schema = pa.schema({"row": pa.int64(), **{f"cell{index}": pa.string() for index in range(len(names))}})
-    batches, lines, starts, files, count = [], [np.zeros(0, np.int64)], [], [], 0
-    keys, key = [], variable_name(source.key or "")
-    for table in tables:
-        files.append(table)
-        starts.append(count)
-        for batch in table.batches:
-            positions = [_position(name, table, source.verbatim) for name in names]
-            size = len(batch)
-            cells = [
-                pa.nulls(size, pa.string())
-                if at is None
-                else cleaned(batch[f"c{at}"], source.missing, source.verbatim)
-                for at in positions
-            ]
-            batches.append(pa.record_batch([np.arange(count, count + size), *cells], schema=schema))
-            keys += [
-                batch[f"c{at}"]
-                for name, at in zip(names, positions, strict=True)
-                if name == key and at is not None
-            ]
-            lines.append(np.asarray(batch["line"]))
-            count += size
-    cells = pa.Table.from_batches(batches, schema)
+    starts, files, key = list[int](), list[Table](), variable_name(source.key or "")
+
+    def read() -> Iterator[_Batch]:
+        count = 0
+        for table in tables:
+            files.append(replace(table, batches=iter(())))  # a reader cannot go to another process
+            starts.append(count)
+            for batch in table.batches:
+                positions = [_position(name, table, source.verbatim) for name in names]
+                size = len(batch)
+                cells = [
+                    pa.nulls(size, pa.string())
+                    if at is None
+                    else cleaned(batch[f"c{at}"], source.missing, source.verbatim)
+                    for at in positions
+                ]
+                keys = [
+                    batch[f"c{at}"]
+                    for name, at in zip(names, positions, strict=True)
+                    if name == key and at is not None
+                ]
+                numbered = pa.record_batch([np.arange(count, count + size), *cells], schema=schema)
+                yield _Batch(numbered, keys, np.asarray(batch["line"]))
+                count += size
+
+    batches = gathered(read(), lambda batch: batch.cells.nbytes, workers)
     return Rows(
-        cells,
+        pa.Table.from_batches([batch.cells for batch in batches], schema),
         list(names),
-        np.concatenate(lines),
+        np.concatenate([np.zeros(0, np.int64), *(batch.lines for batch in batches)]),
         np.array(starts),
         files,
         _absent(names, files, source),
-        pa.chunked_array(keys, pa.string()),
+        pa.chunked_array([keys for batch in batches for keys in batch.written_keys], pa.string()),
     )
+
+
+class _Batch(NamedTuple):
+    cells: pa.RecordBatch
+    written_keys: list[pa.Array]
+    lines: Ids
 
 
 def _absent(names: Sequence[str], files: Sequence[Table], source: Source) -> dict[str, Table]:

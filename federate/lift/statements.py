@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from federate.arrays import pack
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import BATCH_ROWS, Batch, Column
 from federate.rdf.terms import RESOURCE
 from federate.records import Ids, Nodes
@@ -50,12 +51,12 @@ def concatenated(fragments: Sequence[Fragment]) -> Fragment:
     return Fragment(fragments[0].predicate, fragments[0].type, subjects, objects)
 
 
-def distinct(fragments: Iterable[Fragment]) -> list[Fragment]:
+def distinct(fragments: Iterable[Fragment], workers: Workers = UNBOUNDED) -> list[Fragment]:
     """The same statements as a set, in one fragment for each predicate and type."""
     alike: dict[tuple[str, str], list[Fragment]] = {}
     for fragment in fragments:
         alike.setdefault((fragment.predicate, fragment.type), []).append(replace(fragment, rows=None))
-    return [_without_repeats(concatenated(parts)) for parts in alike.values()]
+    return [workers.keep(_without_repeats(concatenated(parts))) for parts in alike.values()]
 
 
 def _without_repeats(fragment: Fragment) -> Fragment:

@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.lift.numbering import UNBOUND, as_they_come
 from federate.lift.statements import Fragment
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, Term
 from federate.records import Ids, Nodes
 from federate.sparql.algebra import Triple, Var
-
-UNBOUND = -1
 
 
 @dataclass(frozen=True)
@@ -23,16 +23,30 @@ class Solutions:
     count: int
     rows: Ids | None = None
 
+    def by_row(self) -> "Solutions":
+        """A UNION or a join gives them in an order that depends on how many rows it sees at once."""
+        if self.rows is None or (self.rows[1:] >= self.rows[:-1]).all():
+            return self
+        order = np.argsort(self.rows, kind="stable")
+        columns = {
+            name: Column(
+                one.text.take(order), one.type if isinstance(one.type, str) else one.type.take(order)
+            )
+            for name, one in self.columns.items()
+        }
+        return Solutions(self.template, columns, self.count, self.rows[order])
 
-def instantiate(all_solutions: Sequence[Solutions], source: str) -> tuple[pa.Array, list[Fragment]]:
+
+def instantiate(
+    all_solutions: Sequence[Solutions], source: str, workers: Workers = UNBOUNDED
+) -> tuple[pa.Array, list[Fragment]]:
     """The distinct IRIs and blank nodes, and the statements, which refer to them by position."""
     resources: dict[tuple[int, object], pa.Array] = {}
     for index, solutions in enumerate(all_solutions):
         for slot in dict.fromkeys(part for triple in solutions.template for part in triple.parts):
             if (texts := _resources(solutions, slot, f"m{source.encode().hex()}r{index}")) is not None:
-                resources[index, slot] = texts
-    encoded = pa.chunked_array(resources.values(), pa.large_string()).dictionary_encode().combine_chunks()
-    ids = np.asarray(encoded.indices.fill_null(UNBOUND))
+                resources[index, slot] = workers.keep(texts)
+    names, ids = workers.keep(as_they_come(list(resources.values()), workers))
     parts = np.split(ids, np.cumsum([len(texts) for texts in resources.values()], dtype=int))
     nodes = dict(zip(resources, parts, strict=False))
 
@@ -43,8 +57,8 @@ def instantiate(all_solutions: Sequence[Solutions], source: str) -> tuple[pa.Arr
                 np.broadcast_to(nodes.get((index, slot), np.int32(UNBOUND)), solutions.count)
                 for slot in triple.parts
             ]
-            fragments += _fragments(solutions, triple, ids_of, encoded.dictionary)
-    return encoded.dictionary, fragments
+            fragments += map(workers.keep, _fragments(solutions, triple, ids_of, names))
+    return names, fragments
 
 
 def _resources(solutions: Solutions, slot: Var | Term, scope: str) -> pa.Array | None:
