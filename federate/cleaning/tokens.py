@@ -47,14 +47,14 @@ class Tokens:
         return Tokens(pack(repeat, unpack(packed)[1]), self.sizes).as_sets()
 
     @cached_property
-    def signatures(self) -> Hashes:
+    def _signatures(self) -> Hashes:
         signatures = np.zeros(len(self.sizes), np.uint64)
         np.bitwise_or.at(signatures, self.owners(), np.uint64(1) << (self.tokens & 63).astype(np.uint64))
         return signatures
 
     def most_shared(self, left: Ids | slice, other: "Tokens", right: Ids) -> Ids:
         """An upper bound on the tokens that two sequences share, from one 64-bit word for each."""
-        a, b = self.signatures[left], other.signatures[right]
+        a, b = self._signatures[left], other._signatures[right]
         bound: Ids = np.minimum(
             self.sizes[left] - np.bitwise_count(a & ~b), other.sizes[right] - np.bitwise_count(b & ~a)
         )

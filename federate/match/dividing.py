@@ -8,20 +8,25 @@ import numpy as np
 
 from federate.arrays import Mask, Pairs, mix
 from federate.match.columns import Column
-from federate.match.limits import Limits
+from federate.match.limits import Limits, narrowing_bytes
 from federate.match.meter import Meter
 from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, exact_and_fuzzy
 from federate.match.search import Search
+from federate.partitions.workers import Workers
 
 
 def part_of(columns: list[Column], part: int, parts: int) -> list[Column]:
-    """Columns that give some of the blocks, each whole. There must be an exact condition."""
+    """Columns that give some of the blocks, each whole. With no exact condition there is only one."""
     exact, _ = exact_and_fuzzy([column.condition for column in columns])
+    if not exact:
+        return columns
     at = max(exact, key=lambda index: len(columns[index].comparison.texts))
     column = columns[at]
     # Values are numbered as they come, so the remainder is as good as a hash of the text.
-    kept = np.flatnonzero(column.values % parts == part)
+    rows = np.flatnonzero(column.values % parts == part)
+    numbers = column.values[rows] // parts
+    kept = rows[(np.bincount(numbers) > 1)[numbers]]  # a value of one record alone joins nothing
     own = replace(column, records=column.records[kept], values=column.values[kept])
     return [*columns[:at], own, *columns[at + 1 :]]
 
@@ -58,5 +63,7 @@ class Tile(NamedTuple):
         return (mix(varied, 0) >> np.uint64(32)) % np.uint64(self.cuts)
 
 
-def tiles_of(profiles: Profiles, start: int, stop: int, cuts: int) -> list[Tile]:
+def tiles_of(profiles: Profiles, start: int, stop: int, workers: Workers) -> list[Tile]:
+    texts = max(len(profiles.comparisons[at].texts) for at in exact_and_fuzzy(profiles.conditions)[1])
+    cuts = workers.parts(narrowing_bytes(stop - start, texts))
     return [Tile(profiles, start, stop, cuts, *shares) for shares in product(range(cuts), repeat=2)]

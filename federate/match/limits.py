@@ -4,8 +4,12 @@ from dataclasses import dataclass, replace
 
 from federate.partitions.workers import Workers
 
-# Working memory: for a profile while its block is narrowed, and for a row of a portion.
-NARROWING_BYTES, _PORTION_BYTES = 2000, 128
+# Working memory: for a member of a block that is narrowed, a distinct text's keys, and a row of a portion.
+_MEMBER_BYTES, _KEYS_BYTES, _PORTION_BYTES = 150, 1500, 128
+
+
+def narrowing_bytes(members: int, texts: int) -> int:
+    return members * _MEMBER_BYTES + min(members, texts) * _KEYS_BYTES
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,7 @@ class Limits:
     def within(self, workers: Workers) -> "Limits":
         """With portions that suit a task's memory. What is refused does not depend on it."""
         portion = self.portion // workers.parts(self.portion * _PORTION_BYTES)
-        narrowed = self.narrowed // workers.parts(self.narrowed * NARROWING_BYTES)
+        narrowed = self.narrowed // workers.parts(narrowing_bytes(self.narrowed, self.narrowed))
         return replace(self, portion=max(portion, 1), narrowed=max(narrowed, 1))
 
 

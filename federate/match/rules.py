@@ -11,7 +11,7 @@ from federate.config.linkmaps import LinkMap, Window
 from federate.match.columns import Column, Values, columns_of
 from federate.match.dividing import Tile, crowded_blocks, part_of, tiles_of
 from federate.match.held import HeldGroup, held_groups, largest_first, oversized
-from federate.match.limits import DEFAULT_LIMITS, NARROWING_BYTES, Limits
+from federate.match.limits import DEFAULT_LIMITS, Limits, narrowing_bytes
 from federate.match.meter import Meter, Work
 from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, check_combinations, collapse, exact_and_fuzzy
@@ -52,12 +52,13 @@ def find_links(
     """The links of the rule whose conditions and values these columns hold, however it is divided."""
     sizes = [len(column.records) for column in columns]
     exact, fuzzy = exact_and_fuzzy([column.condition for column in columns])
+    texts = max((len(columns[at].comparison.texts) for at in fuzzy), default=0)
     most_kept = limits.kept_for(sum(sizes))
     meter, limits = Meter.of(limits, most_kept), limits.within(workers)
     parts = (
         workers.parts(max(sizes) * _RECORD_BYTES + sum(sizes) * _VALUE_BYTES) if exact and not window else 1
     )
-    shares = workers.parts(max(sizes) * NARROWING_BYTES) if fuzzy and not window else 1
+    shares = workers.parts(narrowing_bytes(max(sizes), texts)) if fuzzy and not window else 1
     if shares > 1:
         limits = replace(limits, crowded=min(limits.crowded, max(sizes) // shares))
     if parts > 1:
@@ -66,7 +67,9 @@ def find_links(
     def search(part: int, meter: Meter) -> tuple[_Found, _Crowded | None]:
         if parts == 1:
             check_combinations(columns, most_kept)
-        profiles = collapse(columns) if parts == 1 else collapse(part_of(columns, part, parts)).compacted()
+        profiles = collapse(columns if window else part_of(columns, part, parts))
+        if parts > 1:
+            profiles = profiles.compacted()
         is_crowded, blocks = crowded_blocks(profiles, limits) if shares > 1 else (NO_IDS, [])
         crowded = _Crowded(profiles.take(np.flatnonzero(is_crowded)), blocks) if blocks else None
         if crowded:
@@ -101,7 +104,7 @@ def _in_tiles(
         (at, tile)
         for at, (profiles, blocks) in enumerate(crowded)
         for start, stop in blocks
-        for tile in tiles_of(profiles, start, stop, workers.parts((stop - start) * NARROWING_BYTES))
+        for tile in tiles_of(profiles, start, stop, workers)
     ]
     search = partial(Tile.matches, pairing=pairing, limits=limits)
     matches: list[list[Pairs]] = [[] for _ in crowded]

@@ -27,12 +27,10 @@ def sieved(
         (own.words[values[left.member], None], own.words[values[right.member]], own.most_differing)
         for own, values in signatures
     ]
-    bounds = offsets(left_sizes), left_sizes, offsets(right_sizes), right_sizes
+    bounds = np.column_stack([offsets(left_sizes), left_sizes, offsets(right_sizes), right_sizes])[chosen]
     found: list[Pairs] = []
     waiting = 0
-    for block, top, height, start, width in zip(
-        *(one.tolist() for one in (chosen, *(b[chosen] for b in bounds))), strict=True
-    ):
+    for block, (top, height, start, width) in zip(chosen.tolist(), bounds.tolist(), strict=True):
         rows, columns = slice(top, top + height), slice(start, start + width)
         (ours, theirs, most), *others = words
         row, column = np.divmod(np.flatnonzero(np.bitwise_count(ours[rows] ^ theirs[columns]) <= most), width)

@@ -79,12 +79,13 @@ class Levenshtein(Spelling):
 
     def signatures(self) -> Signatures:
         """An edit takes at most one character out of a text's set, and puts at most one in."""
-        return Signatures(self._folded, int(min(2 * self.threshold, 32)))
+        return Signatures(self._letters, int(min(2 * self.threshold, 32)))
 
     @cached_property
-    def _folded(self) -> NDArray[np.uint32]:
-        words = self._characters.signatures
-        return (words | words >> np.uint64(32)).astype(np.uint32)
+    def _letters(self) -> NDArray[np.uint32]:
+        words, own = np.zeros(len(self.texts), np.uint32), self._characters
+        np.bitwise_or.at(words, own.owners(), np.uint32(1) << (own.tokens & 31).astype(np.uint32))
+        return words
 
     def keys(self, values: Ids) -> Keys:
         """Deletion neighbourhoods for short texts, and rare trigrams for those that have too many."""
