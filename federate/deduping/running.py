@@ -17,7 +17,7 @@ from federate.deduping.report import FieldReport, InputReport, Report
 from federate.deduping.stack import Stack
 from federate.deduping.wording import errors_in
 from federate.errors import ConfigError
-from federate.partitions.workers import UNBOUNDED, Workers
+from federate.partitions.workers import Workers
 
 if TYPE_CHECKING:
     from federate.deduping.grouping import Grouped
@@ -52,12 +52,9 @@ def run(
 
 
 def _read(given: Sequence[Input | Location], class_name: str | None, workers: Workers) -> list[Input]:
-    # What a task spills in another process is deleted as that task ends.
-    keep = (UNBOUNDED if workers.is_remote else workers).keep
-
     def read(location: Location) -> Input:
         with errors_in(location.wording):
-            return read_input(location, class_name, keep)
+            return read_input(location, class_name, workers.keep)
 
     found = iter(workers.map(read, [one for one in given if isinstance(one, Location)]))
     return [next(found) if isinstance(one, Location) else workers.keep(one) for one in given]

@@ -76,8 +76,8 @@ def _passed(limit: int, option: str = "--memory") -> LimitError:
 class Budget:
     """What a run may add to its process. A limit that the user set is strict; the default only guides."""
 
-    def __init__(self, limit: int | None) -> None:
-        self.is_strict, self.limit = limit is not None, limit or default_memory()
+    def __init__(self, limit: int | None, is_strict: bool = True) -> None:
+        self.is_strict, self.limit = is_strict and limit is not None, limit or default_memory()
         self._base, self._peak = resident().own, 0
 
     @property

@@ -34,8 +34,15 @@ LEAST_TASK_BYTES = 32 << 20
 _LOOPBACK = "127.0.0.1"
 
 
+class _OnExecutor(Bounded):
+    is_last_user = False  # the task's result may refer to what it spilled
+
+    def __init__(self, folder: Path, limit: int) -> None:
+        super().__init__(folder, Budget(limit, is_strict=False))
+
+
 class OnSpark(Bounded):
-    """The budget is the driver's, and also that of each executor's Python processes together."""
+    """The budget limits the driver, and guides each executor."""
 
     is_remote = True
 
@@ -46,7 +53,7 @@ class OnSpark(Bounded):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A task sees these workers as those of its own machine."""
-        return Bounded, (self.folder, self.budget)
+        return _OnExecutor, (self.folder, self.budget.limit)
 
     @property
     def slots(self) -> int:

@@ -63,6 +63,9 @@ UNBOUNDED = Workers()
 
 
 class Bounded(Workers):
+    # Then a spilled array's file goes with its last use here, and not only at the end of the run.
+    is_last_user = True
+
     def __init__(self, folder: Path, budget: Budget) -> None:
         self.folder, self.budget, self._is_spilling = folder, budget, False
 
@@ -78,7 +81,7 @@ class Bounded(Workers):
         self._is_spilling |= self.budget.used > _HELD * self.budget.limit
         if not self._is_spilling:
             return value
-        spilled: T = unpacked(packed(value, self.folder), is_owner=True)
+        spilled: T = unpacked(packed(value, self.folder), self.is_last_user)
         give_back()
         return spilled
 
