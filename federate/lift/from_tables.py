@@ -69,7 +69,8 @@ class TableLift:
         if not position and select.offset == 1 and source.header is None:
             select = replace(select, offset=0)  # Tarql's old way to say that there is a header
         solutions = self.evaluator(rows).solutions(rule, _in_row_order(select), (ROW, *rule.inputs))
-        return solutions if rule.mixes_rows else solutions.by_row(), probes
+        has_rivals = any(a.walk(rule.select, a.Union))
+        return solutions if rule.mixes_rows else solutions.by_row(has_rivals), probes
 
     def run(self, rows: Rows, scope: str) -> Lifted:
         """For a few rows, outside a build."""

@@ -23,11 +23,17 @@ class Solutions:
     count: int
     rows: Ids | None = None
 
-    def by_row(self) -> "Solutions":
-        """A UNION or a join gives them in an order that depends on how many rows it sees at once."""
-        if self.rows is None or (self.rows[1:] >= self.rows[:-1]).all():
+    def by_row(self, has_rivals: bool) -> "Solutions":
+        """A join gives them in an order that depends on how many rows it sees at once.
+
+        The branches of a UNION are rivals that finish in any order, so their values must decide.
+        """
+        if self.rows is None or (not has_rivals and (self.rows[1:] >= self.rows[:-1]).all()):
             return self
-        order = np.argsort(self.rows, kind="stable")
+        terms = (part for one in self.columns.values() for part in (one.text, one.type) if has_rivals)
+        keys = [self.rows, *(part for part in terms if not isinstance(part, str))]
+        table = pa.table(keys, list(map(str, range(len(keys)))))
+        order = np.asarray(pc.sort_indices(table, [(name, "ascending") for name in table.column_names]))
         columns = {
             name: Column(
                 one.text.take(order), one.type if isinstance(one.type, str) else one.type.take(order)

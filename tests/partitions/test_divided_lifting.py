@@ -92,7 +92,9 @@ def test_lifting_in_parts_equals_lifting_whole(tmp_path, lifts, divided, monkeyp
             "CREATE TABLE t (id TEXT PRIMARY KEY, name); INSERT INTO t VALUES (1, 'Bob'), (2,'Di'), (3,'Jo')"
         )
     federation.build()
-    federation.push("hr", [{"id": "7", "name": "Jo", "tax": "7", "born": "1/2/2000", "mail": "j@o"}])
+    federation.push(
+        "hr", [{"id": "7", "name": "Jo", "tax": "7", "born": "1/2/2000", "mail": "j@o", "tags": "c"}]
+    )
 
     def builds(name):
         copy = Federation(shutil.copytree(federation.folder, tmp_path / name))
