@@ -1,17 +1,13 @@
 """Numbers the IRIs that a build knows before it lifts anything: the kept sources', and the inherited."""
 
-import copyreg
 from collections.abc import Sequence
 from copy import copy
 from pathlib import Path
-from types import MappingProxyType
-from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
 
 from federate.building.order import Job
-from federate.ledger.ledger import Ledger
 from federate.lift.numbering import Numbering, in_order
 from federate.lift.spilling import filtered, slices
 from federate.partitions.workers import Workers
@@ -19,10 +15,6 @@ from federate.rdf.dictionary import UNKNOWN, Dictionary
 from federate.records import Nodes
 from federate.snapshot.tables import Tables
 from federate.steward.inheritance import Inheritance
-
-# An Inheritance goes to tasks and back, and holds these.
-copyreg.pickle(Ledger, lambda ledger: (Ledger, (ledger.folder.parent,)))
-copyreg.pickle(MappingProxyType, lambda view: (cast(Any, dict), (dict(view),)))
 
 
 def number_known(job: Job, kept: Sequence[Nodes], inherited: Inheritance) -> Numbering:

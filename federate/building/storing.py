@@ -71,7 +71,10 @@ def store(
     with ThreadPoolExecutor(1) as pool:
         beside = pool.submit(write_beside)
         # Compressing the view leaves a core half idle, so they run together if they fit.
-        if workers.parts(len(entities.dictionary) * _BYTES_PER_NODE) > 1 and not workers.is_remote:
+        if (
+            workers.parts(len(entities.dictionary) * _BYTES_PER_NODE) > workers.slots
+            and not workers.is_remote
+        ):
             beside.result()
         predicates = workers.run(write_view)
     beside.result()

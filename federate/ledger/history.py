@@ -5,7 +5,6 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
-from types import MappingProxyType
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ class Layer(NamedTuple):
     iris: pa.Array
     history: History
     sources: Sequence[str] = ()
-    gone: Mapping[str, Ids] = MappingProxyType({})  # the records' nodes, by source that is no more
+    gone: Mapping[str, Ids] | None = None  # the records' nodes, by source that is no more
 
 
 EMPTY = Layer(pa.array([], pa.large_string()), History.layered([]))

@@ -90,6 +90,10 @@ class Ledger:
         self._writer, self._watcher_lock = threading.Lock(), threading.Lock()
         self._watcher: tuple[object, Transaction] | None = None
 
+    def __reduce__(self) -> tuple[type["Ledger"], tuple[Path]]:
+        """A task gets one with locks and a connection of its own."""
+        return Ledger, (self.folder.parent,)
+
     def head(self) -> Head:
         """Every request asks this, so one connection stays open until the file changes."""
         if not (state := self.file_state()):

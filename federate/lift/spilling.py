@@ -80,6 +80,6 @@ def confined(database: Database, size: int, workers: Workers) -> Database:
             [(folder, limit)] = model.execute(
                 "SELECT current_setting('temp_directory'), current_setting('memory_limit')"
             ).fetchall()
-        database.execute("SET temp_directory = ?", [f"{folder}-{secrets.token_hex(4)}"])
+        database.execute("SET temp_directory = ?", [folder])
         database.execute("SET memory_limit = ?", [limit])
     return database

@@ -1,5 +1,6 @@
 """Where partition functions run. The same functions run on this machine's threads, or on Spark."""
 
+import secrets
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -86,7 +87,7 @@ class Bounded(Workers):
         return spilled
 
     def database(self) -> Database:
-        database = connect(self.folder / "duckdb")
+        database = connect(self.folder / f"duckdb-{secrets.token_hex(4)}")
         database.execute(f"SET memory_limit = '{self.task_bytes}B'")
         return database
 
