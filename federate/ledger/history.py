@@ -29,7 +29,7 @@ class Layer(NamedTuple):
     iris: pa.Array
     history: History
     sources: Sequence[str] = ()
-    gone: Mapping[str, Ids] | None = None  # the records' nodes, by source that is no more
+    gone: Mapping[str, Ids] = {}  # the records' nodes, by source that is no more
 
 
 EMPTY = Layer(pa.array([], pa.large_string()), History.layered([]))

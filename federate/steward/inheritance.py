@@ -165,7 +165,7 @@ class Inheritance:
         }
         shares = [
             (np.isin(ids[nodes], subjects).mean(), old, name)
-            for old, nodes in (self._last.gone or {}).items()
+            for old, nodes in self._last.gone.items()
             for name, subjects in new.items()
             if len(nodes)
         ]
