@@ -75,11 +75,4 @@ def filtered(texts: pa.Array, is_kept: np.ndarray, workers: Workers) -> pa.Array
 
 def confined(database: Database, size: int, workers: Workers) -> Database:
     """If a query over `size` bytes may not fit, the database gets the limit of `workers`, and spills."""
-    if workers.parts(4 * size) > 1:
-        with workers.database() as model:
-            [(folder, limit)] = model.execute(
-                "SELECT current_setting('temp_directory'), current_setting('memory_limit')"
-            ).fetchall()
-        database.execute("SET temp_directory = ?", [folder])
-        database.execute("SET memory_limit = ?", [limit])
-    return database
+    return workers.confine(database) if workers.parts(4 * size) > 1 else database

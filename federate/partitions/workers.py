@@ -57,7 +57,11 @@ class Workers:
 
     def database(self) -> Database:
         """For a task. It spills what does not fit."""
-        return connect()
+        return self.confine(connect())
+
+    def confine(self, database: Database) -> Database:
+        """Gives it one task's memory, and a folder to spill to."""
+        return database
 
 
 UNBOUNDED = Workers()
@@ -86,8 +90,8 @@ class Bounded(Workers):
         give_back()
         return spilled
 
-    def database(self) -> Database:
-        database = connect(self.folder / f"duckdb-{secrets.token_hex(4)}")
+    def confine(self, database: Database) -> Database:
+        database.execute("SET temp_directory = ?", [str(self.folder / f"duckdb-{secrets.token_hex(4)}")])
         database.execute(f"SET memory_limit = '{self.task_bytes}B'")
         return database
 
