@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from federate.building.order import Job
 from federate.lift.numbering import Numbering, in_order
-from federate.lift.spilling import filtered, slices
+from federate.partitions.spilling import filtered, slices
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import UNKNOWN, Dictionary
 from federate.records import Nodes

@@ -27,8 +27,8 @@ from federate.ledger.traits import (
 )
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import is_name
-from federate.lift.spilling import slices
 from federate.lift.statements import Fragment
+from federate.partitions.spilling import slices
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
 from federate.records import Ids, Nodes
 from federate.sparql import algebra as a

@@ -20,9 +20,9 @@ from federate.database import Database
 from federate.errors import ConfigError, FunctionError, LimitError, QueryError
 from federate.lift.mappings import Rule
 from federate.lift.rows import Rows
-from federate.lift.spilling import concatenated_texts, end_to_end, gathered
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions
+from federate.partitions.spilling import concatenated_texts, end_to_end, gathered
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Batch, Column, batches_of, large
 from federate.rdf.terms import RESOURCE, XSD_STRING, Term

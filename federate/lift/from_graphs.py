@@ -9,8 +9,8 @@ from federate.lift.evaluation import Evaluator, GraphInput
 from federate.lift.lifted import Lifted
 from federate.lift.mappings import Rule
 from federate.lift.settling import settle
-from federate.lift.spilling import concatenated_texts, confined, gathered
 from federate.lift.templates import Solutions, instantiate
+from federate.partitions.spilling import concatenated_texts, confined, gathered
 from federate.partitions.workers import Workers
 from federate.rdf.columns import Column
 from federate.rdf.terms import RESOURCE

@@ -29,10 +29,10 @@ from federate.lift.pushed import Hasher, Push, by_key, followed, overridden, pus
 from federate.lift.row_ranges import Solved, rejoined, solve_in_ranges
 from federate.lift.rows import Rows, load_rows
 from federate.lift.settling import Settled, settle, with_conventions
-from federate.lift.spilling import confined
 from federate.lift.statements import Fragment, distinct
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
+from federate.partitions.spilling import confined
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, batches_of
 from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS, XSD_STRING

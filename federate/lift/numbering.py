@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from federate.lift.spilling import concatenated_texts, end_to_end, slices
+from federate.partitions.spilling import concatenated_texts, end_to_end, slices
 from federate.partitions.workers import Workers
 from federate.rdf.columns import large
 from federate.rdf.dictionary import Dictionary

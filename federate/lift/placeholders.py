@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import pack
-from federate.lift.spilling import concatenated_texts
 from federate.lift.statements import Fragment, distinct
+from federate.partitions.spilling import concatenated_texts
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING

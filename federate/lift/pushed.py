@@ -11,7 +11,7 @@ from federate.arrays import run_starts
 from federate.config.sources import Source
 from federate.database import Database
 from federate.lift.rows import Rows, load_rows
-from federate.lift.spilling import gathered
+from federate.partitions.spilling import gathered
 from federate.partitions.workers import Workers
 from federate.records import Ids
 from federate.sources.parts import Table

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from federate.arrays import pack
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
-from federate.lift.spilling import gathered
+from federate.partitions.spilling import gathered
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.sources import variable_name

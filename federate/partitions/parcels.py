@@ -6,15 +6,18 @@ processes of one run. Arrays that come out of one are read-only.
 
 import ctypes
 import mmap
+import os
 import pickle
 import secrets
 import sys
 import threading
 import weakref
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 
 from federate.errors import DataError
@@ -38,13 +41,17 @@ class Parcel(NamedTuple):
 class _Mapping:
     """It lives for as long as any array over it."""
 
-    def __init__(self, file: str) -> None:
-        with pa.memory_map(file) as opened:
-            self.file, self._content = file, opened.read_buffer()
+    def __init__(self, file: str, is_scratch: bool = False) -> None:
+        with pa.memory_map(file, "r+" if is_scratch else "r") as opened:
+            self.file, self.is_scratch, self._content = file, is_scratch, opened.read_buffer()
         self.address, self.size = self._content.address, self._content.size
 
     def part(self, start: int, size: int) -> pa.Buffer:
         return pa.foreign_buffer(self.address + start, size, base=self)
+
+    @property
+    def __array_interface__(self) -> dict[str, Any]:
+        return {"version": 3, "typestr": "|u1", "shape": (self.size,), "data": (self.address, False)}
 
 
 _mappings = weakref.WeakValueDictionary[str, _Mapping]()
@@ -56,11 +63,34 @@ def mapped(file: Path) -> pa.Buffer:
     return (mapping := _mapping(str(file))).part(0, mapping.size)
 
 
+def scratch(folder: Path, size: int) -> np.ndarray:
+    """So many zero bytes to write to, which the system moves to disk when memory is short."""
+    file = folder / secrets.token_hex(12)
+    with spill_errors(), file.open("xb") as opened:
+        opened.truncate(size)
+        if sys.platform == "linux":  # or a full disk would end the process at some later write
+            os.posix_fallocate(opened.fileno(), 0, size)
+    with _lock:
+        mapping = _mappings[str(file)] = _Mapping(str(file), is_scratch=True)
+    weakref.finalize(mapping, _delete, str(file))
+    return np.asarray(mapping)
+
+
+@contextmanager
+def spill_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise DataError(f"Cannot spill to disk: {error.strerror}. Is the disk full?") from None
+
+
 def packed(value: object, folder: Path, dumps: Any = pickle.dumps) -> Parcel:
     """The value's mapped arrays must outlive the parcel's use."""
     file, places, written = folder / secrets.token_hex(12), list[Place](), dict[tuple[int, int], Place]()
     with _lock:
-        known = [(one.address, one.size, one.file) for one in _mappings.values()]
+        # Another machine may not see what was written through a mapping, so that is copied for it.
+        shared = (one for one in _mappings.values() if dumps is pickle.dumps or not one.is_scratch)
+        known = [(one.address, one.size, one.file) for one in shared]
     sink: BinaryIO | None = None
     kept: list[memoryview] = []  # an address tells an array only for as long as that lives
 
@@ -82,11 +112,8 @@ def packed(value: object, folder: Path, dumps: Any = pickle.dumps) -> Parcel:
         places.append(written[address, size])
         return False
 
-    try:
-        with ExitStack() as files:
-            pickled = dumps(value, protocol=5, buffer_callback=is_inline)
-    except OSError as error:
-        raise DataError(f"Cannot spill to disk: {error.strerror}. Is the disk full?") from None
+    with spill_errors(), ExitStack() as files:
+        pickled = dumps(value, protocol=5, buffer_callback=is_inline)
     return Parcel(pickled, places, str(file) if written else None)
 
 

@@ -8,17 +8,20 @@ from math import ceil
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from federate.cores import on_all_cores
 from federate.database import Database, connect
 from federate.partitions.memory import Budget, give_back
-from federate.partitions.parcels import packed, unpacked
+from federate.partitions.parcels import packed, scratch, unpacked
 
 T = TypeVar("T")
 P = ParamSpec("P")
 # Of the budget: what may stay in memory between steps, and what the tasks that run together may take.
 _HELD, _WORKING = 0.15, 0.5
+_ARRAYS_AT_ONCE = 8  # in one task
 
 
 class Workers:
@@ -29,6 +32,7 @@ class Workers:
     """
 
     is_remote = False
+    folder: Path  # to spill to, if work is ever divided
 
     @property
     def slots(self) -> int:
@@ -54,6 +58,10 @@ class Workers:
     def keep(self, value: T) -> T:
         """The same value, with its arrays spilled if memory is short. Drop the original."""
         return value
+
+    def zeros(self, count: int, dtype: DTypeLike) -> np.ndarray:
+        """An array to fill or sort in place. A large one lies in a file."""
+        return np.zeros(count, dtype)
 
     def database(self) -> Database:
         """For a task. It spills what does not fit."""
@@ -89,6 +97,12 @@ class Bounded(Workers):
         spilled: T = unpacked(packed(value, self.folder), self.is_last_user)
         give_back()
         return spilled
+
+    def zeros(self, count: int, dtype: DTypeLike) -> np.ndarray:
+        size = count * np.dtype(dtype).itemsize
+        if not size or self.parts(size * _ARRAYS_AT_ONCE) == 1:
+            return np.zeros(count, dtype)
+        return scratch(self.folder, size).view(dtype)
 
     def confine(self, database: Database) -> Database:
         database.execute("SET temp_directory = ?", [str(self.folder / f"duckdb-{secrets.token_hex(4)}")])

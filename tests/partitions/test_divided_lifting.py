@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 
 from federate import FederateError, Federation
 from federate.building import making
-from federate.lift import spilling
 from federate.lift.numbering import as_they_come, in_order
-from federate.partitions import parcels
+from federate.partitions import parcels, spilling
 from federate.partitions.memory import Budget
 from federate.partitions.workers import UNBOUNDED
 from federate.rdf.dictionary import Dictionary

@@ -30,6 +30,18 @@ def test_large_arrays_travel_by_their_place_and_are_written_once(tmp_path):
     assert not file.exists()
 
 
+def test_a_large_array_to_fill_lies_in_a_file_until_its_last_use(tmp_path):
+    with working(tmp_path / "work", 64 << 20, None) as workers:
+        filled = workers.zeros(20_000_000, np.int64)
+        filled[::2] = 7
+        release_pages()
+        kept = unpacked(packed(filled[1:], workers.folder))
+        del filled
+        assert workers.keep(kept).sum() == 7 * 9_999_999
+        del kept
+        assert not list(workers.folder.iterdir())
+
+
 def test_a_limit_that_is_passed_is_refused_by_name(tmp_path):
     with pytest.raises(LimitError, match="--memory"), working(tmp_path / "work", 20 << 20, None) as workers:
         workers.run(np.ones, 10**7)

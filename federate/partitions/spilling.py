@@ -2,19 +2,15 @@
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from federate.database import Database
-from federate.errors import DataError
-from federate.partitions.parcels import mapped
+from federate.partitions.parcels import mapped, spill_errors
 from federate.partitions.workers import Workers
 from federate.rdf.columns import as_bytes, large
-
-if TYPE_CHECKING:
-    from federate.partitions.workers import Bounded
 
 T = TypeVar("T")
 _SLICE_ROWS = 1 << 18
@@ -42,19 +38,16 @@ def end_to_end(pieces: Iterable[pa.Array], size: int, workers: Workers) -> pa.Ar
     if workers.parts(2 * size) == 1:
         found = list(map(large, pieces)) or [pa.array([], pa.large_string())]
         return workers.keep(pa.concat_arrays(found) if found[1:] else found[0])
-    stem = cast("Bounded", workers).folder / secrets.token_hex(12)
+    stem = workers.folder / secrets.token_hex(12)
     files, is_valid = (stem.with_suffix(".ends"), stem.with_suffix(".texts")), [np.zeros(0, bool)]
-    try:
-        with files[0].open("xb") as ends, files[1].open("xb") as texts:
-            ends.write(bytes(8))
-            for piece in (large(part) for given in pieces for part in slices(given)):
-                bounds = np.frombuffer(piece.buffers()[1], np.int64)[piece.offset :][: len(piece) + 1]
-                ends.write((bounds[1:] - bounds[0] + texts.tell()).tobytes())
-                texts.write(as_bytes(piece))
-                is_valid.append(np.asarray(piece.is_valid()))
-            texts.write(b"\0")  # an empty file cannot be mapped
-    except OSError as error:
-        raise DataError(f"Cannot spill to disk: {error.strerror}. Is the disk full?") from None
+    with spill_errors(), files[0].open("xb") as ends, files[1].open("xb") as texts:
+        ends.write(bytes(8))
+        for piece in (large(part) for given in pieces for part in slices(given)):
+            bounds = np.frombuffer(piece.buffers()[1], np.int64)[piece.offset :][: len(piece) + 1]
+            ends.write((bounds[1:] - bounds[0] + texts.tell()).tobytes())
+            texts.write(as_bytes(piece))
+            is_valid.append(np.asarray(piece.is_valid()))
+        texts.write(b"\0")  # an empty file cannot be mapped
     valid = pa.array(np.concatenate(is_valid))
     bits = valid.buffers()[1] if valid.false_count else None
     return pa.Array.from_buffers(
