@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cache
 from importlib.metadata import PackageNotFoundError, requires, version
 from pathlib import Path
+from typing import Any
 
 from federate.config.project import FILE_NAME, Project
 from federate.config.sources import Source
@@ -52,9 +53,8 @@ def inputs_fingerprint(project: Project) -> str:
         *list_folder(project.folder, "linksets"),
         *list_folder(project.folder, "ontologies"),
     ]
-    settings = project.config.model_dump_json(
-        exclude={"hash_key": True, "services": True, "guards": True, "sources": {"__all__": _LOCATIONS}}
-    )
+    unread: dict[str, Any] = dict.fromkeys(["hash_key", "services", "guards", "build"], True)
+    settings = project.config.model_dump_json(exclude=unread | {"sources": {"__all__": _LOCATIONS}})
     # A server's address counts only through the time of the file that has it.
     edited = [stamp_of(project.folder / FILE_NAME)] * any(source.is_remote for source in sources)
     return _digest(project, (settings, edited), files, _databases_of(project, sources))

@@ -41,7 +41,8 @@ def make(
 ) -> Built:
     """With a `transaction`, it reads the ledger as that has left it, and can change it for reissued keys."""
     keys = Keys(job, transaction, renames, turnovers)
-    with working(job.builds.work, job.order.memory, job.order.spark) as job.workers:
+    memory, spark = job.order.memory or job.config.build.memory, job.order.spark or job.config.build.spark
+    with working(job.builds.work, memory, spark) as job.workers:
         while True:
             try:
                 return _make(job, transaction, renames, keys)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from federate.cli.messages import Row, aligned, progress, say, warn
+from federate.cli.messages import Row, aligned, complain, progress, say, warn
 from federate.deduping.report import Report
 from federate.disk import write_out
 
@@ -87,12 +87,13 @@ def dedupe(
     from federate.deduping.wording import errors_in
     from federate.deduping.workplace import workplace
     from federate.deduping.writing import check_outputs, table_format, written
-    from federate.partitions.memory import use_one_heap
+    from federate.partitions.memory import interrupt_at_limit, use_one_heap
 
     def flagged(message: str) -> str:
         return _with_flags(message, Options.model_fields)
 
     use_one_heap()
+    interrupt_at_limit(lambda error: complain(str(error)))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the work folder is deleted
     folder = context.obj.absolute()  # as Spark's executors start elsewhere
     with errors_in(flagged):

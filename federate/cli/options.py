@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from federate.cli.messages import account_lines, progress, say, warn
+from federate.cli.messages import account_lines, complain, progress, say, warn
 from federate.cli.reports import Reports
 from federate.federation import Federation
 from federate.sizes import parse_size
@@ -38,6 +38,9 @@ Memory = Annotated[
 
 
 def build_now(federation: Federation, **options: Any) -> None:
+    from federate.partitions.memory import interrupt_at_limit
+
+    interrupt_at_limit(lambda error: complain(str(error)))
     with progress() as report:
         account = federation.build(report, **options)
     say("", *account_lines(account))

@@ -11,7 +11,7 @@ from federate.config.guards import Guards
 from federate.config.linkmaps import LinkMap
 from federate.config.remote import Service
 from federate.config.sources import Source
-from federate.config.strict import Strict
+from federate.config.strict import Size, Strict
 from federate.errors import choices
 from federate.rdf.terms import STANDARD_PREFIXES, is_iri
 from federate.records import golden_graph
@@ -41,6 +41,11 @@ class QualitySettings(Strict):
     reference: str | None = None  # the source whose values count as true
 
 
+class BuildSettings(Strict):
+    memory: Size | None = None
+    spark: str | None = None  # a master's address
+
+
 class Config(Strict):
     base: Annotated[str, AfterValidator(_namespace)]
     max_group: int = Field(default=50, ge=2)
@@ -52,6 +57,7 @@ class Config(Strict):
     golden: dict[str, Survivorship] = Field(default_factory=dict)
     quality: QualitySettings = Field(default_factory=QualitySettings)
     guards: Guards = Field(default_factory=Guards)
+    build: BuildSettings = Field(default_factory=BuildSettings)
 
     @property
     def all_prefixes(self) -> dict[str, str]:

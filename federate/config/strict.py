@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
 from pydantic_core import PydanticCustomError
 
 from federate.errors import choices
+from federate.sizes import parse_size
 
 Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
+Size = Annotated[
+    int, BeforeValidator(lambda size: parse_size(size) if isinstance(size, str) else size), Field(gt=0)
+]
 
 
 def one_of(name: str, kind: str, names: Sequence[str]) -> str:

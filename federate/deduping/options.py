@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from federate.config.strict import Strict, Strings, one_of
+from federate.config.strict import Size, Strict, Strings, one_of
 from federate.errors import ConfigError, require_utf8
 from federate.learn.fields import Kind, Spelling
-from federate.sizes import parse_size
 
 DIFFERENCES = ("case", "accents", "symbols", "width", "kana")
 
@@ -33,7 +32,6 @@ def _checked_respect(items: list[str]) -> list[str]:
 
 Share = Annotated[float, Field(ge=0, le=1)]
 KnownKind = Annotated[Kind, BeforeValidator(lambda name: one_of(str(name), "kind", get_args(Kind)))]
-Size = Annotated[int, BeforeValidator(lambda size: parse_size(size) if isinstance(size, str) else size)]
 
 
 class Options(Strict):
@@ -61,7 +59,7 @@ class Options(Strict):
     window: Annotated[int, Field(ge=2, le=1_000_000)] | None = None
     adaptive: bool = False
     sort_by: Strings = Field(default_factory=list)
-    memory: Annotated[Size, Field(gt=0)] | None = None
+    memory: Size | None = None
 
     keep: Literal["all", "representative", "golden"] = "all"
     similarities: bool = False

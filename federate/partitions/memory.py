@@ -1,5 +1,6 @@
 """How much memory a run may take, and how much it has."""
 
+import _thread
 import ctypes
 import os
 import sys
@@ -20,6 +21,8 @@ _WATCH_SECONDS = 0.01
 # Mapped pages are let go from this share of the limit on.
 _RELEASING = 0.85
 _M_ARENA_MAX = -8  # from glibc's malloc.h
+_PATIENCE = 2  # seconds for an interrupted run to clear up
+_reports: list[Callable[[LimitError], None]] = []
 
 
 class Resident(NamedTuple):
@@ -69,6 +72,14 @@ def end_past(limit: int, end: Callable[[LimitError], None]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def interrupt_at_limit(report: Callable[[LimitError], None]) -> None:
+    """For a process of our own. A run on its main thread is then stopped as soon as it passes a strict limit.
+
+    If a task will not stop, `report` has the last word, and the process ends as if it were killed.
+    """
+    _reports[:] = [report]
+
+
 def _passed(limit: int, option: str = "--memory") -> LimitError:
     return LimitError(f"The run passed the memory limit of {limit / 2**20:,.0f} MiB. Raise {option}.", 413)
 
@@ -90,7 +101,7 @@ class Budget:
 
     @contextmanager
     def watched(self) -> Iterator[None]:
-        done = threading.Event()
+        done, is_ours = threading.Event(), _reports and threading.current_thread() is threading.main_thread()
 
         def watch() -> None:
             while not done.wait(_WATCH_SECONDS):
@@ -98,10 +109,19 @@ class Budget:
                 self._peak = max(self._peak, now.own - self._base)
                 if now.whole > _RELEASING * self.limit:
                     release_pages()
+                if is_ours and self.is_strict and self._peak > self.limit:
+                    _thread.interrupt_main()
+                    if not done.wait(_PATIENCE):
+                        _reports[0](_passed(self.limit))
+                        os._exit(1)
 
-        (watcher := threading.Thread(target=watch, daemon=True)).start()
         try:
-            yield
-        finally:
-            done.set()
-            watcher.join()
+            try:
+                (watcher := threading.Thread(target=watch, daemon=True)).start()
+                yield
+            finally:
+                done.set()
+                watcher.join()
+        except (Exception, KeyboardInterrupt):
+            self.check()  # DuckDB and Arrow pass an interrupt on as an error of their own
+            raise

@@ -9,10 +9,12 @@ import time
 from pathlib import Path
 from typing import Any
 
+from federate.building.recording import Recorder
 from federate.collector import relax_collector
 from federate.errors import FederateError, HeldError
 from federate.federation import Federation
 from federate.imports import skip_pandas
+from federate.partitions.memory import interrupt_at_limit
 from federate.server.logs import fault_of, log
 from federate.snapshot.builds import Builds
 
@@ -73,6 +75,7 @@ def _main(folder: Path) -> None:
     threading.Thread(target=_end_with_server, args=[stopped], daemon=True).start()
     relax_collector()
     skip_pandas()
+    interrupt_at_limit(Recorder(Builds(folder)).stopped)
     try:
         report = attempt(Federation(folder))
     except Exception as error:
