@@ -17,9 +17,11 @@ from federate.disk import replacing
 from federate.ledger.ledger import now
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
+from federate.lift.numbering import Numbering, in_order
 from federate.lift.placeholders import Matched
 from federate.lift.pushed import Push, followed
 from federate.partitions.workers import Workers
+from federate.rdf.dictionary import Dictionary
 from federate.records import Nodes
 from federate.snapshot.builds import disk_errors
 from federate.snapshot.manifest import Reading
@@ -44,9 +46,15 @@ class SourceWork:
         job.progress(f"Lifting {lifter.name}")
         columns = job.last.columns_of(lifter.name) if job.last and not job.order.accept else ()
         lifted = lifter.read(columns, job.matched, self._pushes, workers=workers)
-        screening = (job.folder, job.config, job.hierarchy) if lifter.source.is_screened else None
-        if screening:
+        screening = None
+        if lifter.source.is_screened:
             job.progress(f"Checking {lifter.name}")
+            screening = (
+                job.folder,
+                job.config,
+                job.hierarchy,
+                in_order(Dictionary.of, [lifted.nodes], workers),
+            )
         self.lifted = workers.run(_finished, lifter, lifted, screening, job.matched, workers)
         self._stored = pool.submit(self._store, began)
 
@@ -68,7 +76,7 @@ class SourceWork:
             return False
         file = last.folder / _file_name(last.manifest.policy.sources.index(name))
         self.lifted = lifted = read_stash(file)
-        self.former_ids = np.load(file.with_suffix(_IDS))
+        self.former_ids = np.load(file.with_suffix(_IDS), mmap_mode="r").view(np.ndarray)
         self._file.hardlink_to(file)
         lifted.is_reused = True
         if lifted.keyed:
@@ -96,7 +104,7 @@ class SourceWork:
 def _finished(
     lifter: Lifter,
     read: Lifted,
-    screening: tuple[Path, Config, Hierarchy] | None,
+    screening: tuple[Path, Config, Hierarchy, Numbering] | None,
     matched: Matched,
     workers: Workers,
 ) -> Lifted:
@@ -104,7 +112,8 @@ def _finished(
     if screening:
         from federate.quality.screening import Screen  # slow to import
 
-        Screen(*screening).apply(lifter, lifted)
+        folder, config, hierarchy, (dictionary, (ids,)) = screening
+        Screen(folder, config, hierarchy).apply(lifter, lifted, dictionary, ids, workers)
     return lifter.finish(lifted, matched, workers)
 
 

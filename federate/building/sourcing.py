@@ -1,7 +1,7 @@
 """Lifts each source that may have changed, takes the others from the last build, and numbers their IRIs."""
 
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +17,7 @@ from federate.lift.corpus import Corpus
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.lifting import Lifter
 from federate.lift.numbering import Numbering, in_order
+from federate.partitions.spilling import taken
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.records import Nodes, record_ids
@@ -56,8 +57,7 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
         # Lifting leaves a core idle.
         numbering = pool.submit(number_known, job, [source.former_ids for source in kept], inherited)
         _copy_shapes(job)
-        for source in fresh:
-            source.lift(pool)
+        _lift_all(fresh, pool, workers)
         known, known_ids = numbering.result()
         uniting = pool.submit(in_order, _united, [known.texts, *(one.lifted.nodes for one in fresh)], workers)
         readings = {source.lifter.name: source.reading() for source in sources}
@@ -74,6 +74,16 @@ def lift_sources(job: Job, lifters: Sequence[Lifter], inherited: Inheritance) ->
     return workers.run(
         _renumbered, parts, dictionary, from_known, known_ids[len(kept) :], readings, changed, workers
     )
+
+
+def _lift_all(sources: Sequence[SourceWork], storing: Executor, workers: Workers) -> None:
+    """Sources take turns where they would share one machine's memory. The first one's fault is reported."""
+    if not workers.is_remote:
+        for source in sources:
+            source.lift(storing)
+        return
+    with ThreadPoolExecutor(workers.slots) as pool:
+        list(pool.map(lambda source: source.lift(storing), sources))
 
 
 class _Part(NamedTuple):
@@ -100,7 +110,7 @@ def _renumbered(
     workers: Workers,
 ) -> Sourced:
     lifted = [part.lifted for part in parts]
-    ids = [from_known.take(part.ids) if part.is_kept else part.ids for part in parts]
+    ids = [taken(from_known, part.ids, workers) if part.is_kept else part.ids for part in parts]
     for part, own in zip(parts, ids, strict=True):
         if part.ids_file:
             with disk_errors(), replacing(part.ids_file) as draft, draft.open("wb") as file:
@@ -110,14 +120,18 @@ def _renumbered(
         readings,
         changed,
         Corpus.of(dictionary, [(own, one.fragments) for own, one in zip(ids, lifted, strict=True)], workers),
-        {at: workers.keep(one.keyed.renumbered(ids[at])) for at, one in enumerate(lifted) if one.keyed},
+        {
+            at: workers.keep(one.keyed.renumbered(ids[at], workers))
+            for at, one in enumerate(lifted)
+            if one.keyed
+        },
         {at: one.screened.renumbered(ids[at]) for at, one in enumerate(lifted) if one.screened},
         {
-            at: replace(one.live, subjects=ids[at][one.live.subjects])
+            at: replace(one.live, subjects=taken(ids[at], one.live.subjects, workers))
             for at, one in enumerate(lifted)
             if one.live
         },
-        list(map(from_known.take, inherited_ids)),
+        [taken(from_known, own, workers) for own in inherited_ids],
     )
 
 

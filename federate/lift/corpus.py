@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from federate.lift.statements import Fragment
-from federate.partitions.workers import Workers
+from federate.partitions.spilling import filled, flagged, slices
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import Ids, Nodes, record_ids
@@ -27,26 +28,35 @@ class Corpus:
         is_mentioned = np.zeros(len(dictionary), bool)
         for ids, _ in lifted:
             is_mentioned[ids] = True
-        sources = [[workers.keep(one.renumbered(ids.take)) for one in own] for ids, own in lifted]
+        sources = [[workers.keep(one.renumbered(ids.take, workers)) for one in own] for ids, own in lifted]
         corpus = cls(dictionary, sources, is_mentioned)
-        _ = corpus.records, corpus.is_referred  # cached, and so handed back with it
+        corpus.subjects = corpus._subjects(workers)
+        corpus.records = corpus._records(workers)
+        _ = corpus.is_referred  # cached too, and so handed back with it
         return corpus
 
     @cached_property
     def subjects(self) -> list[Nodes]:
         """By source, the sorted IRIs that it says something about: its records."""
+        return self._subjects(UNBOUNDED)
+
+    @cached_property
+    def records(self) -> Ids:
+        return self._records(UNBOUNDED)
+
+    def _subjects(self, workers: Workers) -> list[Nodes]:
         found, blanks = [], self.dictionary.blanks
         for fragments in self.sources:
             is_subject = np.zeros(len(self.dictionary), bool)
             for fragment in fragments:
                 is_subject[fragment.subjects] = True
             is_subject[blanks.start : blanks.stop] = False
-            found.append(np.flatnonzero(is_subject).astype(np.int32))
+            found.append(workers.keep(flagged(is_subject, workers, np.int32)))
         return found
 
-    @cached_property
-    def records(self) -> Ids:
-        return np.concatenate([record_ids(source, nodes) for source, nodes in enumerate(self.subjects)])
+    def _records(self, workers: Workers) -> Ids:
+        pieces = (record_ids(at, own) for at, nodes in enumerate(self.subjects) for own in slices(nodes))
+        return filled(pieces, sum(map(len, self.subjects)), np.int64, workers)
 
     @cached_property
     def is_referred(self) -> np.ndarray:

@@ -16,7 +16,7 @@ from federate.lift.mappings import Rule
 from federate.lift.placeholders import Fused, Matched, find_fused, separated
 from federate.lift.probes import with_probes
 from federate.lift.row_ranges import Solved
-from federate.lift.rows import Rows
+from federate.lift.rows import Rows, picked
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
 from federate.partitions.workers import UNBOUNDED, Workers
@@ -144,7 +144,7 @@ def _why(group: Fused, rows: Rows, has_secrets: bool) -> str:
         return f"rows with different keys all mint <{group.iri}> ({listed})"
     shared = []
     for name in rows.names:
-        value, *others = rows.column(name).take(group.rows).unique().to_pylist()
+        value, *others = picked(rows.column(name), group.rows).unique().to_pylist()
         if value and not others:
             is_shown = not has_secrets or len(set(filter(str.isalnum, value))) <= 2
             shared.append(f"{name} = '{value}'" if is_shown else f"the same {name}")

@@ -9,6 +9,7 @@ from federate.lift.provenance import Provenance
 from federate.lift.pushed import Push
 from federate.lift.rows import Rows
 from federate.lift.statements import Fragment
+from federate.partitions.workers import Workers
 from federate.records import Ids, Nodes
 
 
@@ -23,8 +24,8 @@ class Keyed:
     provenance: Provenance | None  # unless a row's statements depend on other rows
     troubled: Ids  # the hashed key of each problem's row
 
-    def renumbered(self, ids: Nodes) -> "Keyed":
-        return replace(self, provenance=self.provenance and self.provenance.renumbered(ids))
+    def renumbered(self, ids: Nodes, workers: Workers) -> "Keyed":
+        return replace(self, provenance=self.provenance and self.provenance.renumbered(ids, workers))
 
 
 @dataclass(frozen=True)

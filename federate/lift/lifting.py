@@ -6,7 +6,6 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
-import numpy as np
 import pyarrow as pa
 
 from federate.compiler.delegate import connect_for_queries
@@ -25,7 +24,17 @@ from federate.lift.lifted import Keyed, Lifted
 from federate.lift.mappings import Rule, load_rules
 from federate.lift.placeholders import Matched
 from federate.lift.provenance import Provenance
-from federate.lift.pushed import Hasher, Push, by_key, followed, overridden, pushed_rows, superseded
+from federate.lift.pushed import (
+    Hasher,
+    Push,
+    are_among,
+    by_key,
+    followed,
+    overridden,
+    pushed_rows,
+    replaced,
+    superseded,
+)
 from federate.lift.row_ranges import Solved, rejoined, solve_in_ranges
 from federate.lift.rows import Rows, load_rows
 from federate.lift.settling import Settled, settle, with_conventions
@@ -115,9 +124,9 @@ class Lifter:
     def numbers_rows(self) -> bool:
         return any(rule.numbers_rows for rule in self.rules)
 
-    def hasher(self) -> Hasher:
+    def hasher(self, workers: Workers = UNBOUNDED) -> Hasher:
         salted = (self._keyed_hash.salt, self._keyed_hash.check) if self.uses_key else ("", None)
-        return Hasher(self._database.cursor(), *salted)
+        return Hasher(self._database.cursor(), *salted, workers)
 
     def lift(
         self, last_columns: Collection[str] = (), matched: Matched | None = None, pushes: Sequence[Push] = ()
@@ -250,16 +259,16 @@ class Lifter:
             raise ConfigError(
                 f"Source '{self.name}' has pushed rows, which have no ?ROWNUM. Map its key instead."
             )
-        hasher, digested = self.hasher(), [name for name in self.names if name not in rows.absent]
+        hasher, digested = self.hasher(workers), [name for name in self.names if name not in rows.absent]
         keys = hasher.keys(rows.column(key))
-        own = by_key(keys, hasher.digests(rows, digested))
+        own = by_key(keys, hasher.digests(rows, digested), workers)
         pushes = [followed(push, rows.headers) for push in pushes]
         stale = superseded(pushes, rows, keys, hasher) if pushes else set()
         if pushes := [push for push in pushes if push.key not in stale]:
-            is_replaced = np.isin(keys, hasher.keys(pa.array([push.key for push in pushes])))
+            is_replaced = are_among(keys, hasher.keys(pa.array([push.key for push in pushes])))
             pushed = pushed_rows(pushes, rows.names, self.source)
             rows = overridden(rows, is_replaced, pushed, workers)
-            keys = np.concatenate([keys[~is_replaced], hasher.keys(pushed.column(key))])
+            keys = replaced(keys, is_replaced, hasher.keys(pushed.column(key)), workers)
         return rows, _Pushed(digested, own, pushes, len(stale), keys)
 
     def _solve(self, workers: Workers, rules: Sequence[Rule], position: int, rows: Rows) -> Solved:
@@ -284,7 +293,9 @@ class Lifter:
         if loaded.pushed:
             digested, own, standing, stale, keys = loaded.pushed
             is_local = all(rule.reads_rows_alone for rule in self.rules)
-            provenance = Provenance.of(keys, len(lifted.nodes), lifted.fragments) if is_local else None
+            provenance = (
+                Provenance.of(keys, len(lifted.nodes), lifted.fragments, workers) if is_local else None
+            )
             lifted.keyed = Keyed(digested, *own, standing, provenance, keys[rows.positions(lifted.problems)])
             if is_forgotten is not None:
                 lifted.keyed = without_keys(lifted.keyed, keys[is_forgotten])

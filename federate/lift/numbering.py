@@ -6,7 +6,14 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from federate.partitions.spilling import concatenated_texts, end_to_end, slices
+from federate.partitions.spilling import (
+    concatenated_texts,
+    end_to_end,
+    filled,
+    places_among,
+    slices,
+    taken,
+)
 from federate.partitions.workers import Workers
 from federate.rdf.columns import large
 from federate.rdf.dictionary import Dictionary
@@ -27,25 +34,27 @@ def as_they_come(parts: Sequence[pa.Array], workers: Workers) -> tuple[pa.Array,
     from federate.cleaning.hashing import hashes_of  # slow to import
 
     pieces = list(slices(*parts))
-    shares = [
-        ((hashes_of(piece.fill_null("")) >> np.uint64(32)) % count).astype(np.uint16) for piece in pieces
-    ]
-    first_use = np.full(sum(map(len, pieces)), UNBOUND, np.int64)
+    ends = np.cumsum([len(piece) for piece in pieces])
+
+    def shares_of(piece: pa.Array) -> np.ndarray:
+        shares = (hashes_of(piece.fill_null("")) >> np.uint64(32)) % count
+        return np.where(piece.is_valid(), shares, count)
+
+    shares = np.split(filled(map(shares_of, pieces), ends[-1], np.min_scalar_type(count), workers), ends[:-1])
+    first_use = workers.zeros(ends[-1], np.int64)
+    first_use[:] = UNBOUND
     for share in range(count):
-        chosen = [
-            (own == share) & np.asarray(one.is_valid()) for one, own in zip(pieces, shares, strict=True)
-        ]
-        codes = _encoded([piece.filter(own) for piece, own in zip(pieces, chosen, strict=True)])[1]
-        at = np.flatnonzero(np.concatenate(chosen))
+        chosen = [np.flatnonzero(own == share) for own in shares]
+        codes = _encoded([piece.take(own) for piece, own in zip(pieces, chosen, strict=True)])[1]
+        at = np.concatenate([own + start for own, start in zip(chosen, [0, *ends], strict=False)])
         # A code's first use is where the highest so far rises.
         first_use[at] = at[np.diff(np.maximum.accumulate(codes), prepend=-1) > 0][codes]
-    is_first = np.zeros(len(first_use) + 1, bool)  # the last stands for a null
+    is_first = workers.zeros(len(first_use) + 1, bool)  # the last stands for a null
     is_first[first_use] = True
-    ids = np.cumsum(is_first, dtype=np.int32) - np.int32(1)
+    ids = places_among(is_first, workers)
     ids[UNBOUND] = UNBOUND
-    by_piece = np.split(is_first, np.cumsum([len(piece) for piece in pieces]))
-    firsts = (piece.filter(own) for piece, own in zip(pieces, by_piece, strict=False))
-    return end_to_end(firsts, size, workers), ids[first_use]
+    firsts = (piece.filter(own) for piece, own in zip(pieces, np.split(is_first, ends), strict=False))
+    return end_to_end(firsts, size, workers), taken(ids, first_use, workers)
 
 
 def in_order(
@@ -55,7 +64,7 @@ def in_order(
     count = workers.parts(_SORTING * sum(part.nbytes for part in parts))
     if count == 1:
         return workers.run(number, parts)
-    ranges = workers.run(_ranges, parts, count)
+    ranges = workers.run(_ranges, parts, count, workers)
     numbered = workers.map(partial(_number_range, number, parts, ranges), range(count))
     return workers.run(_joined, numbered, ranges, workers)
 
@@ -65,16 +74,14 @@ def _encoded(parts: Sequence[pa.Array]) -> tuple[pa.Array, Nodes]:
     return encoded.dictionary, np.asarray(encoded.indices.fill_null(UNBOUND))
 
 
-def _ranges(parts: Sequence[pa.Array], count: int) -> list[np.ndarray]:
+def _ranges(parts: Sequence[pa.Array], count: int, workers: Workers) -> list[np.ndarray]:
     """For each part, the range that each text falls in. A sample sets their bounds."""
     step = max(1, sum(map(len, parts)) // (count * _SAMPLES))
     samples = [large(part.take(np.arange(0, len(part), step))) for part in parts]
     sample = pa.chunked_array(samples, pa.large_string()).combine_chunks().sort()
     bounds = Dictionary(sample.take(np.arange(1, count) * len(sample) // count) if len(sample) else sample)
-    none = np.zeros(0, np.uint16)
     return [
-        np.concatenate([none, *(bounds.ranks(large(piece)).astype(np.uint16) for piece in slices(part))])
-        for part in parts
+        filled(map(bounds.ranks, map(large, slices(part))), len(part), np.uint16, workers) for part in parts
     ]
 
 
@@ -88,7 +95,7 @@ def _number_range(
 
 
 def _joined(numbered: Sequence[Numbering], ranges: Sequence[np.ndarray], workers: Workers) -> Numbering:
-    ids, start = [np.empty(len(own), np.int32) for own in ranges], 0
+    ids, start = [workers.zeros(len(own), np.int32) for own in ranges], 0
     for at, (dictionary, found) in enumerate(numbered):
         for whole, own, numbers in zip(ids, ranges, found, strict=True):
             whole[own == at] = numbers + start

@@ -9,6 +9,7 @@ from federate.lift.exposure import published_columns
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import LABEL
+from federate.lift.rows import picked
 from federate.records import Ids
 
 ORIGINS = pa.schema({"iri": pa.string(), "file": pa.string(), "line": pa.int64(), "key": pa.string()})
@@ -33,7 +34,7 @@ def places(lifter: Lifter, lifted: Lifted, iris: pa.Array, at: Ids) -> pa.Table:
     # A server's rows may come in another order each time.
     has_no_line = np.asarray(pc.equal(files, LABEL)) | lifter.source.is_remote
     is_shown = lifter.key and lifter.key.casefold() in published_columns(lifter.rules)
-    keys = lifted.rows.column(lifter.key).take(at) if lifter.key and is_shown else pa.nulls(len(at))
+    keys = picked(lifted.rows.column(lifter.key), at) if lifter.key and is_shown else pa.nulls(len(at))
     lines = pa.array(lifted.rows.lines[at], mask=has_no_line)
     return pa.table([iris, files, lines, keys], ORIGINS.names).cast(ORIGINS)
 

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import pack
-from federate.lift.statements import Fragment, distinct
-from federate.partitions.spilling import concatenated_texts
+from federate.arrays import Mask, pack
+from federate.lift.rows import picked
+from federate.lift.statements import Fragment, about, distinct
+from federate.partitions.spilling import concatenated_texts, filled, slices, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING
@@ -47,24 +48,25 @@ def find_fused(
 ) -> dict[int, Fused]:
     """By node, the IRIs whose rows must stay separate records."""
     by_row = [fragment for fragment in fragments if fragment.rows is not None]
-    is_member, most_rows = np.zeros(len(nodes), bool), np.zeros(len(nodes), np.int64)
-    for fragment in by_row:
-        if (fragment.predicate, fragment.type) == (RDF_TYPE, RESOURCE):
+    is_member, most_rows = np.zeros(len(nodes), bool), workers.zeros(len(nodes), np.int32)
+    for fragment in (f for f in by_row if (f.predicate, f.type) == (RDF_TYPE, RESOURCE)):
+        for piece in fragment.pieces():
             classes = [
-                node for node in np.unique(fragment.object_nodes) if nodes[node].as_py() in matched.classes
+                node for node in np.unique(piece.object_nodes) if nodes[node].as_py() in matched.classes
             ]
-            members = fragment.subjects[np.isin(fragment.object_nodes, classes)]
+            members = piece.subjects[np.isin(piece.object_nodes, classes)]
             is_member[members] = True
-            most_rows += np.bincount(members, minlength=len(nodes))
+            np.add.at(most_rows, members, np.int32(1))
     by_key = unique and keys is not None
     is_suspect = most_rows > (1 if by_key else matched.max_group)
     for fragment in filter(is_name, by_row):
-        is_suspect |= _distinct_values(fragment, len(nodes), matched.max_group) > matched.max_group
+        is_suspect |= _has_more_values(fragment, len(nodes), matched.max_group, workers)
     if not is_suspect.any():
         return {}
 
     tables = []
-    for fragment in (f.take(np.flatnonzero(is_suspect[f.subjects])) for f in by_row):
+    for fragment in (piece for whole in about(by_row, is_suspect, workers) for piece in whole.pieces()):
+        assert fragment.rows is not None
         is_resource, count = fragment.type == RESOURCE, len(fragment)
         texts = nodes.take(fragment.objects) if is_resource else fragment.objects
         is_matched = np.full(
@@ -75,7 +77,7 @@ def find_fused(
         columns = {
             "s": fragment.subjects,
             "at": fragment.rows,
-            "key": pa.nulls(count, pa.string()) if keys is None else keys.take(fragment.rows),
+            "key": pa.nulls(count, pa.string()) if keys is None else picked(keys, fragment.rows),
             "p": pa.repeat(fragment.predicate, count),
             "text": texts,
             "is_matched": is_matched & is_member[fragment.subjects],
@@ -95,10 +97,16 @@ def is_name(fragment: Fragment) -> bool:
     return fragment.type == XSD_STRING and role_of(fragment.predicate) in PERSONAL_NAMES
 
 
-def _distinct_values(fragment: Fragment, size: int, least_rows: int) -> Ids:
-    """By subject, for those with more than `least_rows` rows."""
-    repeated = np.flatnonzero(np.bincount(fragment.subjects, minlength=size)[fragment.subjects] > least_rows)
-    return np.bincount(distinct([fragment.take(repeated)])[0].subjects, minlength=size)
+def _has_more_values(fragment: Fragment, size: int, most: int, workers: Workers) -> Mask:
+    """By subject, whether it has more than `most` distinct values."""
+
+    def has_more(fragments: Sequence[Fragment]) -> Mask:
+        counts = workers.zeros(size, np.int32)
+        for subjects in slices(*(one.subjects for one in fragments)):
+            np.add.at(counts, subjects, np.int32(1))
+        return counts > most
+
+    return has_more(distinct(about([fragment], has_more([fragment]), workers), workers))
 
 
 # Rows that say the same count once: a customer on 200 orders, with two phones, is one customer.
@@ -138,13 +146,18 @@ def separated(
     pairs, targets = pairs[order], np.asarray(new.indices)[order] + np.int32(len(nodes))
 
     def renamed(fragment: Fragment) -> Fragment:
-        def number(ids: Nodes) -> Nodes:
-            assert fragment.rows is not None
-            wanted = pack(ids, fragment.rows)
-            at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
-            return np.where(pairs[at] == wanted, targets[at], ids)
+        assert fragment.rows is not None
+        rows = fragment.rows
 
-        return workers.keep(fragment.renumbered(number))
+        def number(ids: Nodes, own: slice) -> Nodes:
+            wanted = pack(ids[own], rows[own])
+            at = np.minimum(np.searchsorted(pairs, wanted), len(pairs) - 1)
+            return np.where(pairs[at] == wanted, targets[at], ids[own])
+
+        def numbered(ids: Nodes) -> Nodes:
+            return filled((number(ids, own) for own in stretches(len(ids))), len(ids), np.int32, workers)
+
+        return workers.keep(fragment.renumbered(numbered))
 
     nodes = concatenated_texts([nodes, new.dictionary], workers)
     return nodes, [f if f.rows is None else renamed(f) for f in fragments]

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from federate.lift.statements import Fragment
+from federate.lift.statements import Fragment, about
+from federate.partitions.spilling import flagged, taken
+from federate.partitions.workers import Workers
 from federate.records import Ids, Nodes
 
 
@@ -19,17 +21,16 @@ class Provenance:
     shared: list[Fragment]  # with their rows
 
     @classmethod
-    def of(cls, keys: Ids, node_count: int, fragments: Sequence[Fragment]) -> "Provenance":
-        row_of, is_shared = np.full(node_count, -1), np.zeros(node_count, bool)
+    def of(cls, keys: Ids, node_count: int, fragments: Sequence[Fragment], workers: Workers) -> "Provenance":
+        row_of, is_shared = workers.zeros(node_count, np.int64), np.zeros(node_count, bool)
+        row_of[:] = -1
         for fragment in fragments:
             row_of[fragment.subjects] = fragment.rows
-        for fragment in fragments:
-            is_shared[fragment.subjects[row_of[fragment.subjects] != fragment.rows]] = True
-        subjects = np.flatnonzero((row_of >= 0) & ~is_shared).astype(np.int32)
-        shared = [fragment.take(np.flatnonzero(is_shared[fragment.subjects])) for fragment in fragments]
-        return cls(keys, subjects, row_of[subjects], [fragment for fragment in shared if len(fragment)])
+        for piece in (piece for fragment in fragments for piece in fragment.pieces()):
+            is_shared[piece.subjects[row_of[piece.subjects] != piece.rows]] = True
+        subjects = flagged((row_of >= 0) & ~is_shared, workers, np.int32)
+        return cls(keys, subjects, taken(row_of, subjects, workers), about(fragments, is_shared, workers))
 
-    def renumbered(self, ids: Nodes) -> "Provenance":
-        return replace(
-            self, subjects=ids[self.subjects], shared=[f.renumbered(ids.take) for f in self.shared]
-        )
+    def renumbered(self, ids: Nodes, workers: Workers) -> "Provenance":
+        shared = [workers.keep(fragment.renumbered(ids.take, workers)) for fragment in self.shared]
+        return replace(self, subjects=taken(ids, self.subjects, workers), shared=shared)

@@ -2,21 +2,29 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import run_starts
+from federate.arrays import Mask, is_among, run_starts
 from federate.config.sources import Source
 from federate.database import Database
-from federate.lift.rows import Rows, load_rows
-from federate.partitions.spilling import gathered
-from federate.partitions.workers import Workers
+from federate.lift.rows import Rows, load_rows, picked
+from federate.partitions.spilling import (
+    filled,
+    gathered,
+    slices,
+    stable_order,
+    stretches,
+)
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.sources.parts import Table
 
 LABEL = "pushed rows"
+_HASHING = 64  # bytes for each row, while DuckDB hands its hashes over
 Cells = dict[str, str | None]  # by variable
 
 
@@ -45,6 +53,7 @@ class Hasher(NamedTuple):
     database: Database
     salt: str
     key_check: str | None
+    workers: Workers
 
     def keys(self, keys: pa.Array | pa.ChunkedArray) -> Ids:
         """0 for a blank key."""
@@ -52,21 +61,36 @@ class Hasher(NamedTuple):
 
     def digests(self, rows: Rows, columns: Sequence[str], at: Ids | None = None) -> Ids:
         """Of each row's cells in these columns."""
-        cells = pa.table({f"c{n}": rows.column(name) for n, name in enumerate(columns)})
+        whole = map(rows.column, columns)
+        cells = pa.table({f"c{n}": one if at is None else picked(one, at) for n, one in enumerate(whole)})
         text = ", ".join(f"coalesce({column}, '')" for column in cells.column_names)
-        return self._hashed(cells if at is None else cells.take(at), f"concat_ws(chr(31), {text})")
+        return self._hashed(cells, f"concat_ws(chr(31), {text})")
 
     def _hashed(self, table: pa.Table, text: str) -> Ids:
-        self.database.register("hashed", table)
         query = f"SELECT coalesce(md5_number_lower($salt || {text}) >> 1, 0)::BIGINT AS hash FROM hashed"
-        return np.asarray(self.database.execute(query, {"salt": self.salt}).fetchnumpy()["hash"])
+
+        def hashes(piece: pa.Table) -> Ids:
+            self.database.register("hashed", piece)
+            return np.asarray(self.database.execute(query, {"salt": self.salt}).fetchnumpy()["hash"])
+
+        step = len(table) // self.workers.parts(_HASHING * len(table)) + 1
+        pieces = (table[at : at + step] for at in range(0, len(table), step))
+        return filled(map(hashes, pieces), len(table), np.int64, self.workers)
 
 
-def by_key(keys: Ids, digests: Ids) -> tuple[Ids, Ids]:
+def by_key(keys: Ids, digests: Ids, workers: Workers = UNBOUNDED) -> tuple[Ids, Ids]:
     """The sorted keys, and one digest of all the rows of each."""
-    order = np.argsort(keys)
-    starts = np.flatnonzero(run_starts(keys[order]))
-    return keys[order][starts], np.add.reduceat(digests[order], starts) if len(keys) else digests
+    found, sums, count = workers.zeros(len(keys), np.int64), workers.zeros(len(keys), np.int64), 0
+    for order in stable_order(keys, workers):
+        starts = np.flatnonzero(run_starts(keys[order]))
+        own = slice(count, count := count + len(starts))
+        found[own], sums[own] = keys[order[starts]], np.add.reduceat(digests[order], starts)
+    return found[:count], sums[:count]
+
+
+def are_among(keys: Ids, few: Ids) -> Mask:
+    few = np.sort(few)
+    return filled((is_among(own, few) for own in slices(keys)), len(keys), bool, UNBOUNDED)
 
 
 def followed(push: Push, headers: Sequence[str]) -> Push:
@@ -110,7 +134,7 @@ def superseded(pushes: Sequence[Push], rows: Rows, keys: Ids, hasher: Hasher) ->
         and all(name.casefold() in read for name in digest.columns)
     }
     hashed = hasher.keys(pa.array(seen, pa.string()))
-    at = np.flatnonzero(np.isin(keys, hashed))
+    at = np.flatnonzero(are_among(keys, hashed))
     current = {}
     for columns in {tuple(digest.columns) for digest in seen.values()}:
         found, digests = by_key(keys[at], hasher.digests(rows, columns, at))
@@ -126,11 +150,18 @@ def overridden(rows: Rows, is_replaced: np.ndarray, pushed: Rows, workers: Worke
     staying = (batch.filter(~is_replaced[np.asarray(batch["row"])]) for batch in rows.cells.to_batches())
     own = pa.Table.from_batches(gathered(staying, lambda batch: batch.nbytes, workers), rows.cells.schema)
     cells = pa.concat_tables([own, pushed.cells])
-    kept_before = np.append(0, np.cumsum(~is_replaced))
+    numbers = (np.arange(own.start, own.stop) for own in stretches(len(cells)))
+    starts = np.append(rows.starts, len(rows))
     return replace(
         rows,
-        cells=cells.set_column(0, "row", pa.array(np.arange(len(cells)))),
-        lines=np.concatenate([rows.lines[~is_replaced], pushed.lines]),
-        starts=np.append(kept_before[rows.starts], kept_before[-1]),
+        cells=cells.set_column(0, "row", pa.array(filled(numbers, len(cells), np.int64, workers))),
+        lines=replaced(rows.lines, is_replaced, pushed.lines, workers),
+        starts=starts - np.flatnonzero(is_replaced).searchsorted(starts),
         files=[*rows.files, *pushed.files],
     )
+
+
+def replaced(by_row: Ids, is_replaced: Mask, pushed: Ids, workers: Workers) -> Ids:
+    """A number for each row that `overridden` gives."""
+    staying = (by_row[own][~is_replaced[own]] for own in stretches(len(by_row)))
+    return filled(chain(staying, [pushed]), len(by_row) + len(pushed), np.int64, workers)

@@ -13,6 +13,7 @@ from federate.lift.mappings import Rule
 from federate.lift.probes import Probe
 from federate.lift.rows import Rows
 from federate.lift.templates import Solutions
+from federate.partitions.spilling import concatenated_numbers
 from federate.partitions.workers import Workers
 from federate.sparql import algebra as a
 
@@ -52,7 +53,7 @@ def rejoined(pieces: Sequence[Solved], workers: Workers) -> Solved:
         name: joined_column([one.columns[name] for one in found], workers) for name in found[0].columns
     }
     rows = [one.rows for one in found if one.rows is not None]
-    whole = workers.keep(np.concatenate(rows)) if len(rows) == len(found) else None
+    whole = workers.keep(concatenated_numbers(rows, np.int64, workers)) if len(rows) == len(found) else None
     return Solutions(found[0].template, columns, sum(one.count for one in found), whole), probes
 
 

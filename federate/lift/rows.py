@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import pack
+from federate.arrays import distinct, pack, positions_in
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
-from federate.partitions.spilling import gathered
+from federate.partitions.spilling import concatenated_numbers, gathered, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.sources import variable_name
@@ -40,7 +40,7 @@ class Rows:
     @property
     def repeats_lines(self) -> bool:
         """Whether some nested record gave several rows."""
-        return any((np.diff(lines) == 0).any() for lines in np.split(self.lines, self.starts))
+        return any((lines[1:] == lines[:-1]).any() for lines in np.split(self.lines, self.starts))
 
     def column(self, name: str) -> pa.ChunkedArray:
         return self.cells.column(1 + self.names.index(name))
@@ -51,15 +51,29 @@ class Rows:
         files = np.asarray(pc.index_in(places["file"], labels))
         if not len(files):
             return np.zeros(0, np.int64)
-        own = np.searchsorted(self.starts, np.arange(len(self)), "right") - 1
-        own = pack(np.asarray(pc.index_in(labels, labels))[own], self.lines)
-        order = np.argsort(own, kind="stable")
-        return order[own[order].searchsorted(pack(files, np.asarray(places["line"])))]
+        wanted, firsts = pack(files, np.asarray(places["line"])), np.asarray(pc.index_in(labels, labels))
+        ordered = distinct(wanted)
+        found = np.full(len(ordered), len(self))
+        for own in stretches(len(self)):
+            rows = np.arange(own.start, own.stop)
+            at = positions_in(
+                ordered, pack(firsts[self.starts.searchsorted(rows, "right") - 1], self.lines[own])
+            )
+            np.minimum.at(found, at[at >= 0], rows[at >= 0])
+        return found[ordered.searchsorted(wanted)]
 
     def labels(self, rows: Ids) -> pa.Array:
         return pa.array([file.label for file in self.files]).take(
             np.searchsorted(self.starts, rows, "right") - 1
         )
+
+
+def picked(column: pa.ChunkedArray, rows: Ids) -> pa.Array:
+    """Like `take`, which would first copy the whole column."""
+    order, starts = np.argsort(rows, kind="stable"), np.cumsum([0, *map(len, column.chunks)])
+    by_chunk = np.split(rows[order], rows[order].searchsorted(starts[1:]))
+    found = [column.chunk(at).take(own - starts[at]) for at, own in enumerate(by_chunk) if len(own)]
+    return pa.chunked_array(found, column.type).combine_chunks().take(np.argsort(order, kind="stable"))
 
 
 def load_rows(
@@ -95,7 +109,7 @@ def load_rows(
     return Rows(
         pa.Table.from_batches([batch.cells for batch in batches], schema),
         list(names),
-        np.concatenate([np.zeros(0, np.int64), *(batch.lines for batch in batches)]),
+        concatenated_numbers([batch.lines for batch in batches], np.int64, workers),
         np.array(starts),
         files,
         _absent(names, files, source),

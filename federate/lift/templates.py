@@ -7,13 +7,25 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.arrays import pack
 from federate.lift.numbering import UNBOUND, as_they_come
 from federate.lift.statements import Fragment
+from federate.partitions.spilling import (
+    end_to_end,
+    filled,
+    flagged,
+    slices,
+    stretches,
+    taken,
+    taken_texts,
+)
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, Term
-from federate.records import Ids, Nodes
+from federate.records import NODE_MASK, Ids, Nodes
 from federate.sparql.algebra import Triple, Var
+
+_NUMBER_BYTES = 16  # of a text beside its prefix: its digits, and its offset
 
 
 @dataclass(frozen=True)
@@ -50,7 +62,9 @@ def instantiate(
     resources: dict[tuple[int, object], pa.Array] = {}
     for index, solutions in enumerate(all_solutions):
         for slot in dict.fromkeys(part for triple in solutions.template for part in triple.parts):
-            if (texts := _resources(solutions, slot, f"m{source.encode().hex()}r{index}")) is not None:
+            if (
+                texts := _resources(solutions, slot, f"m{source.encode().hex()}r{index}", workers)
+            ) is not None:
                 resources[index, slot] = workers.keep(texts)
     names, ids = workers.keep(as_they_come(list(resources.values()), workers))
     parts = np.split(ids, np.cumsum([len(texts) for texts in resources.values()], dtype=int))
@@ -63,48 +77,67 @@ def instantiate(
                 np.broadcast_to(nodes.get((index, slot), np.int32(UNBOUND)), solutions.count)
                 for slot in triple.parts
             ]
-            fragments += map(workers.keep, _fragments(solutions, triple, ids_of, names))
+            fragments += map(workers.keep, _fragments(solutions, triple, ids_of, names, workers))
     return names, fragments
 
 
-def _resources(solutions: Solutions, slot: Var | Term, scope: str) -> pa.Array | None:
+def _resources(solutions: Solutions, slot: Var | Term, scope: str, workers: Workers) -> pa.Array | None:
     if isinstance(slot, Term):
         if slot.is_blank:
-            return joined(f"{slot.text}{scope}n", pa.array(np.arange(solutions.count)))
+            prefix, count = f"{slot.text}{scope}n", solutions.count
+            labels = (joined(prefix, pa.array(np.arange(own.start, own.stop))) for own in stretches(count))
+            return end_to_end(labels, count * (len(prefix) + _NUMBER_BYTES), workers)
         return pa.array([slot.text], pa.large_string()) if slot.type == RESOURCE else None
     column = solutions.columns[slot]
     if isinstance(column.type, str):
         return large(column.text) if column.type == RESOURCE else None
-    return large(pc.if_else(pc.equal(column.type, RESOURCE), column.text, None))
-
-
-def _fragments(solutions: Solutions, triple: Triple, ids: list[Nodes], nodes: pa.Array) -> Iterator[Fragment]:
-    subjects, predicates, objects = ids
-    if isinstance(triple.object, Var):
-        column = solutions.columns[triple.object]
-    else:
-        text = pa.scalar(triple.object.text if triple.object.type != RESOURCE else "", pa.large_string())
-        column = Column(pa.repeat(text, solutions.count), triple.object.type)
-    kept = np.flatnonzero(
-        (subjects != UNBOUND) & (predicates != UNBOUND) & np.asarray(column.text.is_valid())
+    pieces = (
+        pc.if_else(pc.equal(column.type[own], RESOURCE), column.text[own], None)
+        for own in stretches(solutions.count)
     )
-    if not len(kept):
-        return
+    return end_to_end(pieces, column.text.nbytes, workers)
 
-    groups = [kept]
-    if isinstance(triple.predicate, Var) or not isinstance(column.type, str):
-        keys = predicates[kept].astype(np.int64) << 32
-        if not isinstance(column.type, str):
-            keys |= np.asarray(column.type.take(kept).dictionary_encode().indices)
-        order = np.argsort(keys, kind="stable")
-        groups = np.split(kept[order], np.flatnonzero(np.diff(keys[order])) + 1)
+
+def _fragments(
+    solutions: Solutions, triple: Triple, ids: list[Nodes], nodes: pa.Array, workers: Workers
+) -> Iterator[Fragment]:
+    (subjects, predicates, objects), given = ids, triple.object
+    is_kept = (subjects != UNBOUND) & (predicates != UNBOUND)
+    if isinstance(given, Var):
+        is_kept &= np.asarray(solutions.columns[given].text.is_valid())
+    types = solutions.columns[given].type if isinstance(given, Var) else given.type
+    groups = [flagged(is_kept, workers)] if is_kept.any() else []
+    if isinstance(triple.predicate, Var):
+        groups = [group for kept in groups for group in _split(kept, predicates, workers)]
+    if not isinstance(types, str):
+        names = types.unique()
+        pieces = (np.asarray(pc.index_in(piece, names)) for piece in slices(types))
+        codes = filled(pieces, len(types), np.int32, workers)
+        groups = [group for kept in groups for group in _split(kept, codes, workers)]
+
     for group in groups:
-        predicate = nodes[predicates[group[0]]].as_py()
-        term_type = column.type if isinstance(column.type, str) else column.type[group[0]].as_py()
+        predicate, is_all = nodes[predicates[group[0]]].as_py(), len(group) == solutions.count
+        if predicate.startswith(BLANK_PREFIX):
+            continue
+        term_type = types if isinstance(types, str) else types[group[0]].as_py()
         if term_type == RESOURCE:
-            values = pa.array(objects[group])
+            values = pa.array(taken(objects, group, workers))
+        elif isinstance(given, Var):
+            texts = solutions.columns[given].text
+            values = large(texts if is_all else taken_texts(texts, group, workers))
         else:
-            values = large(column.text if len(group) == solutions.count else column.text.take(group))
-        if not predicate.startswith(BLANK_PREFIX):
-            rows = None if solutions.rows is None else solutions.rows[group]
-            yield Fragment(predicate, term_type, subjects[group], values, rows)
+            repeated = (pa.repeat(large(given.text), len(piece)) for piece in slices(group))
+            values = end_to_end(repeated, len(group) * (len(given.text) + _NUMBER_BYTES), workers)
+        rows = solutions.rows if is_all or solutions.rows is None else taken(solutions.rows, group, workers)
+        yield Fragment(predicate, term_type, taken(subjects, group, workers), values, rows)
+
+
+def _split(positions: Ids, codes: Nodes, workers: Workers) -> list[Ids]:
+    """The positions that have each code, in the codes' order."""
+    pairs = filled((pack(codes[own], own) for own in slices(positions)), len(positions), np.int64, workers)
+    pairs.sort()
+    ends = [0]
+    while ends[-1] < len(pairs):
+        ends.append(int(pairs.searchsorted(pairs[ends[-1]] | NODE_MASK, "right")))
+    pairs &= NODE_MASK
+    return np.split(pairs, ends[1:-1])

@@ -16,7 +16,9 @@ from federate.lift.lifted import Lifted, Screened
 from federate.lift.lifting import Lifter
 from federate.lift.origins import describing, origins_in
 from federate.lift.provenance import Provenance
-from federate.lift.statements import Fragment
+from federate.lift.statements import Fragment, about
+from federate.partitions.spilling import stretches
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.quality.reach import ShapeReach
 from federate.rdf.columns import joined, large
 from federate.rdf.dictionary import Dictionary
@@ -54,10 +56,15 @@ class Screen:
         return ShapeReach(self.shapes, source, self._hierarchy)
 
     def judge(
-        self, source: str, fragments: list[Fragment], dictionary: Dictionary, focus: Nodes | None = None
+        self,
+        source: str,
+        fragments: list[Fragment],
+        dictionary: Dictionary,
+        focus: Nodes | None = None,
+        workers: Workers = UNBOUNDED,
     ) -> Verdict:
         """Each record is judged once, against all that its source says, so one failure causes no other."""
-        found = check_source(self.shapes, source, fragments, dictionary, self._hierarchy, focus)
+        found = check_source(self.shapes, source, fragments, dictionary, self._hierarchy, focus, workers)
         found = failing(found).filter(pc.field("focus_type") == RESOURCE)
         nodes = dictionary.find_all(found["focus"].combine_chunks())
         is_subject = np.zeros(len(dictionary) + 1, bool)  # the last stands for an unknown node
@@ -76,18 +83,24 @@ class Screen:
         )
         return Verdict(is_withheld, reasons.sort_by([("node", "ascending"), ("reason", "ascending")]))
 
-    def apply(self, lifter: Lifter, lifted: Lifted) -> None:
-        """To a source that has just been read: stops the build, or takes the failing records out."""
+    def apply(
+        self, lifter: Lifter, lifted: Lifted, dictionary: Dictionary, ids: Nodes, workers: Workers
+    ) -> None:
+        """To a source that has just been read: stops the build, or takes the failing records out.
+
+        `ids` are those of its nodes in the `dictionary`, which has no others.
+        """
         name = lifter.name
         if not self.shapes:
             lifted.warnings.append(
                 f"Source '{name}' sets `on_violation`, but ontologies/ has no shape with a target."
             )
             return
-        dictionary, (ids,) = Dictionary.of([lifted.nodes])
-        own = np.argsort(ids).astype(np.int32)  # by id in the dictionary, the source's own
-        fragments = [fragment.renumbered(ids.take) for fragment in lifted.fragments]
-        verdict = self.judge(name, fragments, dictionary)
+        own = workers.zeros(len(dictionary), np.int32)  # by id in the dictionary, the source's own
+        for stretch in stretches(len(ids)):
+            own[ids[stretch]] = np.arange(stretch.start, stretch.stop)
+        fragments = [workers.keep(fragment.renumbered(ids.take, workers)) for fragment in lifted.fragments]
+        verdict = self.judge(name, fragments, dictionary, workers=workers)
         failed = np.asarray(verdict.reasons["node"])
         records = distinct(failed)
         if len(failed) and lifter.source.on_violation == "stop":
@@ -108,13 +121,15 @@ class Screen:
                 f"Source '{name}': {len(records):,} record(s) are quarantined, which "
                 f"`federate export quarantine` lists. The first is {first}"
             )
-            withheld = _where(lifted.fragments, is_withheld)
-            lifted.fragments = _where(lifted.fragments, ~is_withheld)
+            withheld = about(lifted.fragments, is_withheld, workers)
+            lifted.fragments = about(lifted.fragments, ~is_withheld, workers)
             gone = set(dictionary.take(records).to_pylist()) if lifted.kept_apart else set()
             groups = ((why, [one for one in names if one not in gone]) for why, names in lifted.kept_apart)
             lifted.kept_apart = [(why, names) for why, names in groups if names]
             if keyed and keyed.provenance:
-                provenance = Provenance.of(keyed.provenance.keys, len(lifted.nodes), lifted.fragments)
+                provenance = Provenance.of(
+                    keyed.provenance.keys, len(lifted.nodes), lifted.fragments, workers
+                )
                 lifted.keyed = replace(keyed, provenance=provenance)
         lifted.screened = Screened(
             own[failed],
@@ -173,11 +188,6 @@ class Screen:
         )
         message = joined(pc.utf8_trim_whitespace(about), ": ", found["message"].combine_chunks())
         return pc.utf8_ltrim(message, ": ")
-
-
-def _where(fragments: Sequence[Fragment], is_chosen: np.ndarray) -> list[Fragment]:
-    chosen = (fragment.take(np.flatnonzero(is_chosen[fragment.subjects])) for fragment in fragments)
-    return [fragment for fragment in chosen if len(fragment)]
 
 
 def _to_blanks(fragments: Sequence[Fragment], dictionary: Dictionary) -> tuple[Ids, Ids]:

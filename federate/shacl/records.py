@@ -11,6 +11,8 @@ from federate.compiler.dataset import dataset_over
 from federate.compiler.delegate import connect_for_queries
 from federate.deadline import Deadline
 from federate.lift.statements import Fragment, as_table, distinct
+from federate.partitions.spilling import confined
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.records import Nodes
@@ -28,6 +30,7 @@ def check_source(
     dictionary: Dictionary,
     hierarchy: Hierarchy,
     focus: Nodes | None = None,
+    workers: Workers = UNBOUNDED,
 ) -> pa.Table:
     """The results for a source's records, or for those in `focus`, as VIOLATIONS.
 
@@ -39,16 +42,19 @@ def check_source(
     stated = [
         fragment for fragment in fragments if (fragment.predicate, fragment.type) != (SAME_AS, RESOURCE)
     ]
-    with data_of(stated, dictionary, hierarchy) as data:
+    with data_of(stated, dictionary, hierarchy, workers) as data:
         found = Checker(shapes, data, source).violations()
     return found if focus is None else found.filter(pc.is_in(found["focus"], dictionary.take(focus)))
 
 
 @contextmanager
-def data_of(fragments: Sequence[Fragment], dictionary: Dictionary, hierarchy: Hierarchy) -> Iterator[Data]:
+def data_of(
+    fragments: Sequence[Fragment], dictionary: Dictionary, hierarchy: Hierarchy, workers: Workers = UNBOUNDED
+) -> Iterator[Data]:
     predicates = dict.fromkeys(fragment.predicate for fragment in fragments)
     dictionary = dictionary.plus(iri for iri in predicates if dictionary.find(iri) is None)
-    with connect_for_queries(lambda: dictionary, {}) as database:
-        database.from_arrow(as_table(distinct(fragments), dictionary.find)).create("statements")
+    statements = as_table(distinct(fragments, workers), dictionary.find)
+    with confined(connect_for_queries(lambda: dictionary, {}), statements.nbytes, workers) as database:
+        database.from_arrow(statements).create("statements")
         dataset = dataset_over(database, "statements", dictionary)
         yield Data(database, Context(dictionary), dataset, hierarchy, Deadline())
