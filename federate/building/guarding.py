@@ -54,7 +54,7 @@ class Guard:
         if not (
             self._is_push and all(at in sourced.keyed and self._has_pushes(at) for at in sourced.changed)
         ):
-            self._hold(churn(self._job.config.guards, self._sources, self._past, entities))
+            self._hold(churn(self._job.config.guards, self._sources, self._past, entities, self._job.workers))
 
     def _hold(self, reasons: Iterable[str], details: Sequence[str] = ()) -> None:
         order = self._job.order
@@ -90,5 +90,5 @@ class Guard:
         if not self._job.config.sources[name].is_remote:
             return None
         if keyed := self._sourced.keyed.get(at):
-            return hashlib.sha256(keyed.digests.tobytes()).hexdigest()
+            return hashlib.sha256(keyed.digests.data).hexdigest()
         return self._sourced.readings[name].digest

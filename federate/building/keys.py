@@ -13,13 +13,14 @@ import pyarrow as pa
 from federate.building.holding import hold
 from federate.building.order import Job
 from federate.building.sourcing import Sourced
-from federate.building.watching import Turnover, Watch, Watched
+from federate.building.watching import Turnover, Watch, Watched, ranges_for
 from federate.erasing.marks import Marks
 from federate.errors import HeldError
 from federate.ledger.excerpt import Past
 from federate.ledger.ledger import Transaction
 from federate.ledger.traits import Traits, read_traits
 from federate.lift.lifting import Lifter
+from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.resolve.history import History
 from federate.resolve.policy import Policy
@@ -49,15 +50,19 @@ class _Seen(NamedTuple):
     watch: Watch | None  # to check a key map against
 
 
-def _look(properties: Collection[str], sourced: Sourced, inherited: Inheritance, asked: _Asked) -> _Seen:
+def _look(
+    properties: Collection[str], sourced: Sourced, inherited: Inheritance, workers: Workers, asked: _Asked
+) -> _Seen:
     """The task that reads one source's values."""
     is_rekeyed = isinstance(asked.before, Traits)
-    before = asked.before if isinstance(asked.before, Traits) else read_traits(asked.before)
-    before = before.without(before.keys_of(asked.erased))
-    watch = Watch(properties, sourced, asked.position, asked.lifter, before, asked.vouched)
+    before = asked.before if isinstance(asked.before, Traits) else read_traits(asked.before, workers)
+    if len(erased := before.keys_of(asked.erased)):
+        parts = before.divided(ranges_for([before], workers))
+        before = Traits.joined([workers.keep(part.without(erased)) for part in parts], workers)
+    watch = Watch(properties, sourced, asked.position, asked.lifter, before, asked.vouched, workers)
     turnovers = watch.turnovers(inherited)
     reasons = list(watch.unusual(sum(one.undoes is None for one in turnovers)))
-    return _Seen(turnovers, reasons, watch.traits(), watch if is_rekeyed else None)
+    return _Seen(turnovers, reasons, watch.traits, watch if is_rekeyed else None)
 
 
 class Keys:
@@ -104,7 +109,7 @@ class Keys:
                 before = self._rekeying.traits if is_rekeyed else watched.last_file(name)
                 erased, vouched = self._erased(inherited.policy, name), self._vouched.get(name, set())
                 asked.append(_Asked(at, lifters[at], before, erased, vouched))
-        look = partial(_look, self._job.matched.properties, sourced, inherited)
+        look = partial(_look, self._job.matched.properties, sourced, inherited, self._job.workers)
         for one, seen in zip(asked, self._job.workers.map(look, asked), strict=True):
             if seen.watch:
                 self._rekeying.check(sourced.corpus, seen.watch)

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from federate.building.order import Job
 from federate.lift.numbering import Numbering, in_order
-from federate.partitions.spilling import filtered, slices
+from federate.partitions.spilling import filtered, places_among, slices, taken
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import UNKNOWN, Dictionary
 from federate.records import Nodes
@@ -23,7 +23,7 @@ def number_known(job: Job, kept: Sequence[Nodes], inherited: Inheritance) -> Num
     loaded, parts, places = workers.run(_load, inherited, job.reusable and job.reusable.folder, kept, workers)
     vars(inherited).update(vars(loaded))  # with the history that it has read
     dictionary, (from_used, *ids) = in_order(_number, parts, workers)
-    return dictionary, [*workers.keep([from_used[own] for own in places]), *ids]
+    return dictionary, [*workers.keep([taken(from_used, own, workers) for own in places]), *ids]
 
 
 def _load(
@@ -31,7 +31,7 @@ def _load(
 ) -> tuple[Inheritance, list[pa.Array], list[Nodes]]:
     """The texts for `_number`, and the places of the kept sources' nodes among the first of them."""
     loaded = copy(inherited)
-    further, former = workers.keep(loaded.iris())
+    further, former = workers.keep(loaded.iris(workers))
     if not last_build:
         return loaded, [pa.array([], pa.large_string()), *further, former], []
     last = Tables.open(last_build).dictionary
@@ -41,8 +41,9 @@ def _load(
     for found in map(last.locate, slices(former)):
         is_used[found[found != UNKNOWN]] = True
     is_used = is_used[: len(last.texts)]
-    places = np.cumsum(is_used, dtype=np.int32) - np.int32(1)
-    return loaded, [filtered(last.texts, is_used, workers), *further, former], [places[own] for own in kept]
+    places = places_among(is_used, workers)
+    texts = [filtered(last.texts, is_used, workers), *further, former]
+    return loaded, texts, [taken(places, own, workers) for own in kept]
 
 
 def _number(parts: Sequence[pa.Array]) -> Numbering:

@@ -1,41 +1,40 @@
 """Notices the records whose identifying values have all changed under one key."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, distinct, is_among, order_by, positions_in
+from federate.arrays import Mask, is_among, positions_in
 from federate.building.order import Job
+from federate.building.source_traits import source_traits
 from federate.building.sourcing import Sourced
 from federate.cleaning.catalogue import is_users_own
 from federate.disk import sync
 from federate.fingerprint import digest_of
 from federate.ledger.reissues import Reissue
 from federate.ledger.traits import (
-    Column,
     Traits,
     share_traits,
     traits_file,
-    traits_of,
     write_traits,
 )
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import is_name
 from federate.lift.statements import Fragment
-from federate.partitions.spilling import slices
-from federate.rdf.terms import BLANK_PREFIX, RESOURCE
+from federate.partitions.spilling import concatenated_numbers, slices
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids, Nodes
+from federate.snapshot.builds import disk_errors
 from federate.sparql import algebra as a
 from federate.steward.inheritance import Inheritance
 
 # A refresh is held if both are reached in one source.
 UNUSUAL_COUNT, UNUSUAL_SHARE = 5, 0.05
+_COMPARING = 4  # the memory that it takes, in times the traits' own
 
 
 class Turnover(NamedTuple):
@@ -45,6 +44,22 @@ class Turnover(NamedTuple):
     iri: str
     traits: dict[str, list[int]]  # of the holder who leaves
     undoes: int | None = None
+
+
+class _Found(NamedTuple):
+    """By record, how its traits compare with those that its key had."""
+
+    was_there: Mask
+    is_another: Mask
+    has_equal: Mask
+    has_differing: Mask
+
+
+def ranges_for(traits: Sequence[Traits], workers: Workers) -> int:
+    """Into how many ranges of keys to divide them, to work on one at a time."""
+    return workers.parts(
+        _COMPARING * sum(array.nbytes for one in traits for array in (one.keys, *one.columns.values()))
+    )
 
 
 class Watch:
@@ -58,35 +73,37 @@ class Watch:
         lifter: Lifter,
         before: Traits,
         vouched: Collection[str],
+        workers: Workers,
     ) -> None:
         """LinkMaps read the `properties`. `vouched` are IRIs whose holders this build knows already."""
         corpus = sourced.corpus
         self._properties, self._lifter, self._before = properties, lifter, before
         self._vouched = before.keys_of(vouched)
         subjects, texts = corpus.subjects[position], corpus.dictionary.texts
-        self._now, self._nodes = self._traits(subjects, texts, corpus.sources[position])
+        self._now, self._nodes = self._traits(subjects, texts, corpus.sources[position], workers)
         self._texts, self._keyed = texts, sourced.lifted[position].keyed
-        self._at = positions_in(before.keys, self._now.keys)
-        self._then = before.take(self._at)
-        self._respelt = set(self._respelt_properties())
-        self._likeness = self._then.likeness(self._now, self._respelt)
+        self._respelt = set(self._respelt_properties(workers))
+        count = ranges_for([before, self._now], workers)
+        ranges = zip(before.divided(count), self._now.divided(count), strict=True)
+        kept, found = zip(*(workers.keep(self._compared(*own)) for own in ranges), strict=True)
+        # Those to keep, also of the values that are blank for now and the records that have left.
+        self.traits = Traits.joined(kept, workers)
+        self._found = _Found(*(concatenated_numbers(own, bool, workers) for own in zip(*found, strict=True)))
 
     def turnovers(self, inherited: Inheritance) -> list[Turnover]:
-        name, is_free = self._lifter.name, ~np.isin(self._now.keys, self._vouched)
+        name = self._lifter.name
         returned = self._returned(inherited.unanswered, inherited)
-        is_changed = self._likeness.is_another
-        is_changed[list(returned)] = True
-        at = np.flatnonzero(is_changed & is_free)
+        at = np.union1d(np.flatnonzero(self._found.is_another), np.array(list(returned), np.int64))
+        at = at[~np.isin(self._now.keys[at], self._vouched)]
         if len(at) and inherited.pushes.get(name):
             at = at[~self._is_pushed(at, inherited)]
-        return [
-            Turnover(name, iri, self._then.row(row), returned.get(row))
-            for row, iri in zip(at.tolist(), self._texts.take(self._nodes[at]).to_pylist(), strict=True)
-        ]
+        then = self._before.take(positions_in(self._before.keys, self._now.keys[at]))
+        iris = self._texts.take(self._nodes[at]).to_pylist()
+        return [Turnover(name, iris[n], then.row(n), returned.get(row)) for n, row in enumerate(at.tolist())]
 
     def unusual(self, count: int) -> Iterator[str]:
         """A reason to hold the refresh, if so many reissued keys look like an accident."""
-        name, among = self._lifter.name, np.count_nonzero(self._at >= 0)
+        name, among = self._lifter.name, np.count_nonzero(self._found.was_there)
         if count >= max(UNUSUAL_COUNT, UNUSUAL_SHARE * among):
             yield (
                 f"In source '{name}', {count:,} of {among:,} keys seem to belong to other people now. "
@@ -97,66 +114,42 @@ class Watch:
         """How many of these records are unlike their traits, and how many are like them."""
         at = positions_in(self._now.keys, self._now.keys_of(iris))
         at = at[at >= 0]
-        return int(self._likeness.is_another[at].sum()), int((self._likeness.equal[at] > 0).sum())
+        return int(self._found.is_another[at].sum()), int(self._found.has_equal[at].sum())
 
-    def traits(self) -> Traits:
-        """Those to keep, also of the values that are blank for now and the records that have left."""
-        columns, is_kept = dict(self._now.columns), ~self._likeness.is_another
-        for iri in self._then.columns.keys() - self._respelt:
-            now = columns.get(iri, np.zeros((1, len(is_kept)), np.uint32))
-            columns[iri] = np.where((now[0] == 0) & is_kept, self._then.columns[iri], now)
-        has_left = np.ones(len(self._before.keys) + 1, bool)
-        has_left[self._at] = False
-        left = self._before.take(np.flatnonzero(has_left[:-1]))
+    def _compared(self, before: Traits, now: Traits) -> tuple[Traits, _Found]:
+        """For one range of keys."""
+        at = positions_in(before.keys, now.keys)
+        then = before.take(at)
+        likeness = then.likeness(now, self._respelt)
+        found = _Found(at >= 0, likeness.is_another, likeness.equal > 0, likeness.differing > 0)
+        columns = {iri: np.ascontiguousarray(own) for iri, own in now.columns.items()}  # so they can spill
+        for iri in then.columns.keys() - self._respelt:
+            own = columns.get(iri, np.zeros((1, len(at)), np.uint32))
+            columns[iri] = np.where((own[0] == 0) & ~found.is_another, then.columns[iri], own)
+        has_left = np.ones(len(before.keys) + 1, bool)
+        has_left[at] = False
+        left = before.take(np.flatnonzero(has_left[:-1]))
         left = replace(left, columns={k: v for k, v in left.columns.items() if k not in self._respelt})
-        return replace(self._now, columns=columns).plus(left)
+        return replace(now, columns=columns).plus(left), found
 
     def _traits(
-        self, subjects: Nodes, texts: pa.Array, fragments: Sequence[Fragment]
+        self, subjects: Nodes, texts: pa.Array, fragments: Sequence[Fragment], workers: Workers = UNBOUNDED
     ) -> tuple[Traits, Nodes]:
-        """In the order of their keys, with their nodes. `texts` are by node."""
-        by_property: dict[str, list[Fragment]] = {}
-        for fragment in fragments:
-            if is_name(fragment) or fragment.predicate in self._properties:
-                by_property.setdefault(fragment.predicate, []).append(fragment)
-        has_values = np.zeros(len(texts), bool)
-        for fragment in (fragment for found in by_property.values() for fragment in found):
-            has_values[fragment.subjects] = True
-        subjects = subjects[has_values[subjects]]
-        with ThreadPoolExecutor(1) as pool:  # often only one source has changed
-            ordering = pool.submit(lambda: _in_order(self._keys_of(subjects, texts)))
-            values = {
-                iri: np.concatenate([self._values(fragment, texts) for fragment in found])
-                for iri, found in by_property.items()
-            }
-        (keys, order), row_of = ordering.result(), np.full(len(texts), len(subjects))
-        row_of[subjects[order]] = np.arange(len(keys))
-        columns = {
-            iri: _column(row_of.take(np.concatenate([f.subjects for f in found])), values[iri], len(keys))
-            for iri, found in by_property.items()
-        }
-        return Traits(self._before.salt, _spelling(self._lifter), keys, columns), subjects[order]
+        chosen = [one for one in fragments if is_name(one) or one.predicate in self._properties]
+        return source_traits(
+            Traits(self._before.salt, _spelling(self._lifter)), subjects, texts, chosen, workers
+        )
 
-    def _keys_of(self, subjects: Nodes, texts: pa.Array) -> Ids:
-        return np.concatenate([NO_IDS, *(self._before.keys_of(texts.take(own)) for own in slices(subjects))])
-
-    def _values(self, fragment: Fragment, texts: pa.Array) -> Column:
-        if fragment.type != RESOURCE:
-            return traits_of(fragment.objects, is_name(fragment), self._before.salt)
-        found = [np.zeros(0, np.uint32)]
-        for iris in map(texts.take, slices(fragment.objects)):
-            is_named = ~np.asarray(pc.starts_with(iris, BLANK_PREFIX))
-            found.append(traits_of(iris, False, self._before.salt) * is_named)
-        return np.concatenate(found)
-
-    def _respelt_properties(self) -> Iterator[str]:
+    def _respelt_properties(self, workers: Workers) -> Iterator[str]:
         """Under another mapping, those of which most values are new. Shuffled keys keep the old values."""
         if self._now.spelling and self._now.spelling == self._before.spelling:
             return
-        for iri, then in self._before.columns.items():
-            now = self._now.columns.get(iri, then[:, :0])[0]
-            now = np.sort(now[now != 0]).astype(np.int64)
-            if 2 * np.count_nonzero(is_among(now, distinct(then.ravel()).astype(np.int64))) <= len(now):
+        for iri, column in self._before.columns.items():
+            then = concatenated_numbers(list(column), np.uint32, workers)
+            then.sort()
+            now = self._now.columns.get(iri, column[:, :0])[0]
+            old = sum(np.count_nonzero(is_among(np.sort(own[own != 0]), then)) for own in slices(now))
+            if 2 * old <= np.count_nonzero(now):
                 yield iri
 
     def _returned(self, held: Sequence[Reissue], inherited: Inheritance) -> dict[int, int]:
@@ -171,7 +164,7 @@ class Watch:
         return {
             row: one.id
             for row, one, back in zip(at.tolist(), held, is_back, strict=True)
-            if back and self._likeness.differing[row]
+            if back and self._found.has_differing[row]
         }
 
     def _is_pushed(self, at: Ids, inherited: Inheritance) -> np.ndarray:
@@ -205,34 +198,21 @@ class Watched:
     def write(self) -> None:
         if self._job.order.dry_run:
             return
+        written = {}
         for name, last in self._last.items():
             file = traits_file(self._job.builds.ledger.folder, self._job.folder.name, name)
             if name not in self.fresh:
                 if last.exists():
                     share_traits(last, file)
             elif len(self.fresh[name].keys):
-                write_traits(file, self.fresh[name])
+                written[file] = self.fresh[name]
+        self._job.workers.map(_write, list(written), list(written.values()))
         sync(file.parent)
 
 
-def _in_order(keys: Ids) -> tuple[Ids, Ids]:
-    """Sorting by the high half first is several times faster, and leaves the rest almost nothing to do."""
-    order = order_by((keys >> 32) + 2**31)
-    order = order[np.argsort(keys[order], kind="stable")]
-    return keys[order], order
-
-
-def _column(rows: Ids, traits: Column, count: int) -> Column:
-    """The row `count` takes what is about no record. More than two values say too little about who it is."""
-    rows = np.where(traits == 0, count, rows)
-    column = np.zeros((1, count + 1), np.uint32)
-    column[0, rows] = traits
-    if len(rivals := np.flatnonzero((column[0, rows] != traits) & (rows < count))):
-        column = np.vstack([column, column])
-        column[1, rows[rivals]] = traits[rivals]
-        column[:, rows[rivals][column[1, rows[rivals]] != traits[rivals]]] = 0
-        column.sort(0)
-    return column[:, :count]
+def _write(file: Path, traits: Traits) -> None:
+    with disk_errors():
+        write_traits(file, traits)
 
 
 def _spelling(lifter: Lifter) -> str | None:

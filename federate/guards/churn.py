@@ -3,13 +3,15 @@
 Shares are taken source by source, or a small source's accident would be lost among a large one's entities.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from federate.arrays import Mask
 from federate.config.guards import Guards
+from federate.partitions.spilling import stretches
+from federate.partitions.workers import Workers
 from federate.records import SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 from federate.resolve.naming import Entities
@@ -23,12 +25,24 @@ def spans_by_source(records: Ids, sources: int) -> list[slice]:
     return [slice(*ends) for ends in pairwise(starts)]
 
 
-def churn(guards: Guards, sources: Sequence[str], past: History, entities: Entities) -> Iterator[str]:
+def churn(
+    guards: Guards, sources: Sequence[str], past: History, entities: Entities, workers: Workers
+) -> Iterator[str]:
     size, stays = len(entities.dictionary), entities.before != NONE
-    before, after = entities.before[stays], entities.entity[stays]
-    splits, merges = _with_several(size, before, after), np.zeros(size, bool)
-    merges[before[_with_several(size, after, before)[after]]] = True
-    is_merged = np.bincount(past.entity, minlength=size) > 1
+
+    def moves() -> Iterator[tuple[Ids, Ids]]:
+        for own in stretches(len(stays)):
+            yield entities.before[own][stays[own]], entities.entity[own][stays[own]]
+
+    splits, merges = _with_several(size, moves, workers), np.zeros(size, bool)
+    has_joined = _with_several(size, lambda: ((after, before) for before, after in moves()), workers)
+    for before, after in moves():
+        merges[before[has_joined[after]]] = True
+    is_merged = _with_several(
+        size,
+        lambda: ((past.entity[own], np.arange(own.start, own.stop)) for own in stretches(len(past.entity))),
+        workers,
+    )
     found: dict[str, list[tuple[float, str]]] = {"merge": [], "split": []}
 
     spans = (spans_by_source(records, len(sources)) for records in (past.record, entities.records))
@@ -58,9 +72,11 @@ def churn(guards: Guards, sources: Sequence[str], past: History, entities: Entit
     yield from (max(reasons)[1] for reasons in found.values() if reasons)
 
 
-def _with_several(size: int, nodes: Ids, partners: Ids) -> Mask:
-    """By node, whether it comes with more than one partner."""
-    one, several = np.zeros(size, partners.dtype), np.zeros(size, bool)
-    one[nodes] = partners
-    several[nodes[one[nodes] != partners]] = True
+def _with_several(size: int, pairs: Callable[[], Iterator[tuple[Ids, Ids]]], workers: Workers) -> Mask:
+    """By node, whether it comes with more than one partner. `pairs` gives nodes and partners in slices."""
+    one, several = workers.zeros(size, np.int64), np.zeros(size, bool)
+    for nodes, partners in pairs():
+        one[nodes] = partners
+    for nodes, partners in pairs():
+        several[nodes[one[nodes] != partners]] = True
     return several

@@ -7,7 +7,7 @@ Ledgers store them, so the functions never change.
 import json
 import secrets
 import shutil
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +23,10 @@ from federate.arrays import NO_IDS, Mask, mix, positions_in
 from federate.cleaning.hashing import LOW_BYTES, hashes_of, runs_of_bytes
 from federate.disk import replacing, sync
 from federate.errors import DamagedError
+from federate.ledger.columns import numbers_of, open_columns
 from federate.ledger.ledger import HISTORY
+from federate.partitions.spilling import concatenated_numbers, filled
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 
 Column = NDArray[np.uint32]  # a row for each of up to two values, a column for each record; 0 for no value
@@ -79,13 +82,32 @@ class Traits:
         """Both sets of records, which share none, in order."""
         if not len(other.keys):
             return self
-        keys, columns = np.concatenate([self.keys, other.keys]), {}
-        order = np.argsort(keys, kind="stable")
-        for iri in self.columns | other.columns:
-            parts = [one.columns.get(iri, np.zeros((1, len(one.keys)), np.uint32)) for one in (self, other)]
-            rows = max(map(len, parts))
-            columns[iri] = np.hstack([np.broadcast_to(p, (rows, p.shape[1])) for p in parts]).take(order, 1)
-        return replace(self, keys=keys[order], columns=columns)
+        both = self.joined([self, other])
+        return both.take(np.argsort(both.keys, kind="stable"))
+
+    def divided(self, count: int) -> list["Traits"]:
+        """By ranges of keys that are the same for all traits. Nothing is copied."""
+        bounds = self.keys.searchsorted(np.array([(at << 64) // count - 2**63 for at in range(count)]))
+        return [
+            replace(
+                self, keys=self.keys[own], columns={iri: one[:, own] for iri, one in self.columns.items()}
+            )
+            for own in map(slice, bounds, [*bounds[1:], None])
+        ]
+
+    @classmethod
+    def joined(cls, parts: Sequence["Traits"], workers: Workers = UNBOUNDED) -> "Traits":
+        """Their records end to end."""
+        if len(parts) == 1:
+            return parts[0]
+        keys, columns = concatenated_numbers([part.keys for part in parts], np.int64, workers), {}
+        ends = np.cumsum([len(part.keys) for part in parts])
+        for iri in dict.fromkeys(iri for part in parts for iri in part.columns):
+            rows = max(len(part.columns.get(iri, ())) for part in parts)
+            columns[iri] = column = no_values(rows, len(keys), workers)
+            for part, end in zip(parts, ends, strict=True):
+                column[:, end - len(part.keys) : end] = part.columns.get(iri, 0)
+        return replace(parts[0], keys=keys, columns=columns)
 
     def row(self, at: int) -> dict[str, list[int]]:
         return {iri: column[:, at].tolist() for iri, column in self.columns.items() if column[0, at]}
@@ -113,6 +135,10 @@ class Traits:
                     (changed[..., at] << 32 - _END != 0) & (changed[..., at] >> 32 - _END != 0)
                 ).all((0, 1))
         return found
+
+
+def no_values(rows: int, count: int, workers: Workers) -> Column:
+    return workers.zeros(rows * count, np.uint32).reshape(rows, count)
 
 
 def traits_of(texts: pa.Array, is_name: bool, salt: int) -> NDArray[np.uint32]:
@@ -145,18 +171,21 @@ def traits_file(ledger: Path, build: str, source: str) -> Path:
     return ledger / HISTORY / build / f"traits-{quote(source, safe='')}.parquet"
 
 
-def read_traits(file: Path) -> Traits:
+def read_traits(file: Path, workers: Workers = UNBOUNDED) -> Traits:
     """A source that had no identifying values has no file."""
     if not file.exists():
         return Traits()
     try:
-        table = parquet.ParquetFile(file, page_checksum_verification=True).read()
-        salt, spelling, rows = json.loads(table.schema.metadata[b"traits"])
-        columns = {
-            iri: np.stack([np.asarray(table[f"{row} {iri}"]) for row in range(count)]).view(np.uint32)
-            for iri, count in rows.items()
-        }
-        return Traits(salt, spelling, np.asarray(table["key"]), columns)
+        with open_columns(file) as opened:
+            salt, spelling, rows = json.loads(opened.schema_arrow.metadata[b"traits"])
+            count, columns = opened.metadata.num_rows, {}
+            for iri, height in rows.items():
+                pieces = (own for row in range(height) for own in numbers_of(opened, f"{row} {iri}"))
+                values = filled(pieces, height * count, np.int32, workers)
+                columns[iri] = workers.keep(values.view(np.uint32).reshape(height, count))
+            return Traits(
+                salt, spelling, filled(numbers_of(opened, "key"), count, np.int64, workers), columns
+            )
     except (OSError, KeyError, TypeError, ValueError):
         raise DamagedError(
             f"ledger/{HISTORY}/{file.parent.name}/{file.name} is damaged",

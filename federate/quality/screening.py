@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.arrays import distinct
 from federate.config.federation import Config
-from federate.errors import ViolationError
+from federate.errors import LimitError, ViolationError
 from federate.lift.lifted import Lifted, Screened
 from federate.lift.lifting import Lifter
 from federate.lift.origins import describing, origins_in
@@ -100,7 +101,11 @@ class Screen:
         for stretch in stretches(len(ids)):
             own[ids[stretch]] = np.arange(stretch.start, stretch.stop)
         fragments = [workers.keep(fragment.renumbered(ids.take, workers)) for fragment in lifted.fragments]
-        verdict = self.judge(name, fragments, dictionary, workers=workers)
+        try:
+            verdict = self.judge(name, fragments, dictionary, workers=workers)
+        except duckdb.OutOfMemoryException:
+            problem = f"Checking source '{name}' against its shapes needs more memory than it may take."
+            raise LimitError(f"{problem} Raise --memory.", 413) from None
         failed = np.asarray(verdict.reasons["node"])
         records = distinct(failed)
         if len(failed) and lifter.source.on_violation == "stop":

@@ -9,19 +9,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import positions_in
+from federate.arrays import is_among, positions_in
 from federate.erasing.marks import Marks
 from federate.erasing.scrubbing import scrubbed_history
 from federate.ledger import decisions, history, pushes, reissues
 from federate.ledger.ledger import Ledger, Transaction, base_of, head_of
 from federate.lift.corpus import Corpus
 from federate.lift.pushed import Push
+from federate.partitions.spilling import slices
+from federate.partitions.workers import Workers
 from federate.rdf.terms import SAME_AS
 from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes
 from federate.resolve.claims import References, listed_claims, stated_claims
 from federate.resolve.history import History
 from federate.resolve.links import DECISION, REISSUED, Links, Pairs
 from federate.resolve.policy import Policy
+from federate.steward.layering import layered
 from federate.steward.reissued import kept_apart, with_former_holders
 from federate.steward.rulings import pinned_iris, pinned_rows
 
@@ -92,12 +95,12 @@ class Inheritance:
         ]
         self._references = [References.of(policy, pa.array(names, pa.string())) for names in ends]
 
-    def iris(self) -> tuple[list[pa.Array], pa.Array]:
+    def iris(self, workers: Workers) -> tuple[list[pa.Array], pa.Array]:
         """Those that need ids whether or not a source has them, with the last build's apart."""
         others = pa.array([SAME_AS, *pinned_iris(self._pins)])
         further = [*(ends.iris for ends in self._references), others, self._notes.iris]
         last = (
-            history.read_files(self._ledger.folder, self.build, self.policy.sources, self._renames)
+            history.read_files(self._ledger.folder, self.build, self.policy.sources, self._renames, workers)
             if self.build
             else history.EMPTY
         )
@@ -106,7 +109,7 @@ class Inheritance:
         self._last = last._replace(iris=history.EMPTY.iris)
         return further, last.iris
 
-    def numbered(self, corpus: Corpus, numbers: Sequence[Nodes]) -> Given:
+    def numbered(self, corpus: Corpus, numbers: Sequence[Nodes], workers: Workers) -> Given:
         """`numbers` are the ids of `iris`."""
         policy, count = self.policy, len(self._references)
         if (renames := self._renamed_sources(corpus, numbers[-1])) or self._base != policy.base:
@@ -114,9 +117,7 @@ class Inheritance:
         a, b, decided_a, decided_b, pinned, apart, asked = (
             ends.ids(ids) for ends, ids in zip(self._references, numbers, strict=False)
         )
-        past = History.layered(
-            [self._last.history.renumbered(numbers[-1]), self._notes.history.renumbered(numbers[-2])]
-        )
+        past = layered([(self._last.history, numbers[-1]), (self._notes.history, numbers[-2])], workers)
         del self._last
 
         def is_known(ends: Ids) -> np.ndarray:
@@ -164,7 +165,7 @@ class Inheritance:
             if name not in self._last.sources
         }
         shares = [
-            (np.isin(ids[nodes], subjects).mean(), old, name)
+            (sum(is_among(ids[own], subjects).sum() for own in slices(nodes)) / len(nodes), old, name)
             for old, nodes in self._last.gone.items()
             for name, subjects in new.items()
             if len(nodes)
