@@ -147,5 +147,5 @@ def runs_of(ascending: NDArray[Element], wanted: NDArray[Element]) -> tuple[Ids,
     return start, np.searchsorted(ascending, wanted, side="right") - start
 
 
-def is_among(wanted: Ids, ascending: Ids) -> Mask:
+def is_among(wanted: np.ndarray, ascending: np.ndarray) -> Mask:
     return positions_in(ascending, wanted) >= 0

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from federate.building.order import Job
 from federate.lift.numbering import Numbering, in_order
-from federate.partitions.spilling import filtered, places_among, slices, taken
+from federate.partitions.spilling import filtered
+from federate.partitions.stepping import places_among, slices, taken
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import UNKNOWN, Dictionary
 from federate.records import Nodes

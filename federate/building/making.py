@@ -22,9 +22,10 @@ from federate.linksets import read_linksets
 from federate.match.index import model_file
 from federate.partitions.workers import working
 from federate.resolve.changes import events
+from federate.resolve.in_parts import resolve_in_parts
 from federate.resolve.links import Links
 from federate.resolve.policy import Policy
-from federate.resolve.resolving import Evidence, resolve
+from federate.resolve.resolving import Evidence
 from federate.snapshot.account import account_for
 from federate.snapshot.builds import MANIFEST, disk_errors, sizes_in
 from federate.snapshot.golden_rules import check_golden, golden_rules
@@ -62,7 +63,7 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
 
     sourced = lift_sources(job, lifters, inherited)
     corpus, named = sourced.corpus, dict(zip(policy.sources, sourced.lifted, strict=True))
-    given = job.workers.keep(inherited.numbered(corpus, sourced.inherited_ids))
+    given = job.workers.keep(inherited.numbered(corpus, sourced.inherited_ids, job.workers))
     guard = Guard(job, sourced, given.past)
     guard.check_sources(lifters, renames)
     watched = keys.watch(sourced, lifters, inherited)
@@ -76,11 +77,11 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
 
     linked = link(job, sourced, given)
     job.progress("Resolving entities")
-    matched = Links.of(policy.origins, [found.pairs for found in linked.matches])
+    matched = Links.of(policy.origins, [found.pairs for found in linked.matches], job.workers)
     evidence = Evidence(
         corpus.dictionary, corpus.records, corpus.is_referred, given.same, given.different, matched
     )
-    resolution = resolve(policy, evidence, given.past, inherited.version + 1)
+    resolution = resolve_in_parts(policy, evidence, given.past, inherited.version + 1, job.workers)
     del evidence, matched
     resolution = job.workers.keep(resolution)
     guard.check_entities(resolution.entities)

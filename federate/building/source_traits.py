@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from federate.ledger.traits import Column, Traits, no_values, traits_of
 from federate.lift.placeholders import is_name
 from federate.lift.statements import Fragment
-from federate.partitions.spilling import filled, slices, stable_order, stretches, taken
+from federate.partitions.stepping import filled, slices, stable_order, stretches, taken
 from federate.partitions.workers import Workers
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
 from federate.records import Ids, Nodes
@@ -54,7 +54,7 @@ def _values(fragment: Fragment, texts: pa.Array, salt: int, workers: Workers) ->
         if fragment.type != RESOURCE:
             return traits_of(objects, is_name(fragment), salt)
         iris = texts.take(objects)
-        return traits_of(iris, False, salt) * ~np.asarray(pc.starts_with(iris, BLANK_PREFIX))
+        return np.asarray(traits_of(iris, False, salt) * ~np.asarray(pc.starts_with(iris, BLANK_PREFIX)))
 
     return filled(map(of, slices(fragment.objects)), len(fragment), np.uint32, workers)
 

@@ -17,7 +17,7 @@ from federate.lift.corpus import Corpus
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.lifting import Lifter
 from federate.lift.numbering import Numbering, in_order
-from federate.partitions.spilling import taken
+from federate.partitions.stepping import taken
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.records import Nodes, record_ids

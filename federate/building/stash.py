@@ -18,7 +18,7 @@ from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.provenance import Provenance
 from federate.lift.statements import Fragment
 from federate.partitions.parcels import mapped
-from federate.partitions.spilling import slices
+from federate.partitions.stepping import slices
 from federate.rdf.columns import as_bytes, large
 
 _CLASSES = {kind.__name__: kind for kind in (Lifted, Keyed, Live, Screened, Provenance, Fragment)}

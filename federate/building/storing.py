@@ -37,7 +37,7 @@ def store(
 
     def write_tables() -> None:
         tables = {
-            **writing.resolved_columns(resolution),
+            **writing.resolved_columns(resolution, workers),
             **writing.keyed_columns(sourced.keyed, corpus.dictionary),
             **writing.live_columns(sourced.live, corpus),
             **writing.screened_columns(sourced.screened, sourced.keyed, corpus.dictionary),
@@ -49,21 +49,19 @@ def store(
             "pins": given.pins,
             "plausible": writing.plausible_columns(origins, matches),
         }
-        Tables.write(folder, entities.dictionary, tables)
+        Tables.write(folder, entities.dictionary, tables, workers)
 
     def write_beside() -> None:
         workers.run(write_tables)
         if not is_dry_run:
             workers.run(
                 lambda: history.write_files(
-                    ledger, folder.name, entities.history, entities.dictionary, sources
+                    ledger, folder.name, entities.history(workers), entities.dictionary, sources, workers
                 )
             )
 
     def write_view() -> dict[str, Statistics]:
-        return writing.write_database(
-            folder, view, entities.dictionary, _problems(sources, sourced), workers.database()
-        )
+        return writing.write_database(folder, view, entities.dictionary, _problems(sources, sourced), workers)
 
     view = merge(
         [[] if at in sourced.live else own for at, own in enumerate(corpus.sources)], entities, workers

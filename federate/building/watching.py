@@ -25,7 +25,7 @@ from federate.ledger.traits import (
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import is_name
 from federate.lift.statements import Fragment
-from federate.partitions.spilling import concatenated_numbers, slices
+from federate.partitions.stepping import concatenated_numbers, slices
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids, Nodes
 from federate.snapshot.builds import disk_errors
@@ -57,9 +57,8 @@ class _Found(NamedTuple):
 
 def ranges_for(traits: Sequence[Traits], workers: Workers) -> int:
     """Into how many ranges of keys to divide them, to work on one at a time."""
-    return workers.parts(
-        _COMPARING * sum(array.nbytes for one in traits for array in (one.keys, *one.columns.values()))
-    )
+    size = sum(one.keys.nbytes + sum(column.nbytes for column in one.columns.values()) for one in traits)
+    return workers.parts(_COMPARING * size)
 
 
 class Watch:

@@ -7,7 +7,7 @@ import sys
 from federate.cli.commands import app
 from federate.cli.messages import complain
 from federate.collector import relax_collector
-from federate.errors import FederateError, LimitError
+from federate.errors import FederateError
 from federate.imports import skip_pandas
 
 
@@ -27,8 +27,8 @@ def main() -> None:
     try:
         app(prog_name="federate")
     except (Exception, KeyboardInterrupt) as error:
-        # DuckDB and Arrow pass an interrupt on as an error of their own. A memory limit also interrupts.
-        if interrupts and not isinstance(error, LimitError):
+        # DuckDB and Arrow pass an interrupt on as an error of their own.
+        if interrupts:
             sys.exit(128 + signal.SIGINT)
         if isinstance(error, FederateError):
             complain(str(error))

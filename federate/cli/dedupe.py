@@ -94,7 +94,12 @@ def dedupe(
 
     use_one_heap()
     interrupt_at_limit(lambda error: complain(str(error)))
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the work folder is deleted
+    for number in signal.valid_signals():  # so that the work folder is deleted, unless under nohup
+        if (
+            getattr(number, "name", "") in ("SIGTERM", "SIGHUP")
+            and signal.getsignal(number) != signal.SIG_IGN
+        ):
+            signal.signal(number, signal.getsignal(signal.SIGINT))
     folder = context.obj.absolute()  # as Spark's executors start elsewhere
     with errors_in(flagged):
         options = Options.of({name: context.params[name] for name in Options.model_fields})

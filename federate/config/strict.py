@@ -11,7 +11,9 @@ from federate.sizes import parse_size
 
 Strings = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 Size = Annotated[
-    int, BeforeValidator(lambda size: parse_size(size) if isinstance(size, str) else size), Field(gt=0)
+    int,
+    BeforeValidator(lambda size: parse_size(size) if isinstance(size, str) else size),
+    Field(gt=0, le=2**50),
 ]
 
 

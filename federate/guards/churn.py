@@ -10,7 +10,7 @@ import numpy as np
 
 from federate.arrays import Mask
 from federate.config.guards import Guards
-from federate.partitions.spilling import stretches
+from federate.partitions.stepping import stretches
 from federate.partitions.workers import Workers
 from federate.records import SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History

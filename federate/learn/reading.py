@@ -1,8 +1,10 @@
 """A field's values in their normal form, which depends on only the Field and the cell."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,13 +19,24 @@ from federate.learn.forms.placeholders import is_placeholder
 from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled, years_of_dates
 from federate.learn.forms.titles import read_titles
 from federate.learn.forms.words import read_identifiers, read_words
+from federate.match.encoding import Encoded, codes_of, encode, recoded
+from federate.partitions.spilling import gathered
+from federate.partitions.stepping import filled, slices
+from federate.partitions.workers import UNBOUNDED, Workers
+from federate.records import Nodes
 
 # Two-digit years below these are in this century.
 _BIRTH_PIVOT, _PIVOT = 30, 50
 _DATES: tuple[Kind, ...] = ("birth_date", "date")
 _PROBE = 2048
-# Reading makes several copies of the texts, which this keeps small.
-_BATCH = 1 << 16
+_COPIES = 5  # that reading makes of the cells
+
+
+class _Piece(NamedTuple):
+    """Of some rows."""
+
+    forms: list[pa.Array]
+    indices: pa.Array | None  # each row's position among the forms, unless there is one for each row
 
 
 def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
@@ -83,28 +96,32 @@ def _encoded(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
     return encoded.dictionary, encoded.indices
 
 
-def read_field(field: Field, tables: Sequence[Table]) -> pa.DictionaryArray:
+def read_field(field: Field, tables: Sequence[Table], workers: Workers = UNBOUNDED) -> pa.DictionaryArray:
     """One value for every row of all the tables end to end, and null where it is missing."""
-    forms, sizes, positions = [pa.array([], pa.large_string())], [], []
-    for table in tables:
-        texts, indices = _encoded(cells_of(table.rows, field.columns.get(table.name, []), field.kind))
-        batches = [texts[at : at + _BATCH] for at in range(0, len(texts), _BATCH)]
-        forms += on_all_cores(partial(read_texts, field=field, table=table.name), batches)
-        sizes.append(len(texts))
-        positions.append(indices)
 
-    encoded = pa.concat_arrays(forms).dictionary_encode()
-    values, codes = encoded.dictionary, encoded.indices
-    folded = values if field.spelling.ignore_case else pc.utf8_lower(values)
-    missing = is_placeholder(folded, field.kind)
-    if missing.true_count:
-        kept = pc.invert(missing)
-        renumbered = pc.subtract(pc.cumulative_sum(kept.cast(pa.int32())), pa.scalar(1, pa.int32()))
-        values, codes = values.filter(kept), pc.if_else(kept, renumbered, None).take(codes)
+    def pieces() -> Iterator[_Piece]:
+        for table in tables:
+            columns = field.columns.get(table.name, [])
+            size = sum(table.rows[name].nbytes for name in columns if name in table.rows.column_names)
+            step = table.rows.num_rows // workers.parts(_COPIES * size) + 1
+            for at in range(0, table.rows.num_rows, step):
+                texts, indices = _encoded(cells_of(table.rows[at : at + step], columns, field.kind))
+                read = partial(read_texts, field=field, table=table.name)
+                yield _Piece(on_all_cores(read, list(slices(texts))), indices)
 
-    rows, start = [pa.array([], pa.int32())], 0
-    for size, indices in zip(sizes, positions, strict=True):
-        own = codes[start : start + size]
-        rows.append(own if indices is None else own.take(indices))
-        start += size
-    return pa.DictionaryArray.from_arrays(pa.concat_arrays(rows), values, safe=False)
+    def is_value(texts: pa.Array) -> np.ndarray:
+        folded = texts if field.spelling.ignore_case else pc.utf8_lower(texts)
+        return ~np.asarray(is_placeholder(folded, field.kind))
+
+    def by_row() -> Iterator[Nodes]:
+        start = 0
+        for forms, indices in found:
+            own = codes[start : (start := start + sum(map(len, forms)))]
+            yield own if indices is None else recoded(codes_of(indices), own)
+
+    found = gathered(pieces(), lambda piece: sum(form.nbytes for form in piece.forms), workers)
+    encoded = encode((form for piece in found for form in piece.forms), workers)
+    is_kept = filled(map(is_value, slices(encoded.texts)), len(encoded.texts), np.bool_, workers)
+    values, codes = encoded.only(is_kept, workers)
+    count = sum(table.rows.num_rows for table in tables)
+    return Encoded(values, filled(by_row(), count, np.int32, workers)).as_array(workers)

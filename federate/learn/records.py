@@ -32,11 +32,13 @@ def read_records(
     workers: Workers,
 ) -> "Records":
     sizes = [(list(sources).index(table.name), table.rows.num_rows) for table in tables]
-    return workers.run(Records, workers.map(partial(_column, tables), fields), sizes, len(sources), pairing)
+    return workers.run(
+        Records, workers.map(partial(_column, tables, workers), fields), sizes, len(sources), pairing
+    )
 
 
-def _column(tables: Sequence[Table], field: Field) -> Column:
-    return Column(values := read_field(field, tables), row_hashes(values))
+def _column(tables: Sequence[Table], workers: Workers, field: Field) -> Column:
+    return Column(values := read_field(field, tables, workers), row_hashes(values))
 
 
 class Records:

@@ -13,13 +13,18 @@ from pyarrow import parquet
 
 from federate.disk import replacing, sync
 from federate.errors import DamagedError, NewerFormatError
+from federate.ledger.columns import numbers_of, open_columns, pieces_of
 from federate.ledger.ledger import HISTORY, Transaction
+from federate.partitions.spilling import end_to_end
+from federate.partitions.stepping import filled, flagged, slices, stretches, taken, where
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 
 _NAMES, _MEMBERS = "names.parquet", "members.parquet"
 _ROW_GROUP = 1 << 19
+_IRI_BYTES = 100  # an ample guess, since the file has them without their shared beginnings
 FORMAT = 1
 
 
@@ -36,33 +41,43 @@ EMPTY = Layer(pa.array([], pa.large_string()), History.layered([]))
 
 
 def write_files(
-    ledger: Path, build: str, history: History, dictionary: Dictionary, sources: Sequence[str]
+    ledger: Path,
+    build: str,
+    history: History,
+    dictionary: Dictionary,
+    sources: Sequence[str],
+    workers: Workers,
 ) -> None:
     """The history's nodes are sorted."""
     is_used = np.zeros(len(dictionary), bool)
     is_used[history.node] = is_used[history.leads] = True
-    is_used[history.namer[history.namer != NONE] & NODE_MASK] = True
-    kept, used = history.renumbered(np.cumsum(is_used) - 1), np.flatnonzero(is_used)
+    for rows in stretches(len(history.namer)):
+        is_used[history.namer[rows][history.namer[rows] != NONE] & NODE_MASK] = True
+    used = where(len(is_used), is_used.__getitem__, workers)
+    places = workers.zeros(len(is_used), np.int32)
+    for rows in stretches(len(used)):
+        places[used[rows]] = np.arange(rows.start, rows.stop)
 
     def names(start: int) -> pa.Table:
         nodes = used[start : start + _ROW_GROUP]
-        own, columns = (
-            slice(*kept.node.searchsorted([start, start + len(nodes)])),
-            {"iri": dictionary.take(nodes)},
-        )
+        own = slice(*history.node.searchsorted([nodes[0], nodes[-1] + 1])) if len(nodes) else slice(0)
+        kept, columns = history.take(slice(0), own).renumbered(places), {"iri": dictionary.take(nodes)}
         for column in ("leads", "born", "namer"):
             columns[column] = np.full(len(nodes), NONE)
-            columns[column][kept.node[own] - start] = getattr(kept, column)[own]
+            columns[column][kept.node - start] = getattr(kept, column)
         return pa.table(columns)
 
-    members = pa.table(
-        {"record": kept.record, "entity": kept.entity},
-        metadata={"format": str(FORMAT), "sources": json.dumps(sources)},
-    )
+    def members(start: int) -> pa.Table:
+        kept = history.take(slice(start, start + _ROW_GROUP), slice(0)).renumbered(places)
+        return pa.table(
+            {"record": kept.record, "entity": kept.entity},
+            metadata={"format": str(FORMAT), "sources": json.dumps(sources)},
+        )
+
     folder = ledger / HISTORY / build
     folder.mkdir(parents=True, exist_ok=True)
     _write_parts(folder / _NAMES, map(names, range(0, len(used) or 1, _ROW_GROUP)))
-    _write_parts(folder / _MEMBERS, iter([members]))
+    _write_parts(folder / _MEMBERS, map(members, range(0, len(history.record) or 1, _ROW_GROUP)))
     for path in (*folder.iterdir(), folder, folder.parent, ledger):
         sync(path)
 
@@ -86,41 +101,50 @@ def prune_files(ledger: Path, kept: Iterable[str | None]) -> None:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def read_files(ledger: Path, build: str, sources: Sequence[str], renames: Mapping[str, str]) -> Layer:
+def read_files(
+    ledger: Path, build: str, sources: Sequence[str], renames: Mapping[str, str], workers: Workers = UNBOUNDED
+) -> Layer:
     try:
-        format = int(parquet.read_schema(ledger / HISTORY / build / _MEMBERS).metadata[b"format"])
-        if format > FORMAT:
+        names, members = (ledger / HISTORY / build / name for name in (_NAMES, _MEMBERS))
+        about = parquet.read_schema(members).metadata
+        if (format := int(about[b"format"])) > FORMAT:
             raise NewerFormatError(f"ledger/{HISTORY}/{build}", format)
-        names, members = (
-            parquet.ParquetFile(ledger / HISTORY / build / name, page_checksum_verification=True).read()
-            for name in (_NAMES, _MEMBERS)
-        )
-        then = [renames.get(name, name) for name in json.loads(members.schema.metadata[b"sources"])]
-        iris, record, entity = (
-            names["iri"].combine_chunks(),
-            np.asarray(members["record"]),
-            np.asarray(members["entity"]),
-        )
-        leads, born, namer = (np.asarray(names[column]) for column in ("leads", "born", "namer"))
+        then = [renames.get(name, name) for name in json.loads(about[b"sources"])]
+        with open_columns(names) as named, open_columns(members) as placed:
+            return _read(named, placed, then, sources, workers)
     except (OSError, KeyError, TypeError, ValueError):
         raise DamagedError(
             f"ledger/{HISTORY}/{build} is missing or damaged, so entities could lose their IRIs"
         ) from None
+
+
+def _read(
+    names: parquet.ParquetFile,
+    members: parquet.ParquetFile,
+    then: Sequence[str],
+    sources: Sequence[str],
+    workers: Workers,
+) -> Layer:
     positions = _positions(then, sources)
+
+    def whole(file: parquet.ParquetFile, column: str) -> Ids:
+        return workers.keep(filled(numbers_of(file, column), file.metadata.num_rows, np.int64, workers))
 
     def moved(records: Ids) -> Ids:
         at = np.minimum(records >> SOURCE_SHIFT, len(positions) - 1)
         return np.where(records == NONE, NONE, positions[at] << SOURCE_SHIFT | records & NODE_MASK)
 
-    node = np.flatnonzero(leads != NONE)
-    gone = {
-        name: record[record >> SOURCE_SHIFT == at] & NODE_MASK
-        for at, name in enumerate(then)
-        if name not in sources
-    }
-    return Layer(
-        iris, History(moved(record), entity, node, leads[node], born[node], moved(namer[node])), then, gone
-    )
+    record, entity, leads = whole(members, "record"), whole(members, "entity"), whole(names, "leads")
+    node, born, namer = flagged(leads != NONE, workers), whole(names, "born"), whole(names, "namer")
+    if len(node) < len(leads):
+        leads, born, namer = (workers.keep(taken(one, node, workers)) for one in (leads, born, namer))
+    gone = {}
+    for at in (at for at, name in enumerate(then) if name not in sources):
+        nodes = (own[own >> SOURCE_SHIFT == at] & NODE_MASK for own in slices(record))
+        gone[then[at]] = filled(nodes, len(record), np.int64, workers)
+    record, namer = (filled(map(moved, slices(one)), len(one), np.int64, workers) for one in (record, namer))
+    iris = end_to_end(pieces_of(names, "iri"), _IRI_BYTES * names.metadata.num_rows, workers)
+    return Layer(iris, History(record, entity, node, leads, born, namer), then, gone)
 
 
 def note(

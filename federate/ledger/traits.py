@@ -25,7 +25,7 @@ from federate.disk import replacing, sync
 from federate.errors import DamagedError
 from federate.ledger.columns import numbers_of, open_columns
 from federate.ledger.ledger import HISTORY
-from federate.partitions.spilling import concatenated_numbers, filled
+from federate.partitions.stepping import concatenated_numbers, filled
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from federate.lift.statements import Fragment
-from federate.partitions.spilling import filled, flagged, slices
+from federate.partitions.stepping import filled, flagged, slices
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS

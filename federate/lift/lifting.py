@@ -125,8 +125,8 @@ class Lifter:
         return any(rule.numbers_rows for rule in self.rules)
 
     def hasher(self, workers: Workers = UNBOUNDED) -> Hasher:
-        salted = (self._keyed_hash.salt, self._keyed_hash.check) if self.uses_key else ("", None)
-        return Hasher(self._database.cursor(), *salted, workers)
+        salt, check = (self._keyed_hash.salt, self._keyed_hash.check) if self.uses_key else ("", None)
+        return Hasher(self._database.cursor(), salt, check, workers)
 
     def lift(
         self, last_columns: Collection[str] = (), matched: Matched | None = None, pushes: Sequence[Push] = ()

@@ -6,14 +6,8 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from federate.partitions.spilling import (
-    concatenated_texts,
-    end_to_end,
-    filled,
-    places_among,
-    slices,
-    taken,
-)
+from federate.partitions.spilling import concatenated_texts, end_to_end
+from federate.partitions.stepping import filled, places_among, slices, taken
 from federate.partitions.workers import Workers
 from federate.rdf.columns import large
 from federate.rdf.dictionary import Dictionary

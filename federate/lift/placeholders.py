@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from federate.arrays import Mask, pack
 from federate.lift.rows import picked
 from federate.lift.statements import Fragment, about, distinct
-from federate.partitions.spilling import concatenated_texts, filled, slices, stretches
+from federate.partitions.spilling import concatenated_texts
+from federate.partitions.stepping import filled, slices, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from federate.lift.statements import Fragment, about
-from federate.partitions.spilling import flagged, taken
+from federate.partitions.stepping import flagged, taken
 from federate.partitions.workers import Workers
 from federate.records import Ids, Nodes
 

@@ -12,13 +12,8 @@ from federate.arrays import Mask, is_among, run_starts
 from federate.config.sources import Source
 from federate.database import Database
 from federate.lift.rows import Rows, load_rows, picked
-from federate.partitions.spilling import (
-    filled,
-    gathered,
-    slices,
-    stable_order,
-    stretches,
-)
+from federate.partitions.spilling import gathered
+from federate.partitions.stepping import filled, slices, stable_order, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.sources.parts import Table

@@ -13,7 +13,7 @@ from federate.lift.mappings import Rule
 from federate.lift.probes import Probe
 from federate.lift.rows import Rows
 from federate.lift.templates import Solutions
-from federate.partitions.spilling import concatenated_numbers
+from federate.partitions.stepping import concatenated_numbers
 from federate.partitions.workers import Workers
 from federate.sparql import algebra as a
 

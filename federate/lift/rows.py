@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from federate.arrays import distinct, pack, positions_in
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
-from federate.partitions.spilling import concatenated_numbers, gathered, stretches
+from federate.partitions.spilling import gathered
+from federate.partitions.stepping import concatenated_numbers, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 from federate.sources import variable_name

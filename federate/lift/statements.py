@@ -7,16 +7,15 @@ import numpy as np
 import pyarrow as pa
 
 from federate.arrays import Mask, pack, run_starts
-from federate.partitions.spilling import (
+from federate.partitions.spilling import concatenated_texts, taken_texts
+from federate.partitions.stepping import (
     concatenated_numbers,
-    concatenated_texts,
     filled,
     flagged,
     slices,
     stable_order,
     stretches,
     taken,
-    taken_texts,
 )
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import BATCH_ROWS, Batch, Column

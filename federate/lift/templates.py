@@ -10,15 +10,8 @@ import pyarrow.compute as pc
 from federate.arrays import pack
 from federate.lift.numbering import UNBOUND, as_they_come
 from federate.lift.statements import Fragment
-from federate.partitions.spilling import (
-    end_to_end,
-    filled,
-    flagged,
-    slices,
-    stretches,
-    taken,
-    taken_texts,
-)
+from federate.partitions.spilling import end_to_end, taken_texts
+from federate.partitions.stepping import filled, flagged, slices, stretches, taken
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, Term

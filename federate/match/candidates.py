@@ -55,7 +55,7 @@ def confirmed(conditions: list[Condition], listed: Ids, stored: Values, given: V
         # As two sources, so that the search pairs only a listed record with a given one.
         records = np.searchsorted(listed, records_in(ours)), np.searchsorted(givers, records_in(theirs))
         texts = pa.concat_arrays([one_array(ours["text"]), one_array(theirs["text"])])
-        columns.append(Column.of(condition, np.concatenate([records[0], record_ids(1, records[1])]), texts))
+        columns.append(Column.of(condition, np.concatenate([records[0], record_ids(1, records[1])]), [texts]))
     most_kept = DEFAULT_LIMITS.kept_for(sum(len(column.records) for column in columns))
     try:
         check_combinations(columns, most_kept)

@@ -1,5 +1,6 @@
 """Each condition's usable values, by record."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -9,11 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from federate.arrays import Pairs, order_by, run_starts, runs_of, spans, unpack
-from federate.cleaning.columns import one_array
 from federate.config.linkmaps import Condition, LinkMap
 from federate.match.cleaners import usable_values
 from federate.match.comparisons import comparison_of
 from federate.match.comparisons.base import Comparison
+from federate.match.encoding import encode
+from federate.partitions.stepping import taken
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 
@@ -36,20 +38,22 @@ class Column:
     unreadable: tuple[int, str] | None = None
 
     @classmethod
-    def of(cls, condition: Condition, records: Ids, texts: pa.Array | pa.ChunkedArray) -> "Column":
-        """From cleaned texts, leaving out nulls and what the comparison cannot read."""
-        encoded = _encoded(texts)
-        comparison = comparison_of(condition, encoded.dictionary)
-        values, unreadable = encoded.indices, None
-        if values.null_count:
-            records, values = records[np.asarray(values.is_valid())], values.drop_null()
-        values, readable = np.asarray(values), comparison.readable()
-        if not readable.all():
+    def of(
+        cls, condition: Condition, records: Ids, texts: Iterable[pa.Array], workers: Workers = UNBOUNDED
+    ) -> "Column":
+        """From cleaned texts, in chunks, leaving out nulls and what the comparison cannot read."""
+        distinct, values = encode(texts, workers)
+        comparison, unreadable = comparison_of(condition, distinct), None
+        if not (kept := values >= 0).all():
+            records, values = records[kept], values[kept]
+        if not (readable := comparison.readable()).all():
             kept = readable[values]
-            unreadable = (int((~kept).sum()), pc.min(encoded.dictionary.filter(~readable)).as_py())
+            unreadable = (int((~kept).sum()), pc.min(distinct.filter(~readable)).as_py())
             records, values = records[kept], values[kept]
         rows = _distinct_rows(records, values)
-        return cls(condition, comparison, records[rows], values[rows], unreadable)
+        return cls(
+            condition, comparison, taken(records, rows, workers), taken(values, rows, workers), unreadable
+        )
 
     def under(self, condition: Condition) -> "Column":
         """The same values, compared in another way."""
@@ -70,15 +74,6 @@ class Column:
         return pa.table({"record": records[owner], "text": self.comparison.texts.take(values)})
 
 
-def _encoded(texts: pa.Array | pa.ChunkedArray) -> pa.DictionaryArray:
-    if isinstance(texts, pa.Array) or not len(texts):
-        return one_array(texts).dictionary_encode()
-    # The chunks come to share one dictionary, so the texts need no copy in one piece.
-    chunks = texts.cast(pa.large_string()).dictionary_encode().chunks
-    indices = pa.concat_arrays([chunk.indices for chunk in chunks])
-    return pa.DictionaryArray.from_arrays(indices, chunks[-1].dictionary, safe=False)
-
-
 def _distinct_rows(records: Ids, values: NDArray[np.int32]) -> Ids:
     """The first of each set of equal rows, in stable order of record."""
     rows = order_by(*unpack(records))
@@ -97,13 +92,13 @@ def records_in(table: pa.Table) -> Ids:
 
 def columns_of(conditions: list[Condition], values: Values) -> list[Column]:
     return [
-        Column.of(condition, records_in(table), table["text"])
+        Column.of(condition, records_in(table), table["text"].chunks)
         for condition, table in zip(conditions, values, strict=True)
     ]
 
 
 def _read(condition: Condition, raw: pa.Table) -> Column:
-    return Column.of(condition, records_in(raw), usable_values(raw["text"], condition))
+    return Column.of(condition, records_in(raw), [usable_values(raw["text"], condition)])
 
 
 def read_columns(linkmap: LinkMap, raw: list[pa.Table], workers: Workers = UNBOUNDED) -> list[Column]:
@@ -117,11 +112,11 @@ def read_columns(linkmap: LinkMap, raw: list[pa.Table], workers: Workers = UNBOU
         start, stop = (len(raw[at]) * bound // parts[at] for bound in (part, part + 1))
         return usable_values(raw[at]["text"][start:stop], conditions[at])
 
-    def encode(condition: Condition, table: pa.Table, texts: list[pa.Array]) -> Column:
-        return Column.of(condition, records_in(table), pa.chunked_array(texts))
+    def column(condition: Condition, table: pa.Table, texts: list[pa.Array]) -> Column:
+        return Column.of(condition, records_in(table), texts, workers)
 
     cleaned = iter(workers.map(clean, [(at, part) for at, own in enumerate(parts) for part in range(own)]))
-    return workers.map(encode, conditions, raw, [list(islice(cleaned, own)) for own in parts])
+    return workers.map(column, conditions, raw, [list(islice(cleaned, own)) for own in parts])
 
 
 def cleaned_values(linkmap: LinkMap, raw: list[pa.Table]) -> Values:

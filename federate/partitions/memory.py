@@ -3,6 +3,7 @@
 import _thread
 import ctypes
 import os
+import signal
 import sys
 import threading
 import time
@@ -22,6 +23,8 @@ _WATCH_SECONDS = 0.01
 _RELEASING = 0.85
 _M_ARENA_MAX = -8  # from glibc's malloc.h
 _PATIENCE = 2  # seconds for an interrupted run to clear up
+# Not SIGINT, whose handlers would take the limit for the user's wish to stop.
+_LIMIT_SIGNAL = getattr(signal, "SIGUSR1", signal.SIGINT)
 _reports: list[Callable[[LimitError], None]] = []
 
 
@@ -78,6 +81,7 @@ def interrupt_at_limit(report: Callable[[LimitError], None]) -> None:
     If a task will not stop, `report` has the last word, and the process ends as if it were killed.
     """
     _reports[:] = [report]
+    signal.signal(_LIMIT_SIGNAL, signal.default_int_handler)
 
 
 def _passed(limit: int, option: str = "--memory") -> LimitError:
@@ -100,7 +104,8 @@ class Budget:
             raise _passed(self.limit)
 
     @contextmanager
-    def watched(self) -> Iterator[None]:
+    def watched(self, clear_up: Callable[[], None]) -> Iterator[None]:
+        """`clear_up` is called only if the process has to end at once."""
         done, is_ours = threading.Event(), _reports and threading.current_thread() is threading.main_thread()
 
         def watch() -> None:
@@ -110,9 +115,10 @@ class Budget:
                 if now.whole > _RELEASING * self.limit:
                     release_pages()
                 if is_ours and self.is_strict and self._peak > self.limit:
-                    _thread.interrupt_main()
+                    _thread.interrupt_main(_LIMIT_SIGNAL)
                     if not done.wait(_PATIENCE):
                         _reports[0](_passed(self.limit))
+                        clear_up()
                         os._exit(1)
 
         try:

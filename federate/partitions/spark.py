@@ -1,9 +1,11 @@
 """Runs tasks on Spark. It carries only small parcels, whose arrays lie in a folder that all processes see."""
 
+import logging
 import os
+import socket
 import sys
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from math import ceil
 from pathlib import Path
@@ -32,6 +34,7 @@ P = ParamSpec("P")
 # Less work than this is not worth a task of its own.
 LEAST_TASK_BYTES = 32 << 20
 _LOOPBACK = "127.0.0.1"
+_CONNECT_SECONDS = 5
 
 
 class _OnExecutor(Bounded):
@@ -95,17 +98,20 @@ class OnSpark(Bounded):
             os.environ.setdefault("SPARK_LOCAL_IP", _LOOPBACK)
             settings |= {"spark.driver.host": _LOOPBACK, "spark.driver.bindAddress": _LOOPBACK}
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        _check_reachable(self._master)
+        logging.root.addFilter(_is_not_py4j)
         try:
             SparkContext._ensure_initialized()  # so that spark-defaults.conf is read first
+        except (Py4JError, PySparkException, OSError) as error:
+            raise ConfigError(f"Spark did not start: {_cause(error)} It needs Java 17 or later.") from None
+        try:
             conf = SparkConf().setMaster(self._master).setAppName("federate")
             conf.set("spark.ui.showConsoleProgress", "false")
             for key, value in settings.items():
                 conf.setIfMissing(key, value)
             self.started = SparkContext(conf=conf)
         except (Py4JError, PySparkException, OSError) as error:
-            raise ConfigError(
-                f"Spark did not start at {self._master}: {_cause(error)} It needs Java 17 or later."
-            ) from None
+            raise ConfigError(f"Spark did not start at {self._master}: {_cause(error)}") from None
         return self.started
 
 
@@ -117,6 +123,23 @@ def on_spark(master: str, folder: Path, budget: Budget) -> Iterator[OnSpark]:
     finally:
         if workers.started:
             workers.started.stop()
+
+
+def _check_reachable(master: str) -> None:
+    """Spark would try a standalone master for a minute, and then not say what failed."""
+    if not master.startswith("spark://"):
+        return
+    for address in master.removeprefix("spark://").split(","):
+        host, _, port = address.rpartition(":")
+        with suppress(OSError, ValueError, OverflowError):
+            socket.create_connection((host.strip("[]"), int(port)), _CONNECT_SECONDS).close()
+            return
+    raise ConfigError(f"Cannot connect to a Spark master at {master}. Write it as spark://HOST:PORT.")
+
+
+def _is_not_py4j(record: logging.LogRecord) -> bool:
+    """It logs a traceback for Ctrl-C."""
+    return "py4j" not in Path(record.pathname).parts
 
 
 def _performer(folder: str, version: str, is_alone: bool) -> Callable[[Parcel], Any]:

@@ -1,79 +1,22 @@
-"""Ways for a task to put together more text or numbers than it may hold."""
+"""Ways for a task to put together more text than it may hold."""
 
 import secrets
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import DTypeLike
+import pyarrow.compute as pc
 
-from federate.arrays import pack
 from federate.database import Database
 from federate.partitions.parcels import mapped, spill_errors
+from federate.partitions.stepping import filled, slices, stretches
 from federate.partitions.workers import Workers
 from federate.rdf.columns import as_bytes, large
-from federate.records import Ids, Nodes
 
 T = TypeVar("T")
-_SLICE_ROWS = 1 << 18
+_ROW_BYTES = 64  # of a column in the making
 _SPILL_BYTES = 16 << 20  # less is not worth a file
-
-
-def slices(*arrays: pa.Array) -> Iterator[pa.Array]:
-    """Their values in order, in pieces that are cheap to copy."""
-    return (one[at : at + _SLICE_ROWS] for one in arrays for at in range(0, len(one), _SLICE_ROWS))
-
-
-def stretches(count: int) -> Iterator[slice]:
-    """The positions of the `slices` of an array so long."""
-    return (slice(at, min(at + _SLICE_ROWS, count)) for at in range(0, count, _SLICE_ROWS))
-
-
-def filled(pieces: Iterable[np.ndarray], most: int, dtype: DTypeLike, workers: Workers) -> np.ndarray:
-    """One array of all these numbers, which are at `most` so many. If that is much, it lies in a file."""
-    whole, count = workers.zeros(most, dtype), 0
-    for piece in pieces:
-        whole[count : count + len(piece)] = piece
-        count += len(piece)
-    return whole[:count]
-
-
-def concatenated_numbers(arrays: Sequence[np.ndarray], dtype: DTypeLike, workers: Workers) -> np.ndarray:
-    return filled(arrays, sum(map(len, arrays)), dtype, workers)
-
-
-def taken(numbers: np.ndarray, positions: np.ndarray, workers: Workers) -> np.ndarray:
-    """Like `numbers[positions]`."""
-    return filled((numbers[own] for own in slices(positions)), len(positions), numbers.dtype, workers)
-
-
-def flagged(mask: np.ndarray, workers: Workers, dtype: DTypeLike = np.int64) -> np.ndarray:
-    """Like `np.flatnonzero`."""
-    pieces = (np.flatnonzero(mask[own]) + own.start for own in stretches(len(mask)))
-    return filled(pieces, int(np.count_nonzero(mask)), dtype, workers)
-
-
-def places_among(mask: np.ndarray, workers: Workers) -> Nodes:
-    """For each marked position, how many marked ones come before it."""
-    places, last = workers.zeros(len(mask), np.int32), -1
-    for own in stretches(len(mask)):
-        places[own] = np.cumsum(mask[own], dtype=np.int32) + last
-        last = places[own.stop - 1]
-    return places
-
-
-def stable_order(keys: np.ndarray, workers: Workers) -> Iterator[Ids]:
-    """The positions that sort these integers, in pieces. Equal keys stay in order, and in one piece."""
-    # The keys' high bits are sorted in place, with their positions. That leaves a piece little to do.
-    shift = max(0, max(int(keys.max(initial=0)), ~int(keys.min(initial=0))).bit_length() - 31)
-    pieces = (pack(keys[own] >> shift, np.arange(own.start, own.stop)) for own in stretches(len(keys)))
-    rest = filled(pieces, len(keys), np.int64, workers)
-    rest.sort()
-    while len(rest):
-        count = rest.searchsorted(rest[:_SLICE_ROWS][-1] | 0xFFFFFFFF, "right")
-        order, rest = rest[:count] & 0xFFFFFFFF, rest[count:]
-        yield order[np.argsort(keys[order], kind="stable")] if shift else order
 
 
 def gathered(items: Iterable[T], size_of: Callable[[T], int], workers: Workers) -> list[T]:
@@ -126,6 +69,30 @@ def taken_texts(texts: pa.Array, positions: np.ndarray, workers: Workers) -> pa.
     if workers.parts(2 * size) == 1:
         return texts.take(positions)
     return end_to_end(map(texts.take, slices(positions)), size, workers)
+
+
+def one_column(parts: Sequence[Any], type: pa.DataType, workers: Workers) -> pa.Array:
+    """The parts end to end. Each is anything whose slices Arrow takes. Numbers are all null, or none is."""
+    count, arrays = sum(map(len, parts)), [part for part in parts if isinstance(part, pa.Array)]
+    size = count * _ROW_BYTES + sum(array.nbytes for array in arrays)
+    if workers.parts(size) == 1 or not count:
+        whole = [pa.array(part[:]).cast(type) for part in parts]
+        return whole[0] if len(whole) == 1 else pa.chunked_array(whole, type).combine_chunks()
+
+    def pieces() -> Iterator[pa.Array]:
+        return (pa.array(part[rows]).cast(type) for part in parts for rows in stretches(len(part)))
+
+    if sum(array.null_count for array in arrays) == count:
+        blank = pa.py_buffer(workers.zeros(count + 1, np.int64))
+        return pa.Array.from_buffers(type, count, [blank] * type.num_buffers, count)
+    if type == pa.large_string():
+        return end_to_end(pieces(), size, workers)
+    if pa.types.is_dictionary(type):
+        texts = pa.chunked_array([piece.dictionary for piece in pieces()]).unique()
+        codes = (pc.index_in(piece.dictionary, texts).take(piece.indices) for piece in pieces())
+        return pa.DictionaryArray.from_arrays(filled(codes, count, np.int32, workers), texts)
+    dtype = np.asarray(pa.array([], type)).dtype
+    return pa.array(filled(map(np.asarray, pieces()), count, dtype, workers))
 
 
 def confined(database: Database, size: int, workers: Workers) -> Database:

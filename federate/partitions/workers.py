@@ -4,6 +4,7 @@ import secrets
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from math import ceil
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -115,8 +116,8 @@ def working(folder: Path, memory: int | None, spark: str | None) -> Iterator[Wor
     """`folder` is made, and deleted at the end. Spark's executors must see it under the same path."""
     with ExitStack() as stack:
         folder.mkdir(0o700, parents=True)
-        stack.callback(shutil.rmtree, folder, ignore_errors=True)
-        stack.enter_context((budget := Budget(memory)).watched())
+        stack.callback(clear_up := partial(shutil.rmtree, folder, ignore_errors=True))
+        stack.enter_context((budget := Budget(memory)).watched(clear_up))
         if spark is None:
             yield Bounded(folder, budget)
         else:

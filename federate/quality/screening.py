@@ -18,7 +18,7 @@ from federate.lift.lifting import Lifter
 from federate.lift.origins import describing, origins_in
 from federate.lift.provenance import Provenance
 from federate.lift.statements import Fragment, about
-from federate.partitions.spilling import stretches
+from federate.partitions.stepping import stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.quality.reach import ShapeReach
 from federate.rdf.columns import joined, large

@@ -19,10 +19,12 @@ class Event(NamedTuple):
 def events(past: History, entities: Entities) -> Iterator[Event]:
     size, take = len(entities.dictionary), entities.dictionary.take
     was_live, is_live = np.zeros(size, bool), np.zeros(size, bool)
-    was_live[past.entity] = is_live[entities.history.entity] = True
+    was_live[past.entity] = is_live[entities.entity[: entities.real]] = True
 
     moved = (entities.before != NONE) & (entities.before != entities.entity)
-    touched = np.isin(entities.before, entities.before[moved])
+    has_moved = np.zeros(size + 1, bool)  # the last is NONE's
+    has_moved[entities.before[moved]] = True
+    touched = has_moved[entities.before]
     whole, parts = unpack(distinct(pack(entities.before[touched], entities.entity[touched])))
     starts, wholes, names = (
         np.flatnonzero(run_starts(whole)),

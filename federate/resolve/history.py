@@ -37,11 +37,24 @@ class History:
 
     def renumbered(self, nodes: Ids | Nodes) -> "History":
         """Under a dictionary in which the node n is nodes[n]. The result needs `layered` to be sorted."""
-        ids = np.append(nodes, NONE).astype(np.int64)
-        namer = np.where(self.namer == NONE, NONE, renumbered(np.maximum(self.namer, 0), ids))
-        return History(
-            renumbered(self.record, ids), ids[self.entity], ids[self.node], ids[self.leads], self.born, namer
+        record, entity, node, leads, namer = (
+            renumbered_or_none(column, nodes)
+            for column in (self.record, self.entity, self.node, self.leads, self.namer)
         )
+        return History(record, entity, node, leads, self.born, namer)
+
+    def take(self, members: Ids | slice, names: Ids | slice) -> "History":
+        about = (column[names] for column in (self.node, self.leads, self.born, self.namer))
+        return History(self.record[members], self.entity[members], *about)
+
+
+def renumbered_or_none(ids: Ids | Nodes, nodes: Ids | Nodes) -> Ids:
+    """As `renumbered`, for records or nodes among which NONE stays."""
+    ids = ids.astype(np.int64, copy=False)
+    is_none = ids == NONE
+    if not is_none.any():
+        return renumbered(ids, nodes)
+    return ids if is_none.all() else np.where(is_none, NONE, renumbered(np.maximum(ids, 0), nodes))
 
 
 def _last_of_each(keys: Ids) -> Ids:

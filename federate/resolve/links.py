@@ -1,15 +1,16 @@
 """Links between records, each with the evidence that it comes from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import NO_IDS, Mask
-from federate.records import Ids
+from federate.arrays import Mask
+from federate.partitions.workers import UNBOUNDED, Workers
+from federate.records import Ids, Nodes, renumbered
 
 if TYPE_CHECKING:
     from federate.config.linkmaps import LinkMap
@@ -85,14 +86,27 @@ class Links:
         return cls(origins, origin, np.minimum(a, b), np.maximum(a, b), np.broadcast_to(score, len(a)))
 
     @classmethod
-    def of(cls, origins: Sequence[Origin], found: Sequence[Pairs]) -> "Links":
-        return cls.between(origins, NO_IDS, NO_IDS, NO_IDS).plus(
-            *(cls.between(origins, np.full(len(p.a), origins.index(p.origin)), *p[1:]) for p in found)
-        )
+    def of(cls, origins: Sequence[Origin], found: Sequence[Pairs], workers: Workers = UNBOUNDED) -> "Links":
+        count, start = sum(len(pairs.a) for pairs in found), 0
+        origin, a, b, score = (workers.zeros(count, dtype) for dtype in (*[np.int64] * 3, np.float64))
+        for pairs in found:
+            own = slice(start, start := start + len(pairs.a))
+            origin[own], score[own] = origins.index(pairs.origin), pairs.score
+            np.minimum(pairs.a, pairs.b, out=a[own])
+            np.maximum(pairs.a, pairs.b, out=b[own])
+        return cls(origins, origin, a, b, score)
+
+    @property
+    def columns(self) -> tuple[Ids, Ids, Ids, NDArray[np.float64]]:
+        return self.origin, self.a, self.b, self.score
 
     def plus(self, *others: "Links") -> "Links":
-        columns = zip(*((k.origin, k.a, k.b, k.score) for k in (self, *others)), strict=True)
+        columns = zip(*(links.columns for links in (self, *others)), strict=True)
         return Links(self.origins, *map(np.concatenate, columns))
+
+    def renumbered(self, nodes: Ids | Nodes) -> "Links":
+        """Under a dictionary in which the node n is nodes[n], and the nodes' order is the same."""
+        return replace(self, a=renumbered(self.a, nodes), b=renumbered(self.b, nodes))
 
     def take(self, kept: Mask | Ids) -> "Links":
         return Links(self.origins, self.origin[kept], self.a[kept], self.b[kept], self.score[kept])

@@ -1,11 +1,12 @@
 """Gives each entity its IRI, as far as possible the one that it had, and each IRI its meaning."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from federate.arrays import Mask, best_of_each, order_by, pack, positions_in, run_starts, unpack
+from federate.partitions.stepping import filled, stretches, taken, where
+from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes, record_name
 from federate.resolve.closure import Closure
@@ -27,23 +28,26 @@ class Entities:
     born: Ids
     namer: Ids
 
-    def as_said_by(self, source: int) -> Nodes:
-        """By node, what this source means: its own record's entity where it has one."""
-        meant = self.meaning.copy()
-        own = slice(*np.searchsorted(self.records, [source << SOURCE_SHIFT, (source + 1) << SOURCE_SHIFT]))
-        meant[self.records[own] & NODE_MASK] = self.entity[own]
-        return meant
-
-    @cached_property
-    def has_splits(self) -> bool:
-        """Whether some IRI is in several entities."""
-        return bool((self.meaning[self.records & NODE_MASK] != self.entity).any())
-
     @property
-    def history(self) -> History:
-        real, node = self.records < ABSENT, np.flatnonzero(self.leads != NONE)
-        about = (column[node] for column in (self.leads, self.born, self.namer))
-        return History(self.records[real], self.entity[real], node, *about)
+    def real(self) -> int:
+        """How many of the records a source holds."""
+        return int(self.records.searchsorted(ABSENT))
+
+    def as_said_by(self, source: int, workers: Workers) -> Nodes:
+        """By node, what this source means: its own record's entity where it has one."""
+        own = slice(*np.searchsorted(self.records, [source << SOURCE_SHIFT, (source + 1) << SOURCE_SHIFT]))
+        records, entity, meant = self.records[own], self.entity[own], self.meaning
+        for rows in stretches(len(records)):
+            nodes = records[rows] & NODE_MASK
+            if (meant[nodes] != entity[rows]).any():  # a split left the IRI in several entities
+                meant = filled([meant], len(meant), np.int32, workers) if meant is self.meaning else meant
+                meant[nodes] = entity[rows]
+        return meant if meant is self.meaning else workers.keep(meant)
+
+    def history(self, workers: Workers) -> History:
+        node = where(len(self.leads), lambda nodes: self.leads[nodes] != NONE, workers)
+        about = (taken(column, node, workers) for column in (self.leads, self.born, self.namer))
+        return History(self.records[: self.real], self.entity[: self.real], node, *about)
 
 
 def name_entities(

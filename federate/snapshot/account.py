@@ -50,7 +50,8 @@ def account_for(
     if len(held) > _EXAMPLES:
         warnings.append(f"... and {len(held) - _EXAMPLES:,} more groups. `federate export held` lists them.")
 
-    sizes = np.bincount(resolution.entities.entity[: len(corpus.records)])
+    sizes = np.zeros(len(resolution.entities.dictionary), np.int32)
+    np.add.at(sizes, resolution.entities.entity[: len(corpus.records)], np.int32(1))
     return Account(
         sources=sources,
         links=_links(resolution, matches, held),

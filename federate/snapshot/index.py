@@ -13,9 +13,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import pack
+from federate.partitions.spilling import one_column
+from federate.partitions.stepping import Derived
+from federate.partitions.workers import Workers
 from federate.rdf.terms import RESOURCE
-from federate.records import Ids, Nodes
+from federate.records import NODE_MASK, Ids, Nodes
+from federate.snapshot.table import sorted_positions
 
 # For resources, `sorted_o` is `o` in order, and `sorted_row` says where each came from.
 _SCHEMA = pa.schema(
@@ -24,7 +27,9 @@ _SCHEMA = pa.schema(
 
 
 @contextmanager
-def writing_index(file: Path, keys: Sequence[tuple[str, str]]) -> Iterator[Callable[[pa.Table, bool], None]]:
+def writing_index(
+    file: Path, keys: Sequence[tuple[str, str]], workers: Workers
+) -> Iterator[Callable[[pa.Table, bool], None]]:
     """Takes the statements of each predicate and type in `keys`, in that order and sorted by subject.
 
     They come in parts, each with whether it is its key's last.
@@ -32,15 +37,19 @@ def writing_index(file: Path, keys: Sequence[tuple[str, str]]) -> Iterator[Calla
     parts: list[pa.Table] = []
 
     def add(statements: pa.Table, is_last: bool) -> None:
-        parts.append(statements.select(["s", "o", "text"]).filter(np.asarray(statements["repeats"]) == 0))
+        part = statements.select(["s", "o", "text"]).filter(np.asarray(statements["repeats"]) == 0)
+        parts.append(part if is_last else workers.keep(part))
         if not is_last:
             return
-        s, o, text = (column.combine_chunks() for column in pa.concat_tables(parts).columns)
+        s, o, text = (
+            one_column(whole.chunks, whole.type, workers) for whole in pa.concat_tables(parts).columns
+        )
         parts.clear()
         by_object = [o, o]
         if not o.null_count:
-            pairs = np.sort(pack(np.asarray(o), np.arange(len(o))))
-            by_object = [(pairs >> 32).astype(np.int32), pairs.astype(np.int32)]
+            pairs = sorted_positions(np.asarray(o), workers)
+            halves = Derived(lambda some: some >> 32, pairs), Derived(lambda some: some & NODE_MASK, pairs)
+            by_object = [one_column([half], pa.int32(), workers) for half in halves]
         writer.write_batch(pa.record_batch([s, o, *by_object, text], schema=_SCHEMA))
 
     with pa.ipc.new_file(str(file), _SCHEMA.with_metadata({"keys": json.dumps(keys)})) as writer:

@@ -12,11 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import distinct, pack
+from federate.arrays import pack, unpack
 from federate.lift.statements import Fragment, concatenated
+from federate.partitions.stepping import filled, hits, stretches, where
 from federate.partitions.workers import Workers
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import NO_SOURCE, NODE_MASK, Nodes
+from federate.records import NO_SOURCE, NODE_MASK, Ids, Nodes
 from federate.resolve.naming import Entities
 
 Key = tuple[str, str]  # a predicate and a type
@@ -55,20 +56,18 @@ def merge(sources: Sequence[list[Fragment]], entities: Entities, workers: Worker
         for fragment in fragments:
             alike.setdefault((fragment.predicate, fragment.type), []).append((source, fragment))
     alike[ALIASES] = []
-    meant = [
-        workers.keep(entities.as_said_by(source)) if entities.has_splits else entities.meaning
-        for source in range(len(sources))
-    ]
-    work = partial(_merged_portion, meant, entities.records, entities.meaning)
-    return MergedView(sorted(alike), workers.in_turn(work, _portions(alike, workers)))
+    meant = [entities.as_said_by(source, workers) for source in range(len(sources))]
+    aliases = workers.keep(_aliases(entities, workers))
+    work = partial(_merged_portion, meant, aliases, workers)
+    return MergedView(sorted(alike), workers.in_turn(work, _portions(alike, len(aliases), workers)))
 
 
-def _portions(alike: dict[Key, _Said], workers: Workers) -> list[list[Piece]]:
+def _portions(alike: dict[Key, _Said], aliases: int, workers: Workers) -> list[list[Piece]]:
     """Rare predicates go together, since each batch costs DuckDB about a millisecond."""
     portions: list[list[Piece]] = []
     size = PORTION
     for key, said in sorted(alike.items(), key=lambda item: item[0]):
-        count = sum(len(fragment) for _, fragment in said)
+        count = sum(len(fragment) for _, fragment in said) if said else aliases
         texts = sum(fragment.objects.get_total_buffer_size() for _, fragment in said)
         parts = min(workers.parts(count * _BYTES_PER_STATEMENT + texts * _COPIES_OF_TEXT), max(count, 1))
         for part in range(parts):
@@ -80,33 +79,38 @@ def _portions(alike: dict[Key, _Said], workers: Workers) -> list[list[Piece]]:
     return portions
 
 
-def _merged_portion(
-    meant: list[Nodes], records: np.ndarray, meaning: Nodes, pieces: list[Piece]
-) -> list[Merged]:
-    return [
-        Merged(
-            piece.key,
-            pa.table(_merged(_in_range(piece, meant), meant) if piece.said else _aliases(records, meaning)),
-            piece.part == piece.parts - 1,
-        )
-        for piece in pieces
-    ]
+def _merged_portion(meant: list[Nodes], aliases: Ids, workers: Workers, pieces: list[Piece]) -> list[Merged]:
+    def columns(piece: Piece) -> dict[str, pa.Array]:
+        if piece.said:
+            return _merged(_in_range(piece, meant, workers), meant)
+        return _alias_columns(np.array_split(aliases, piece.parts)[piece.part])
+
+    return [Merged(piece.key, pa.table(columns(piece)), piece.part == piece.parts - 1) for piece in pieces]
 
 
-def _aliases(records: np.ndarray, meaning: Nodes) -> dict[str, np.ndarray]:
-    members = distinct(records & NODE_MASK).astype(np.int32)
-    aliases = members[meaning[members] != members]
-    ordered = aliases[np.argsort(meaning[aliases], kind="stable")]
-    count = len(ordered)
+def _aliases(entities: Entities, workers: Workers) -> Ids:
+    """Each record's IRI that stands for another, packed after that one, in order."""
+    meaning, is_member = entities.meaning, np.zeros(len(entities.meaning), bool)
+    for rows in stretches(len(entities.records)):
+        is_member[entities.records[rows] & NODE_MASK] = True
+    members = hits(len(is_member), is_member.__getitem__)
+    pieces = (pack(meaning[nodes], nodes)[meaning[nodes] != nodes] for nodes in members)
+    pairs = filled(pieces, len(entities.records), np.int64, workers)
+    pairs.sort()
+    return pairs
+
+
+def _alias_columns(pairs: Ids) -> dict[str, np.ndarray]:
+    entities, aliases = unpack(pairs)
     return {
-        "s": meaning[ordered],
-        "o": ordered,
-        "repeats": np.zeros(count, np.int8),
-        "source": np.full(count, NO_SOURCE, np.int16),
+        "s": entities.astype(np.int32),
+        "o": aliases.astype(np.int32),
+        "repeats": np.zeros(len(pairs), np.int8),
+        "source": np.full(len(pairs), NO_SOURCE, np.int16),
     }
 
 
-def _in_range(piece: Piece, meant: list[Nodes]) -> _Said:
+def _in_range(piece: Piece, meant: list[Nodes], workers: Workers) -> _Said:
     """Every part finds the same bounds, from the same sample."""
     if piece.parts == 1:
         return piece.said
@@ -114,10 +118,15 @@ def _in_range(piece: Piece, meant: list[Nodes]) -> _Said:
     sample = np.sort(np.concatenate([meant[at][fragment.subjects[::stride]] for at, fragment in piece.said]))
     bounds = [0, *sample[np.arange(1, piece.parts) * len(sample) // piece.parts], NODE_MASK]
     low, high = bounds[piece.part : piece.part + 2]
-    entities = ((at, fragment, meant[at][fragment.subjects]) for at, fragment in piece.said)
-    return [
-        (at, fragment.take(np.flatnonzero((own >= low) & (own < high)))) for at, fragment, own in entities
-    ]
+
+    def within(source: int, fragment: Fragment) -> Fragment:
+        def is_inside(rows: slice) -> np.ndarray:
+            entities = meant[source][fragment.subjects[rows]]
+            return np.asarray((entities >= low) & (entities < high))
+
+        return fragment.take(where(len(fragment), is_inside, workers))
+
+    return [(source, within(source, fragment)) for source, fragment in piece.said]
 
 
 def _merged(said: _Said, meant: list[Nodes]) -> dict[str, pa.Array]:

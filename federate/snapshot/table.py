@@ -9,6 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from federate.arrays import pack, spans
+from federate.partitions.stepping import computed
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.records import Ids
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
@@ -31,15 +33,15 @@ class Table(Generic[Row]):
 
     @classmethod
     def of(cls, row: type[Row], columns: pa.RecordBatch, indexed: Sequence[str]) -> "Table[Row]":
-        return cls(row, _with_indexes(columns, indexed))
+        return cls(row, _with_indexes(columns, indexed, UNBOUNDED))
 
     @classmethod
     def open(cls, row: type[Row], file: Path) -> "Table[Row]":
         return cls(row, pa.ipc.open_file(pa.memory_map(str(file))).get_batch(0))
 
     @staticmethod
-    def write(file: Path, columns: pa.RecordBatch, indexed: Sequence[str]) -> None:
-        stored = _with_indexes(columns, indexed)
+    def write(file: Path, columns: pa.RecordBatch, indexed: Sequence[str], workers: Workers) -> None:
+        stored = _with_indexes(columns, indexed, workers)
         with pa.ipc.new_file(str(file), stored.schema) as writer:
             writer.write_batch(stored)
 
@@ -123,8 +125,17 @@ def _toggled(rows: frozenset[Row], some: set[Row]) -> frozenset[Row]:
     return frozenset(some) ^ rows if some else rows
 
 
-def _with_indexes(columns: pa.RecordBatch, indexed: Sequence[str]) -> pa.RecordBatch:
+def _with_indexes(columns: pa.RecordBatch, indexed: Sequence[str], workers: Workers) -> pa.RecordBatch:
     for name in indexed:
-        keys = np.asarray(columns[name]).astype(np.int64) & _KEY
-        columns = columns.append_column(f"by {name}", pa.array(np.sort(pack(keys, np.arange(len(keys))))))
+        index = sorted_positions(np.asarray(columns[name]), workers)
+        columns = columns.append_column(f"by {name}", pa.array(index))
     return columns
+
+
+def sorted_positions(values: np.ndarray, workers: Workers) -> Ids:
+    """Each value's key with its position in the low half, in order."""
+    index = computed(
+        len(values), lambda rows: pack(values[rows] & _KEY, np.arange(rows.start, rows.stop)), workers
+    )
+    index.sort()
+    return index

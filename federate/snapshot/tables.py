@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from federate.disk import replacing
+from federate.partitions.spilling import one_column
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.table import Table
@@ -177,18 +179,11 @@ def schema_of(name: str) -> pa.Schema:
     return pa.schema(zip(row._fields, types, strict=True))
 
 
-def batch_of(name: str, parts: Iterable[Iterable[Any]]) -> pa.RecordBatch:
+def batch_of(name: str, parts: Iterable[Iterable[Any]], workers: Workers = UNBOUNDED) -> pa.RecordBatch:
     """A table's rows, from some lists of its columns."""
     schema = schema_of(name)
-    batches = [
-        pa.record_batch(
-            [pa.array(column).cast(type) for column, type in zip(part, schema.types, strict=True)],
-            schema=schema,
-        )
-        for part in parts
-    ]
-    whole = pa.Table.from_batches(batches, schema)
-    return pa.record_batch([column.combine_chunks() for column in whole.columns], schema=schema)
+    columns = [one_column(pieces, type, workers) for type, *pieces in zip(schema.types, *parts, strict=True)]
+    return pa.record_batch(columns, schema=schema)
 
 
 @dataclass
@@ -250,12 +245,14 @@ class Tables:
         return cls(Dictionary.open(folder / _NODES), **tables)
 
     @staticmethod
-    def write(folder: Path, dictionary: Dictionary, parts: Mapping[str, Iterable[Iterable[Any]]]) -> None:
+    def write(
+        folder: Path, dictionary: Dictionary, parts: Mapping[str, Iterable[Iterable[Any]]], workers: Workers
+    ) -> None:
         with replacing(folder / _NODES) as draft:
             dictionary.save(draft)
         for name, (_, indexed, _) in LAYOUTS.items():
             with replacing(folder / f"{name}.arrow") as draft:
-                Table.write(draft, batch_of(name, parts.get(name, ())), indexed)
+                Table.write(draft, batch_of(name, parts.get(name, ()), workers), indexed, workers)
 
     def patched(self, patch: Patch) -> "Tables":
         changed = {

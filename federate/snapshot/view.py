@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from federate.compiler.literals import stored_values
 from federate.database import Database
+from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.snapshot.index import writing_index
 from federate.snapshot.merging import PORTION, Merged, MergedView
@@ -29,7 +30,9 @@ _SCHEMA = pa.schema(
 _AHEAD = 2
 
 
-def write_view(database: Database, view: MergedView, dictionary: Dictionary, index_file: Path) -> None:
+def write_view(
+    database: Database, view: MergedView, dictionary: Dictionary, index_file: Path, workers: Workers
+) -> None:
     types, portions = sorted({term_type for _, term_type in view.keys}), iter(view.portions)
 
     def rows(merged: Merged) -> pa.Table:
@@ -58,7 +61,7 @@ def write_view(database: Database, view: MergedView, dictionary: Dictionary, ind
 
     database.register("types", pa.table({"name": types}))
     database.execute("CREATE TYPE term_type AS ENUM (SELECT name FROM types ORDER BY name)")
-    with writing_index(index_file, view.keys) as add_to_index:
+    with writing_index(index_file, view.keys, workers) as add_to_index:
         database.register("merged", pa.RecordBatchReader.from_batches(_SCHEMA, batches()))
         named = "(enum_range(NULL::term_type)::term_type[])[type + 1]"
         database.execute(

@@ -1,6 +1,7 @@
 """Writes a build's tables."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -9,15 +10,16 @@ import pyarrow as pa
 
 from federate.compiler.dataset import Statistics, gather_statistics
 from federate.compiler.sql import quoted
-from federate.database import Database
 from federate.disk import replacing
 from federate.lift.corpus import Corpus
 from federate.lift.identifying import EXISTS
 from federate.lift.lifted import Keyed, Live, Screened
 from federate.lift.statements import Fragment
+from federate.partitions.stepping import Derived, where
+from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import Ids, record_ids
+from federate.records import Ids, Nodes, record_ids
 from federate.resolve.history import NONE
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held, Links, Origin
@@ -30,17 +32,21 @@ from federate.snapshot.view import write_view
 _LAYOUT = "STORAGE_VERSION 'v1.2.0', ROW_GROUP_SIZE 32768"
 # Texts that repeat are still stored once. Packing the others costs a tenth of the write.
 _QUICK_TO_WRITE = "SET disabled_compression_methods = 'fsst,zstd'"
-Columns = list[Any]
+Columns = list[Any]  # see `one_column`
 
 
 def write_database(
-    folder: Path, view: MergedView, dictionary: Dictionary, problems: pa.Table, database: Database
+    folder: Path, view: MergedView, dictionary: Dictionary, problems: pa.Table, workers: Workers
 ) -> dict[str, Statistics]:
-    with replacing(folder / DATABASE) as file, replacing(folder / INDEX) as index, database:
+    with (
+        replacing(folder / DATABASE) as file,
+        replacing(folder / INDEX) as index,
+        workers.database() as database,
+    ):
         file.unlink(missing_ok=True)
         database.execute(f"ATTACH {quoted(str(file))} AS build ({_LAYOUT}); USE build")
         database.execute(_QUICK_TO_WRITE)
-        write_view(database, view, dictionary, index)
+        write_view(database, view, dictionary, index, workers)
         database.register("given", problems)
         database.execute("CREATE TABLE problems AS SELECT * FROM given")
         statistics = gather_statistics(database, "(SELECT * FROM statements WHERE repeats = 0)", dictionary)
@@ -48,25 +54,30 @@ def write_database(
     return statistics
 
 
-def resolved_columns(resolution: Resolution) -> dict[str, list[Columns]]:
+def resolved_columns(resolution: Resolution, workers: Workers = UNBOUNDED) -> dict[str, list[Columns]]:
     """By table, lists of its columns."""
     entities, links = resolution.entities, resolution.links
-    node = np.flatnonzero((entities.leads != NONE) | (entities.meaning != np.arange(len(entities.meaning))))
+
+    def has_row(nodes: slice) -> np.ndarray:
+        is_alias = entities.meaning[nodes] != np.arange(nodes.start, nodes.stop)
+        return np.asarray(is_alias | (entities.leads[nodes] != NONE))
+
+    node = where(len(entities.meaning), has_row, workers)
     about = entities.meaning, entities.leads, entities.born, entities.namer
     return {
         "members": [[entities.records, entities.entity]],
-        "names": [[node, *(column[node] for column in about)]],
+        "names": [[node, *(Derived(column.take, node) for column in about)]],
         "links": [[links.origin, links.a, links.b, links.score, resolution.refusals]],
     }
 
 
 def claim_columns(claims: Links, same: bool) -> Columns:
-    return [claims.origin, claims.a, claims.b, np.full(len(claims.a), same)]
+    return [claims.origin, claims.a, claims.b, np.broadcast_to(same, len(claims.a))]
 
 
 def plausible_columns(origins: Sequence[Origin], matches: Sequence[Matches]) -> list[Columns]:
     return [
-        [np.full(len(found.plausible.a), origins.index(found.pairs.origin)), *found.plausible]
+        [np.broadcast_to(origins.index(found.pairs.origin), len(found.plausible.a)), *found.plausible]
         for found in matches
         if found.plausible
     ]
@@ -85,9 +96,11 @@ def held_columns(origins: Sequence[Origin], held: Sequence[Held]) -> Columns:
 def keyed_columns(keyed: Mapping[int, Keyed], dictionary: Dictionary) -> dict[str, list[Columns]]:
     found: dict[str, list[Columns]] = {"keys": [], "minted": [], "stated": []}
     for source, table in keyed.items():
-        found["keys"].append([table.keys, np.full(len(table.keys), source), table.digests])
+        found["keys"].append([table.keys, np.broadcast_to(source, len(table.keys)), table.digests])
         if known := table.provenance:
-            found["minted"].append([known.keys[known.subject_rows], record_ids(source, known.subjects)])
+            found["minted"].append(
+                [Derived(known.keys.take, known.subject_rows), _records(source, known.subjects)]
+            )
             found["stated"] += stated_columns(source, known.shared, known.keys, dictionary)
     return found
 
@@ -106,7 +119,7 @@ def screened_columns(
 def live_columns(live: Mapping[int, Live], corpus: Corpus) -> dict[str, list[Columns]]:
     found: dict[str, list[Columns]] = {"row_keys": [], "identifying": []}
     for source, known in live.items():
-        found["row_keys"].append([record_ids(source, known.subjects), known.keys])
+        found["row_keys"].append([_records(source, known.subjects), known.keys])
         kept = (
             fragment for fragment in corpus.sources[source] if fragment.predicate not in (EXISTS, SAME_AS)
         )
@@ -118,18 +131,22 @@ def stated_columns(
     source: int, fragments: Iterable[Fragment], keys: Ids, dictionary: Dictionary
 ) -> Iterator[Columns]:
     for fragment in fragments:
-        yield [keys[fragment.rows], fragment.rows, *_said_columns(source, fragment, dictionary)]
+        yield [Derived(keys.take, fragment.rows), fragment.rows, *_said_columns(source, fragment, dictionary)]
 
 
 def _said_columns(source: int, fragment: Fragment, dictionary: Dictionary) -> Columns:
     count, is_resource = len(fragment), fragment.type == RESOURCE
     return [
-        record_ids(source, fragment.subjects),
-        np.full(count, dictionary.find(fragment.predicate)),
-        fragment.objects if is_resource else np.full(count, NONE),
-        pa.nulls(count, pa.large_string()) if is_resource else fragment.objects,
-        _recurring([fragment.type], np.zeros(count, np.int32)),
+        _records(source, fragment.subjects),
+        np.broadcast_to(np.array(dictionary.find(fragment.predicate)), count),
+        fragment.objects if is_resource else np.broadcast_to(NONE, count),
+        pa.nulls(count) if is_resource else fragment.objects,
+        Derived(partial(_recurring, [fragment.type]), np.broadcast_to(0, count)),
     ]
+
+
+def _records(source: int, nodes: Ids | Nodes) -> Derived:
+    return Derived(partial(record_ids, source), nodes)
 
 
 def _recurring(texts: Sequence[str], positions: np.ndarray) -> pa.Array:

@@ -16,7 +16,7 @@ from federate.ledger import decisions, history, pushes, reissues
 from federate.ledger.ledger import Ledger, Transaction, base_of, head_of
 from federate.lift.corpus import Corpus
 from federate.lift.pushed import Push
-from federate.partitions.spilling import slices
+from federate.partitions.stepping import slices
 from federate.partitions.workers import Workers
 from federate.rdf.terms import SAME_AS
 from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes

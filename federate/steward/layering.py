@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from federate.arrays import run_starts
-from federate.partitions.spilling import filled, slices, stable_order, taken
+from federate.partitions.stepping import filled, slices, stable_order, taken
 from federate.partitions.workers import Workers
 from federate.records import Ids, Nodes, renumbered
 from federate.resolve.history import NONE, History

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, renumbered
+from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.changes import Event, events
 from federate.resolve.closure import REASONS, Refusal
-from federate.resolve.history import NONE, History
+from federate.resolve.history import NONE, History, renumbered_or_none
 from federate.resolve.links import Links, Rank, stated_by
 from federate.resolve.resolving import Evidence, Resolution, resolve
 from federate.snapshot.table import Table, as_arrays
@@ -119,7 +119,7 @@ class _Part:
         ids = np.append(self.ids, draft.nodes(resolution.entities.dictionary.added.to_pylist()))
 
         def outward(records: Ids) -> Ids:
-            return np.where(records == NONE, NONE, renumbered(np.maximum(records, 0).astype(np.int64), ids))
+            return renumbered_or_none(records[:], ids)
 
         [members], [names], [links] = resolved_columns(resolution).values()
         draft.replace("members", self._members, rows_of("members", [map(outward, members)]))

@@ -10,7 +10,7 @@ from federate.building.source_traits import source_traits
 from federate.ledger.traits import Traits, read_traits, write_traits
 from federate.lift.pushed import by_key
 from federate.lift.statements import Fragment, distinct
-from federate.partitions import parcels, spilling
+from federate.partitions import parcels, stepping
 from federate.partitions.memory import Budget
 from federate.partitions.workers import UNBOUNDED
 from federate.rdf.terms import XSD_STRING
@@ -22,7 +22,7 @@ from tests.partitions.divided import Divided
 @pytest.fixture
 def workers(tmp_path, monkeypatch):
     monkeypatch.setattr(parcels, "_LEAST_BYTES", 1)
-    monkeypatch.setattr(spilling, "_SLICE_ROWS", 7)
+    monkeypatch.setattr(stepping, "_SLICE_ROWS", 7)
     return Divided(tmp_path, Budget(1 << 30))
 
 
@@ -42,7 +42,7 @@ def pairs(*fragments):
 
 def test_keys_sort_in_pieces(workers, random):
     keys = random.choice([-(2**63), -5, 0, 1, 2**40, 2**40 + 1, 2**63 - 1], 60)
-    pieces = list(spilling.stable_order(keys, workers))
+    pieces = list(stepping.stable_order(keys, workers))
     assert len(pieces) > 2
     assert np.concatenate(pieces).tolist() == np.argsort(keys, kind="stable").tolist()
     found = by_key(keys, np.ones(60, np.int64), workers)

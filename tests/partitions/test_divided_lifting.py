@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from federate import FederateError, Federation
 from federate.building import making
 from federate.lift.numbering import as_they_come, in_order
-from federate.partitions import parcels, spilling
+from federate.partitions import parcels, spilling, stepping
 from federate.partitions.memory import Budget
 from federate.partitions.workers import UNBOUNDED
 from federate.rdf.dictionary import Dictionary
@@ -107,7 +107,7 @@ def test_lifting_in_parts_equals_lifting_whole(tmp_path, lifts, divided, monkeyp
     assert hr["kept_apart"]
     assert all([hr["problems"], hr["screened"]["failing"], hr["keyed"]["standing"], graph["is_reused"]])
     divided()
-    monkeypatch.setattr(spilling, "_SLICE_ROWS", 2)
+    monkeypatch.setattr(stepping, "_SLICE_ROWS", 2)
     assert builds("divided") == whole
 
 
@@ -141,7 +141,7 @@ def test_a_reissued_key_is_noticed_in_a_task(tmp_path, divided):
 @given(st.lists(st.lists(st.none() | st.text("abé", max_size=2), max_size=8), max_size=3))
 def test_numbers_do_not_depend_on_the_shares(tmp_path, monkeypatch, lists):
     monkeypatch.setattr(parcels, "_LEAST_BYTES", 1)
-    monkeypatch.setattr(spilling, "_SLICE_ROWS", 3)
+    monkeypatch.setattr(stepping, "_SLICE_ROWS", 3)
     workers = Divided(tmp_path, Budget(1 << 30))
     parts = [pa.array(texts, pa.large_string()) for texts in lists]
     assert spilling.end_to_end(parts, 0, workers).to_pylist() == [text for own in lists for text in own]

@@ -4,6 +4,7 @@ import sys
 import pytest
 
 from federate import FederateError
+from federate.sizes import parse_size
 from tests.support import people_federation, run
 
 # It never ends, so only the limit can stop it.
@@ -33,6 +34,7 @@ def test_a_command_stops_in_the_middle_of_a_task(tmp_path, tasks, how):
     command = [sys.executable, "-c", GREEDY, tmp_path / "work", str(tasks)]
     done = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert done.stdout.startswith(f"{how}: The run passed the memory limit of 50 MiB")
+    assert not (tmp_path / "work").exists()
 
 
 def test_the_settings_limit_every_build_and_an_option_overrules_them(tmp_path):
@@ -50,3 +52,10 @@ def test_the_settings_limit_every_build_and_an_option_overrules_them(tmp_path):
 def test_a_size_that_cannot_be_read_is_named(tmp_path):
     with pytest.raises(FederateError, match=r"build\.memory: write a size such as"):
         people_federation(tmp_path, {"crm": "id,name\n1,Ada\n"}, '[build]\nmemory = "lots"\n').build()
+
+
+@pytest.mark.parametrize("size", ["0MB", "999999999999999GB"])
+def test_a_size_out_of_all_reason_is_refused(size):
+    assert parse_size("1.5TB") == 3 << 39
+    with pytest.raises(ValueError, match="from 1MB to 1024TB"):
+        parse_size(size)

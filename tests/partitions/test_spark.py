@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 from importlib.util import find_spec
 
@@ -10,7 +11,7 @@ import pytest
 
 from federate import FederateError, Federation, dedupe
 from tests.steward import crowd
-from tests.support import exported, require, rows, write
+from tests.support import exported, people_federation, require, rows, write
 
 MASTER = "local-cluster[2,1,1024]"
 RULES = """[linkmaps.phone]
@@ -68,3 +69,12 @@ def test_spark_gives_the_local_result_even_when_executors_are_killed(tmp_path, m
         write(remote.folder, {"crm.csv": 'id,givenName\n1,"unclosed\n'})
         with pytest.raises(FederateError, match=r"crm\.csv, line 2"):
             remote.build(spark=MASTER)
+
+
+def test_a_master_that_does_not_answer_is_named_at_once(tmp_path):
+    require(find_spec("pyspark"), "PySpark")
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        master = f"spark://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(FederateError, match=f"Cannot connect to a Spark master at {master}"):
+            people_federation(tmp_path, {"crm": "id,name\n1,Ada\n"}).build(spark=master)
