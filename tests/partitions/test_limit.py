@@ -15,6 +15,7 @@ from federate.errors import LimitError
 from federate.partitions import memory, workers
 
 def task(_):
+    threading.Event().wait(0.3)  # until the main thread waits for it
     held = b"x" * 10**8
     while True:
         threading.Event().wait(0.01)
