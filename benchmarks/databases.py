@@ -5,7 +5,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from federate.collector import relax_collector
+from federate.base.process import relax_collector
 from federate.config.sources import Source
 from federate.sources import read_source
 from tests.servers import Database, run_postgresql

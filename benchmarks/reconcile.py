@@ -18,7 +18,7 @@ from benchmarks import options
 from benchmarks.report import progress, table
 from benchmarks.workload import Workload, shared
 from federate import Federation
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.drafting import init
 from federate.reconcile.identifiers import id_of
 from federate.reconcile.reconciling import reconcile

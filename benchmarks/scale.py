@@ -15,7 +15,7 @@ from benchmarks.peers.environments import programs
 from benchmarks.processes import Command, run
 from benchmarks.report import figure, progress, table
 from benchmarks.workload import FEDERATE, Workload, shared_workload
-from federate.sizes import parse_size
+from federate.base.sizes import parse_size
 
 SPLINK = Path(__file__).resolve().parent / "peers" / "splink_spark.py"
 

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 from openpyxl.utils.escape import unescape
 
-from federate import workbook
-from federate.table_formats import without_formula_guard, write_table_file
+from federate.tabular import workbook
+from federate.tabular.formats import without_formula_guard, write_table_file
 
 TYPED = {
     'a,"b"': ["-1", None],

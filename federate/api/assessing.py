@@ -43,7 +43,7 @@ class Assessing(Folder):
         timeout: float | None = None,
     ) -> Validation:
         """Checks each source's records and the merged entities against the shapes in ontologies/."""
-        from federate.deadline import Deadline
+        from federate.base.deadline import Deadline
         from federate.validation.report import Results
 
         page = checked_page(limit, offset)
@@ -51,7 +51,7 @@ class Assessing(Folder):
 
     def violations(self, *, timeout: float | None = None) -> pa.Table:
         """Every result of validation, in no order. `source` is null for a merged entity."""
-        from federate.deadline import Deadline
+        from federate.base.deadline import Deadline
         from federate.validation.report import Results
 
         return Results(self.snapshot(), Deadline(timeout)).table
@@ -65,7 +65,7 @@ class Assessing(Folder):
         timeout: float | None = None,
     ) -> Quality:
         """A figure for each measure, source and property. Accuracy is against the `reference` source."""
-        from federate.deadline import Deadline
+        from federate.base.deadline import Deadline
         from federate.quality.report import assess
         from federate.quality.survey import Request
 
@@ -85,7 +85,7 @@ class Assessing(Folder):
         timeout: float | None = None,
     ) -> Examples:
         """What a figure counts as faulty, with the rows that it came from."""
-        from federate.deadline import Deadline
+        from federate.base.deadline import Deadline
         from federate.quality.report import Selection, examples
         from federate.quality.survey import Request
 

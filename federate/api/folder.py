@@ -14,7 +14,7 @@ from federate.api.arguments import Output
 from federate.errors import ConfigError, FederateError
 
 if TYPE_CHECKING:
-    from federate.erasing.audit import Entry
+    from federate.ledger.erasures import Entry
     from federate.snapshot.builds import Builds
     from federate.snapshot.manifest import Account
     from federate.snapshot.snapshot import Snapshot
@@ -57,7 +57,7 @@ class Folder:
     def is_current(self) -> bool:
         """Whether there is a build, and none of the files that it read has changed."""
         from federate.config.project import Project
-        from federate.fingerprint import fingerprint
+        from federate.snapshot.fingerprint import fingerprint
 
         manifest = self._builds.manifest()
         if not all(entry.finished_at for entry in self.erasures()):
@@ -85,7 +85,7 @@ class Folder:
             return self._snapshot
 
     def erasures(self) -> list[Entry]:
-        from federate.erasing.audit import entries
+        from federate.ledger.erasures import entries
 
         return entries(self._builds.ledger)
 
@@ -97,7 +97,7 @@ class Folder:
 
     def _spare_inputs(self, output: Output) -> None:
         from federate.config.project import Project
-        from federate.fingerprint import input_files
+        from federate.snapshot.fingerprint import input_files
 
         if not (isinstance(output, str | PathLike) and Path(output).exists()):
             return

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from federate.api.arguments import Output, author_or_login
 from federate.api.folder import Folder
-from federate.disk import write_out
+from federate.base.disk import write_out
 from federate.errors import ConfigError
 
 if TYPE_CHECKING:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from federate.api.arguments import Output, checked_page
 from federate.api.folder import Folder
-from federate.disk import format_of, write_out
+from federate.base.disk import format_of, write_out
 from federate.errors import ConfigError
 
 if TYPE_CHECKING:
@@ -35,8 +35,8 @@ class Reading(Folder):
     def lift(self, source: str, output: Output, format: str | None = None) -> LiftAccount:
         """Writes one source's triples, before any merging and without pushed rows."""
         from federate.config.project import Project
+        from federate.ledger.lifters import lifter_of
         from federate.lift.keyed_hash import KeyedHash
-        from federate.lift.lifting import Lifter
         from federate.lift.statements import as_batches
         from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 
@@ -46,7 +46,7 @@ class Reading(Folder):
         project, last = Project.load(self.folder), self._builds.last_manifest()
         self._spare_inputs(output)
         with project.secrets.hidden_in_errors():
-            lifter = Lifter(project, source, KeyedHash(project, last.key_check if last else None))
+            lifter = lifter_of(project, source, KeyedHash(project, last.key_check if last else None))
             lifted = lifter.lift(last.columns_of(source) if last else ())
         write_out(
             output,
@@ -58,7 +58,7 @@ class Reading(Folder):
 
     def query(self, text: str, *, timeout: float | None = None, partial: bool = False) -> Result:
         """The whole answer to a SPARQL query. With `partial`, its `missing` names the sources that failed."""
-        from federate.deadline import Deadline
+        from federate.base.deadline import Deadline
         from federate.query.results import Result
 
         deadline, query = Deadline(timeout), self.prepare(text, partial=partial)
@@ -66,7 +66,7 @@ class Reading(Folder):
 
     def stream(self, text: str, format: str, *, timeout: float | None = None) -> Iterator[bytes]:
         """The answer in a result or RDF format, without holding it in memory."""
-        from federate.deadline import Deadline
+        from federate.base.deadline import Deadline
         from federate.query.results import serialized
 
         deadline, query = Deadline(timeout), self.prepare(text)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from federate.backup.making import files_of
 from federate.backup.tables import continue_ids, count_lacking, tables_of
-from federate.erasing.audit import carry_erasures
 from federate.ledger import backups
+from federate.ledger.erasures import carry_erasures
 from federate.ledger.ledger import HISTORY, Ledger, Transaction, head_of
 
 # These follow from the other tables and the sources, or are carried over.

@@ -3,8 +3,9 @@
 Their values are gone, so nothing can be searched for. Only what the present ledger still has is kept.
 """
 
-from federate.erasing.verdicts import ERASED, NOTES
+from federate.erasing.verdicts import NOTES
 from federate.ledger.ledger import Transaction
+from federate.ledger.scrubbing import ERASED
 
 
 def drop_unchecked(present: Transaction, restored: Transaction) -> list[str]:

@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 
 from federate.backup.archive import Backup, pack
 from federate.backup.checking import check_ledger
+from federate.base.disk import replacing, sync
 from federate.config.project import Project
-from federate.disk import replacing, sync
 from federate.errors import ConfigError, DataError, FederateError, LimitError
 from federate.ledger.backups import Made, backups_made, note_backups
 from federate.ledger.ledger import FILE, FOLDER, Ledger, base_of, head_of, now

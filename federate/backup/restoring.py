@@ -14,21 +14,19 @@ from federate.backup.erasures import drop_unchecked
 from federate.backup.making import DATABASE, files_of, write_backup, write_remains
 from federate.backup.staging import Stage
 from federate.backup.tables import copy_tables
+from federate.base.disk import private_folder, replacing, sync
 from federate.building.order import Order
 from federate.building.recording import Recorder
+from federate.building.sweeping import sweep
 from federate.config.project import Project
-from federate.disk import private_folder, replacing, sync
-from federate.erasing import audit
-from federate.erasing.sweeping import sweep
 from federate.errors import ConflictError, DamagedError, HeldError
-from federate.ledger import incoming
-from federate.ledger.backups import Made, backups_made, note_backups
+from federate.ledger import erasures, incoming
+from federate.ledger.backups import REPLACED, Made, backups_made, note_backups
 from federate.ledger.history import prune_files
 from federate.ledger.ledger import Ledger, Transaction, now
 from federate.snapshot.builds import Builds, disk_errors
 from federate.snapshot.manifest import Account, Manifest
 
-REPLACED = "ledger-replaced"
 _UNREADABLE = (
     "The ledger could not be read, so nothing was carried over from it. If tokens were revoked or people "
     "erased since the backup, do that again. `federate token list` shows the tokens that work."
@@ -64,14 +62,16 @@ def restore(project: Project, file: Path, order: Order, force: bool) -> Restored
                     is_replacing = _loses_writes(present, restored, builds.ledger, stage.ledger, force)
             account = _build(stage, order, builds.last_manifest() if present else None)
             replaced = _keep(builds, present is not None) if is_replacing else None
-            erased = sum(bool(one.finished_at) for one in audit.entries(builds.ledger)) if present else 0
+            erased = sum(bool(one.finished_at) for one in erasures.entries(builds.ledger)) if present else 0
             made = [Made(archive.about.time, str(file.resolve())), *backups_made(project.folder)]
             note_backups(stage.project.home, made)
             build = _put_in_place(stage, builds, present)
         recorder.ended("published")
         incoming.move_in(builds.ledger, build)
         builds.prune()
-        if len(audit.entries(builds.ledger)) > erased:  # the replaced state still held some of those people
+        if (
+            len(erasures.entries(builds.ledger)) > erased
+        ):  # the replaced state still held some of those people
             sweep(builds, project.config.learned)
     return Restored(archive.about, account, replaced, warnings)
 

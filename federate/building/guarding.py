@@ -3,10 +3,10 @@
 import hashlib
 from collections.abc import Iterable, Mapping, Sequence
 
+from federate.base.digests import digest_of
 from federate.building.order import Job
 from federate.building.sourcing import Sourced
 from federate.errors import HeldError
-from federate.fingerprint import digest_of
 from federate.guards.churn import churn, spans_by_source
 from federate.guards.sizes import FILES, RECORDS, Sizes, carried_on, losses, lost_columns
 from federate.ledger import rollbacks

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.former_holders import former_name
+from federate.base.records import record_name
 from federate.building.watching import Turnover
 from federate.ledger import decisions, reissues
 from federate.ledger.excerpt import Excerpt, Past, Record
 from federate.ledger.ledger import Transaction, head_of, now
-from federate.ledger.reissues import Reissue, former_name
+from federate.ledger.reissues import Reissue
 from federate.ledger.renaming import move_records
-from federate.records import record_name
 
 
 def hold(transaction: Transaction, past: Past, turnovers: Sequence[Turnover], linksets: pa.Table) -> set[str]:

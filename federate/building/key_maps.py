@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from federate.base.digests import digest_of
 from federate.config.federation import Config
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError, choices
-from federate.fingerprint import digest_of
 from federate.ledger.excerpt import Past
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import Push, pushed_rows

@@ -14,10 +14,10 @@ from federate.building.holding import hold
 from federate.building.order import Job
 from federate.building.sourcing import Sourced
 from federate.building.watching import Turnover, Watch, Watched, ranges_for
-from federate.erasing.marks import Marks
 from federate.errors import HeldError
 from federate.ledger.excerpt import Past
 from federate.ledger.ledger import Transaction
+from federate.ledger.marks import marks_in
 from federate.ledger.traits import Traits, read_traits
 from federate.lift.lifting import Lifter
 from federate.partitions.workers import Workers
@@ -89,7 +89,7 @@ class Keys:
             self._vouched[self._rekeying.source] = set(self._rekeying.new_of.values())
             self._vacated |= self._rekeying.vacated
         if transaction and self._is_rekeyed:
-            marks = Marks.of(transaction)  # with those of the key map, which no other connection sees yet
+            marks = marks_in(transaction)  # with those of the key map, which no other connection sees yet
             for lifter in lifters:
                 lifter.erased = marks
         if transaction and self._pending:
@@ -128,7 +128,7 @@ class Keys:
         if not (job.order.erasing and transaction):
             return []
         iris = Past(transaction, job.builds.ledger.folder, policy, self._renames).dictionary.texts
-        return list(iris.filter(Marks.of(transaction, only_pending=True).are_gone(iris, source)).to_pylist())
+        return list(iris.filter(marks_in(transaction, only_pending=True).are_gone(iris, source)).to_pylist())
 
     def start_over(self, error: TurnoverError) -> None:
         if not self._transaction:

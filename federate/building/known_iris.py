@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import Nodes
 from federate.building.order import Job
 from federate.lift.numbering import Numbering, in_order
 from federate.partitions.spilling import filtered
 from federate.partitions.stepping import places_among, slices, taken
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import UNKNOWN, Dictionary
-from federate.records import Nodes
 from federate.snapshot.tables import Tables
 from federate.steward.inheritance import Inheritance
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
+from federate.base.cores import on_all_cores
 from federate.building.order import Job
 from federate.building.recipes import link_recipe
 from federate.building.relinking import Relinker
 from federate.building.sourcing import Sourced
-from federate.cores import on_all_cores
 from federate.ledger.models import read_models
 from federate.match.index import index_file
 from federate.resolve.linkmaps import Matches, Shortcut, run_linkmap
@@ -67,7 +67,7 @@ def link(job: Job, sourced: Sourced, given: Given) -> Linked:
             job.workers,
         )
         if job.order.erasing:
-            from federate.erasing.forgetting import without_unused
+            from federate.building.forgetting import without_unused
 
             learning = replace(learning, forget=without_unused)
         known = None if job.order.retrain else stored.get(name)

@@ -4,6 +4,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from federate.base.digests import engine
+from federate.base.disk import sync
 from federate.building.guarding import Guard
 from federate.building.keys import Keys, TurnoverError
 from federate.building.linking import link
@@ -11,13 +13,10 @@ from federate.building.order import Job
 from federate.building.sourcing import Sourced, lift_sources
 from federate.building.storing import store
 from federate.building.watching import Turnover
-from federate.disk import sync
-from federate.erasing.barring import sifted_links
-from federate.erasing.marks import Marks
 from federate.errors import ConfigError
-from federate.fingerprint import engine, source_fingerprint, with_models
 from federate.ledger.ledger import Transaction
-from federate.lift.lifting import Lifter
+from federate.ledger.lifters import lifter_of
+from federate.ledger.marks import load_marks
 from federate.linksets import read_linksets
 from federate.match.index import model_file
 from federate.partitions.workers import working
@@ -28,8 +27,10 @@ from federate.resolve.policy import Policy
 from federate.resolve.resolving import Evidence
 from federate.snapshot.account import account_for
 from federate.snapshot.builds import MANIFEST, disk_errors, sizes_in
+from federate.snapshot.fingerprint import source_fingerprint, with_models
 from federate.snapshot.golden_rules import check_golden, golden_rules
 from federate.snapshot.manifest import KeyedSource, Manifest
+from federate.steward.barring import sifted_links
 from federate.steward.inheritance import Inheritance
 from federate.steward.publishing import Built
 
@@ -54,9 +55,12 @@ def make(
 def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str], keys: Keys) -> Built:
     started, project, config, folder = time.monotonic(), job.project, job.config, job.folder
     stamps = {name: source_fingerprint(project, name) for name in config.sources}
-    lifters, golden = [Lifter(project, name, job.keyed_hash) for name in config.sources], golden_rules(config)
+    lifters, golden = (
+        [lifter_of(project, name, job.keyed_hash) for name in config.sources],
+        golden_rules(config),
+    )
     linksets = read_linksets(project.folder, config.all_prefixes, config.base)
-    linksets = sifted_links(Marks.load(project.home), linksets)
+    linksets = sifted_links(load_marks(project.home), linksets)
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
     keys.prepare(policy, linksets, lifters)
     inherited = Inheritance(job.builds.ledger, transaction, policy, linksets, job.order.pushing, renames)

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from federate.base.digests import engine
 from federate.config.project import Project
-from federate.fingerprint import engine, inputs_fingerprint, with_models
 from federate.ledger.models import read_models
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.pushed import Push
@@ -14,6 +14,7 @@ from federate.match.ontology import read_hierarchy
 from federate.match.values import matched_in, sides_of
 from federate.partitions.workers import UNBOUNDED
 from federate.snapshot.builds import Builds, sizes_in
+from federate.snapshot.fingerprint import inputs_fingerprint, with_models
 from federate.snapshot.manifest import Account, Manifest
 
 if TYPE_CHECKING:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from federate.base.digests import digest_of, engine
 from federate.building.order import Job
 from federate.cleaning.catalogue import is_users_own
-from federate.fingerprint import digest_of, engine, folder_fingerprint, source_fingerprint
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import Push
+from federate.snapshot.fingerprint import folder_fingerprint, source_fingerprint
 from federate.sparql import algebra as a
 
 _UNREPEATABLE = {"NOW", "RAND", "UUID", "STRUUID"}

@@ -7,20 +7,21 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.former_holders import former_name
+from federate.base.records import record_name
+from federate.building.erased_keys import follow_key_map
 from federate.building.key_maps import KeyMap, Line, as_iris, minted
 from federate.building.order import Job
 from federate.building.watching import Watch
-from federate.erasing.following import follow_key_map
 from federate.errors import DataError
 from federate.ledger import pushes, reissues
 from federate.ledger.excerpt import Excerpt, Name, Past, Record
 from federate.ledger.ledger import Transaction, head_of, now
-from federate.ledger.reissues import Reissue, former_name
+from federate.ledger.lifters import lifter_of
+from federate.ledger.reissues import Reissue
 from federate.ledger.renaming import move_records
 from federate.ledger.traits import Traits, read_traits, traits_file
 from federate.lift.corpus import Corpus
-from federate.lift.lifting import Lifter
-from federate.records import record_name
 
 
 class Rekeying:
@@ -29,7 +30,7 @@ class Rekeying:
     def __init__(self, job: Job, transaction: Transaction, past: Past, keys: KeyMap) -> None:
         self._transaction, self._policy, self._keys, self.source = transaction, past.policy, keys, keys.source
         last, source = job.last, keys.source
-        self._lifter = Lifter(
+        self._lifter = lifter_of(
             job.project, source, job.keyed_hash, last.conventions.get(source, ()) if last else ()
         )
         is_table = source in last.headers if last else bool(self._lifter.rules)

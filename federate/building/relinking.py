@@ -11,14 +11,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, distinct, is_among, runs_of
+from federate.base.arrays import NO_IDS, distinct, is_among, runs_of
+from federate.base.records import NODE_MASK, SOURCE_SHIFT, Ids, renumbered
 from federate.building.order import LastBuild
 from federate.errors import FederateError
 from federate.match.columns import Column
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.query.rules import Rules
 from federate.rdf.dictionary import UNKNOWN, Dictionary
-from federate.records import NODE_MASK, SOURCE_SHIFT, Ids, renumbered
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.linkmaps import Matches, Plausible
 from federate.resolve.links import Held, Origin, Pairs

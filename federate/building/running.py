@@ -1,5 +1,6 @@
 """Takes the lock, makes a build and publishes it."""
 
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
@@ -8,13 +9,16 @@ from federate.building.keys import TurnoverError
 from federate.building.making import make
 from federate.building.order import Job, Order, UnchangedError
 from federate.building.recording import Recorder
+from federate.building.sweeping import sweep
+from federate.building.watching import Turnover
 from federate.config.project import Project
-from federate.erasing import audit
-from federate.erasing.finishing import finish_erasures
 from federate.errors import ConfigError, FederateError
+from federate.ledger import erasures
+from federate.ledger.marks import marks_in
 from federate.ledger.models import installing
 from federate.ledger.renaming import rename
 from federate.ledger.retiring import Retired
+from federate.ledger.scrubbing import scrub
 from federate.snapshot.builds import Builds, disk_errors
 from federate.snapshot.manifest import Account
 from federate.steward.draft import NeedsBuildError
@@ -56,8 +60,8 @@ def build(project: Project, order: Order) -> Account:
 
 
 def _attempt(project: Project, order: Order, builds: Builds) -> Account:
-    if audit.is_pending(builds.ledger):
-        return finish_erasures(project, order, builds)
+    if erasures.is_pending(builds.ledger):
+        return _finish_erasures(project, replace(order, full=True, erasing=True), builds)
     try:
         with builds.draft() as folder:
             built = make(Job(project, order, builds, folder))
@@ -66,18 +70,43 @@ def _attempt(project: Project, order: Order, builds: Builds) -> Account:
                 publish(transaction, built)
     except UnchangedError as same:
         return replace(same.account, unchanged=True)
-    except (NeedsBuildError, RenamedError) as error:
-        # The ledger must change first, or rows pushed meanwhile need a build. So writers now wait.
+    except (NeedsBuildError, RenamedError) as error:  # the ledger must change first, or has meanwhile
         renames = error.sources if isinstance(error, RenamedError) else {}
         turnovers = error.found if isinstance(error, TurnoverError) else ()
-        with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
-            retired = replace(Retired.of(transaction), renames=renames)
-            rename(transaction, project.config.base, renames)
-            built = make(Job(project, order, builds, folder), transaction, renames, turnovers)
-            after.enter_context(installing(project.home, built.models))
-            _retire(builds, retired, built)
-            publish(transaction, built)
+        built = _while_writers_wait(project, order, builds, renames, turnovers)
     return built.manifest.account
+
+
+def _finish_erasures(project: Project, order: Order, builds: Builds) -> Account:
+    """If it is cut short, it is simply run again. No writer can name the people anew meanwhile."""
+    try:
+        built = _while_writers_wait(project, order, builds, {})
+    except RenamedError as error:
+        built = _while_writers_wait(project, order, builds, error.sources)
+    order.progress("Deleting the older builds")
+    sweep(builds, built.manifest.models)
+    return built.manifest.account
+
+
+def _while_writers_wait(
+    project: Project,
+    order: Order,
+    builds: Builds,
+    renames: Mapping[str, str],
+    turnovers: Sequence[Turnover] = (),
+) -> Built:
+    with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
+        if order.erasing:
+            scrub(transaction, marks_in(transaction, only_pending=True))
+        # An erasure leaves no build to roll back to.
+        retired = None if order.erasing else replace(Retired.of(transaction), renames=dict(renames))
+        rename(transaction, project.config.base, renames)
+        built = make(Job(project, order, builds, folder), transaction, renames, turnovers)
+        after.enter_context(installing(project.home, built.models))
+        if retired:
+            _retire(builds, retired, built)
+        publish(transaction, built)
+    return built
 
 
 def _retire(builds: Builds, retired: Retired, successor: Built) -> None:

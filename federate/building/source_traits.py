@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.records import Ids, Nodes
 from federate.ledger.traits import Column, Traits, no_values, traits_of
 from federate.lift.placeholders import is_name
 from federate.lift.statements import Fragment
 from federate.partitions.stepping import filled, slices, stable_order, stretches, taken
 from federate.partitions.workers import Workers
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
-from federate.records import Ids, Nodes
 
 
 def source_traits(

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from federate.base.disk import replacing
+from federate.base.records import Nodes
 from federate.building.order import Job
 from federate.building.recipes import lift_recipe
 from federate.building.stash import read_stash, stash_digest, write_stash
 from federate.config.federation import Config
-from federate.disk import replacing
 from federate.ledger.ledger import now
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
@@ -22,7 +23,6 @@ from federate.lift.placeholders import Matched
 from federate.lift.pushed import Push, followed
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import Nodes
 from federate.snapshot.builds import disk_errors
 from federate.snapshot.manifest import Reading
 from federate.sparql.hierarchy import Hierarchy

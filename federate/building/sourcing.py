@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from federate.base.disk import replacing
+from federate.base.records import Nodes, record_ids
 from federate.building.known_iris import number_known
 from federate.building.order import Job
 from federate.building.source_work import SourceWork
-from federate.disk import replacing
 from federate.lift.corpus import Corpus
 from federate.lift.lifted import Keyed, Lifted, Live, Screened
 from federate.lift.lifting import Lifter
@@ -20,7 +21,6 @@ from federate.lift.numbering import Numbering, in_order
 from federate.partitions.stepping import taken
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import Nodes, record_ids
 from federate.resolve.links import Held, shared_key_in
 from federate.snapshot.builds import disk_errors
 from federate.snapshot.manifest import Reading

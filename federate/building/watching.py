@@ -8,13 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Mask, is_among, positions_in
+from federate.base.arrays import Mask, is_among, positions_in
+from federate.base.digests import digest_of
+from federate.base.disk import sync
+from federate.base.records import Ids, Nodes
 from federate.building.order import Job
 from federate.building.source_traits import source_traits
 from federate.building.sourcing import Sourced
 from federate.cleaning.catalogue import is_users_own
-from federate.disk import sync
-from federate.fingerprint import digest_of
 from federate.ledger.reissues import Reissue
 from federate.ledger.traits import (
     Traits,
@@ -27,7 +28,6 @@ from federate.lift.placeholders import is_name
 from federate.lift.statements import Fragment
 from federate.partitions.stepping import concatenated_numbers, slices
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids, Nodes
 from federate.snapshot.builds import disk_errors
 from federate.sparql import algebra as a
 from federate.steward.inheritance import Inheritance

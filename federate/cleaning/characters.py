@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import Mask
-from federate.records import Ids
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 
 Bytes = NDArray[np.uint8]
 Rewrite = Callable[[str], str]

@@ -7,12 +7,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import Hashes, distinct, mix, pack, unpack
+from federate.base.arrays import Hashes, distinct, mix, pack, unpack
+from federate.base.records import Ids
 from federate.cleaning.characters import bytes_of
 from federate.cleaning.columns import one_array
 from federate.cleaning.tokens import characters
 from federate.rdf.columns import joined
-from federate.records import Ids
 
 TOKEN_BITS = 22
 # So many at a time stay in the processor's cache.

@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from rapidfuzz import distance, process
 
-from federate.arrays import Floats, pack, unpack
+from federate.base.arrays import Floats, pack, unpack
+from federate.base.records import Ids
 from federate.cleaning.readers import read_number
 from federate.cleaning.steps import clean
 from federate.cleaning.tokens import trigrams
-from federate.records import Ids
 
 # Of a list of texts, and the positions in it of each pair's two ends.
 Measure = Callable[[pa.Array, Ids, Ids], Floats]

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Hashes, distinct, offsets, pack, run_starts, spans, unpack
+from federate.base.arrays import Hashes, distinct, offsets, pack, run_starts, spans, unpack
+from federate.base.records import Ids
 from federate.cleaning.steps import NOT_A_WORD
-from federate.records import Ids
 
 CODE_POINT_BITS = 21
 

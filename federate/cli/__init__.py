@@ -4,11 +4,10 @@ import io
 import signal
 import sys
 
+from federate.base.process import relax_collector, skip_pandas
 from federate.cli.commands import app
 from federate.cli.messages import complain
-from federate.collector import relax_collector
 from federate.errors import FederateError
-from federate.imports import skip_pandas
 
 
 def main() -> None:

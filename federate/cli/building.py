@@ -7,12 +7,12 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from federate.base.terminal import printable
 from federate.cli.messages import account_lines, aligned, progress, say, warn
 from federate.cli.options import Style, build_now, size
 from federate.errors import ConfigError
 from federate.federation import Federation
 from federate.snapshot.forecast import Disagreement, Forecast, Labelled, Regrouping, Some, ValueChange
-from federate.terminal import printable
 
 app = typer.Typer()
 T = TypeVar("T")

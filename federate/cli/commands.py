@@ -96,7 +96,7 @@ def query(
     partial: Partial = False,
 ) -> None:
     """Answer a SPARQL query over the merged view."""
-    from federate.deadline import Deadline
+    from federate.base.deadline import Deadline
     from federate.query.results import serialized
 
     text = _query_text(text_or_file, context.obj)

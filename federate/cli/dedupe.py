@@ -11,9 +11,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from federate.base.disk import write_out
 from federate.cli.messages import Row, aligned, complain, progress, say, warn
 from federate.deduping.report import Report
-from federate.disk import write_out
 
 app = typer.Typer()
 

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from federate.base.terminal import printable
 from federate.cli.messages import aligned, progress, say, warn
 from federate.cli.options import Style, built
 from federate.federation import Federation
-from federate.terminal import printable
 
 if TYPE_CHECKING:
     from federate.erasing.holdings import Holdings, Place

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from federate.base.terminal import printable
 from federate.cli.messages import Row, aligned, warn
 from federate.cli.options import Style, built
 from federate.errors import ConfigError
-from federate.terminal import printable
 
 if TYPE_CHECKING:
     from federate.evaluate.scoring import Evaluation

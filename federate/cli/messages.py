@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from federate.terminal import printable
+from federate.base.terminal import printable
 
 if TYPE_CHECKING:
     from federate.snapshot.manifest import Account

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
+from federate.base.sizes import parse_size
+from federate.base.terminal import printable
 from federate.cli.messages import account_lines, complain, progress, say, warn
 from federate.cli.reports import Reports
 from federate.federation import Federation
-from federate.sizes import parse_size
-from federate.terminal import printable
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance

@@ -226,7 +226,7 @@ class Reports:
         return f"{record.source or '-'} {self._short(record.iri)}"
 
     def _named(self, name: str) -> str:
-        from federate.ledger.reissues import held_key, is_former
+        from federate.base.former_holders import held_key, is_former
 
         if is_former(name):
             return f"the former holder of {self._named(held_key(name))}"

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from federate.base.terminal import printable
 from federate.cli.messages import Row, aligned, say, warn
 from federate.cli.options import Offset, built
 from federate.cli.quality import Reference, quality_lines
 from federate.rdf.names import shortened
-from federate.terminal import printable
 
 if TYPE_CHECKING:
     from federate.validation.report import Validation, Violation
@@ -49,7 +49,7 @@ def validate(
     reference: Reference = None,
 ) -> None:
     """Check the records and the merged entities against the shapes in ontologies/."""
-    from federate.deadline import Deadline
+    from federate.base.deadline import Deadline
     from federate.validation.report import PAGE, Results
 
     snapshot = built(context).snapshot()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from federate.base.database import Database
 from federate.compiler import sql
 from federate.compiler.literals import (
     CANONICAL,
@@ -14,7 +15,6 @@ from federate.compiler.literals import (
     parsed,
     stored_values,
 )
-from federate.database import Database
 from federate.rdf.dictionary import Dictionary
 
 

@@ -14,13 +14,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb.func import FunctionNullHandling, PythonUDFType
 
+from federate.base.database import Database, connect
 from federate.cleaning.catalogue import find_function
 from federate.cleaning.columns import Memo, map_distinct, per_distinct
 from federate.compiler import sql
 from federate.compiler.literals import Types, decoded
 from federate.compiler.scope import Scope
 from federate.compiler.values import Value
-from federate.database import Database, connect
 from federate.errors import FunctionError
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import Term

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.database import Database
 from federate.compiler.context import Context, Statement
 from federate.compiler.delegate import function_errors
 from federate.compiler.relations import Relation
 from federate.compiler.values import Value
-from federate.database import Database
 from federate.rdf.columns import BATCH_ROWS, Batch, Column, large
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import XSD_STRING

@@ -6,6 +6,7 @@ from typing import Annotated, Self, TypeVar
 
 from pydantic import AfterValidator, Field, SecretStr, model_validator
 
+from federate.base.records import golden_graph
 from federate.config.golden import Survivorship
 from federate.config.guards import Guards
 from federate.config.linkmaps import LinkMap
@@ -14,7 +15,6 @@ from federate.config.sources import Source
 from federate.config.strict import Size, Strict
 from federate.errors import choices
 from federate.rdf.terms import STANDARD_PREFIXES, is_iri
-from federate.records import golden_graph
 
 T = TypeVar("T")
 

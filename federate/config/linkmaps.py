@@ -4,6 +4,7 @@ from typing import Annotated, Any, NamedTuple, Self, get_args
 
 from pydantic import Field, field_validator, model_validator
 
+from federate.config.kinds import Kind
 from federate.config.strict import Strict, Strings, one_of
 
 CLEANERS = (
@@ -98,8 +99,6 @@ class LinkMap(Strict):
     @field_validator("kinds")
     @classmethod
     def _check_kinds(cls, kinds: dict[str, str]) -> dict[str, str]:
-        from federate.learn.fields import Kind
-
         return {name: one_of(kind, "kind", get_args(Kind)) for name, kind in kinds.items()}
 
     @model_validator(mode="after")

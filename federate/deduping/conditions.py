@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 from federate.deduping.columns import holding
 from federate.deduping.options import Options
 from federate.deduping.stack import Slot, Stack
 from federate.errors import ConfigError
 from federate.learn.fields import Field
-from federate.records import Ids
 
 if TYPE_CHECKING:
     from federate.learn.matcher import Matcher

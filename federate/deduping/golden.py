@@ -5,10 +5,10 @@ from collections.abc import Collection
 import numpy as np
 import pyarrow.compute as pc
 
-from federate.arrays import best_of_each, pack
+from federate.base.arrays import best_of_each, pack
+from federate.base.records import Ids
 from federate.deduping.representatives import Represented
 from federate.deduping.stack import Stack
-from federate.records import Ids
 
 
 def donors(stack: Stack, found: Represented, ranked: Ids, kept: Ids, ids: Collection[str]) -> dict[str, Ids]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
+from federate.base.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
+from federate.base.records import Ids
 from federate.deduping.columns import compared_slots, fields_of, holding
 from federate.deduping.conditions import TOLERANCE, Conditions
 from federate.deduping.options import Options
@@ -18,7 +19,6 @@ from federate.learn.clustering import Scored
 from federate.learn.fields import Field, Table
 from federate.learn.matcher import Grouping, Matcher
 from federate.partitions.workers import Workers
-from federate.records import Ids
 
 
 class Grouped(NamedTuple):

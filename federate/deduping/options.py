@@ -5,9 +5,10 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from federate.config.kinds import Kind
 from federate.config.strict import Size, Strict, Strings, one_of
 from federate.errors import ConfigError, require_utf8
-from federate.learn.fields import Kind, Spelling
+from federate.learn.fields import Spelling
 
 DIFFERENCES = ("case", "accents", "symbols", "width", "kana")
 

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Floats
+from federate.base.arrays import Floats
+from federate.base.records import Ids
 from federate.deduping import golden
 from federate.deduping.grouping import Grouped
 from federate.deduping.inputs import CLEAN, KEY_IN, KEY_OUT, SCORE, SIMILARITY, SOURCE, told_apart
@@ -15,7 +16,6 @@ from federate.deduping.options import Options
 from federate.deduping.report import Report
 from federate.deduping.stack import Stack, spelled
 from federate.learn.fields import Field
-from federate.records import Ids
 
 DECIMALS = 4
 

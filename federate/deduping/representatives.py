@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, PairRanges, Pairs, best_of_each, run_starts
-from federate.components import components
+from federate.base.arrays import Floats, Mask, PairRanges, Pairs, best_of_each, run_starts
+from federate.base.components import components
+from federate.base.records import Ids
 from federate.deduping.twins import Twins
-from federate.records import Ids
 
 # A group with more different rows than this compares each with so many, spread evenly over the group.
 PROBES = 32

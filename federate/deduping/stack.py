@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import offsets
+from federate.base.arrays import offsets
+from federate.base.records import Ids
 from federate.deduping.inputs import Input
 from federate.errors import ConfigError, DataError, choices
 from federate.learn.fields import Field
 from federate.partitions.workers import Workers
-from federate.records import Ids
 from federate.sources.cells import as_texts, cleaned
 
 # By input, the column that holds one thing. An input that is not listed lacks it.

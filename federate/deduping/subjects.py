@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import run_starts
+from federate.base.arrays import run_starts
 from federate.deduping.inputs import SEPARATOR, Input, input_of, told_apart
 from federate.errors import ConfigError, LimitError, choices
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE

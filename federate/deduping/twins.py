@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Floats, Mask, mix, order_by, run_starts
-from federate.cores import on_all_cores
+from federate.base.arrays import Floats, Mask, mix, order_by, run_starts
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.deduping.stack import Slot, Stack
-from federate.records import Ids
 
 
 class Twins(NamedTuple):

@@ -7,12 +7,12 @@ from pathlib import Path
 import pyarrow as pa
 from pyarrow import types
 
+from federate.base.disk import extension_of
 from federate.deduping.inputs import SCORE
 from federate.deduping.locations import Location
 from federate.deduping.stack import spelled
-from federate.disk import extension_of
 from federate.errors import ConfigError, choices
-from federate.table_formats import TABLE_FORMATS, write_table_file
+from federate.tabular.formats import TABLE_FORMATS, write_table_file
 
 
 def table_format(path: Path | None, stated: str | None = None) -> str:

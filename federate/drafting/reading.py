@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import run_starts
+from federate.base.arrays import run_starts
 from federate.cleaning.steps import BLANKS
 from federate.config.sources import Source
 from federate.drafting.credentials import Credentials

@@ -1,1 +1,1 @@
-"""Erases people for good. `marks` and `sieve` keep them out of every later read of a source."""
+"""Finds all that is held about some people, and erases it. `running.py` is the outline."""

@@ -2,16 +2,16 @@
 
 import numpy as np
 
+from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT
 from federate.erasing.holdings import HeldRecord, HeldValue, Holdings, Place
 from federate.erasing.marking import own_keys
 from federate.erasing.places import places_in
 from federate.erasing.readings import Reading, Statement
 from federate.erasing.scope import Scope
-from federate.erasing.sieve import going
+from federate.lift.sieve import going
 from federate.query.evidence import described, in_order
 from federate.query.quarantine import quarantined
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
-from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import rows_in
 

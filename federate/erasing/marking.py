@@ -6,13 +6,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.records import record_name, record_namespace
 from federate.erasing.holdings import Holdings
-from federate.erasing.marks import Mark, key_text
 from federate.erasing.readings import Reading
 from federate.erasing.scope import Scope
+from federate.lift.marks import Mark, key_text
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import RESOURCE
-from federate.records import record_name, record_namespace
 from federate.snapshot.snapshot import Snapshot
 
 _SHORTEST_TELLING = 4  # characters

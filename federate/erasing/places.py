@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
 from federate.config.project import Project
 from federate.erasing.holdings import Place
 from federate.erasing.readings import Reading, Statement
-from federate.ledger.backups import Made, backups_made
+from federate.ledger.backups import REPLACED, Made, backups_made
 from federate.linksets import read_linksets
 from federate.sources.parts import Graph
 
@@ -40,8 +40,6 @@ def linksets_naming(project: Project, names: Collection[str]) -> list[Place]:
 
 def backups_of(federation: Path) -> list[Made]:
     """With the ledgers that restores have replaced."""
-    from federate.backup.restoring import REPLACED
-
     made = backups_made(federation)
     replaced = sorted(set((federation / REPLACED).glob("*.zip")) - {Path(one.file) for one in made})
     return [*made, *(Made("by a restore", str(file)) for file in replaced)]

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import SOURCE_SHIFT
 from federate.erasing.holdings import PushedRows
 from federate.erasing.readings import Reading, of_pushes
 from federate.erasing.scope import Scope
 from federate.lift.pushed import Cells, Push
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
-from federate.records import SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 
 _Said = set[tuple[str, str, str]]

@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
 from federate.config.project import Project
-from federate.erasing.sieve import mentions, rows_describing
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import Push, followed
+from federate.lift.sieve import mentions, rows_describing
 from federate.rdf.terms import RESOURCE
 from federate.snapshot.as_built import as_built
 

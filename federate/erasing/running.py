@@ -10,14 +10,13 @@ from dataclasses import dataclass
 from federate.building.order import Order
 from federate.building.running import build
 from federate.config.project import Project
-from federate.erasing import audit
 from federate.erasing.holdings import Holdings
-from federate.erasing.marks import Marks
 from federate.erasing.surveying import Survey, survey
 from federate.erasing.verdicts import clear_notes
 from federate.errors import ConflictError, DataError, FederateError
-from federate.ledger import pushes
+from federate.ledger import erasures, pushes
 from federate.ledger.ledger import Transaction
+from federate.ledger.marks import add_marks
 from federate.snapshot.builds import Builds
 from federate.snapshot.snapshot import Snapshot
 
@@ -40,12 +39,12 @@ def erase(latest: Latest, seen: Survey, author: str, order: Order) -> Erased:
             if way_back := builds.way_back():
                 way_back.unlink()  # a rollback would put their pushed rows back
             _begin(state, seen, author)
-    elif not audit.is_pending(builds.ledger):
+    elif not erasures.is_pending(builds.ledger):
         return Erased(seen.held, [])
     try:
         return Erased(seen.held, build(project, order).warnings)
     except FederateError as error:
-        if audit.is_pending(builds.ledger):
+        if erasures.is_pending(builds.ledger):
             error.args = (
                 f"{error}\nThe erasure is recorded but not finished, and their data may still be served. "
                 "The next build that is published finishes it.",
@@ -66,8 +65,8 @@ def _renewed(snapshot: Snapshot, seen: Survey, order: Order) -> Survey:
 
 
 def _begin(transaction: Transaction, seen: Survey, author: str) -> None:
-    Marks.add(transaction, seen.marks)
-    audit.begin(transaction, author, seen.held.counts)
+    add_marks(transaction, seen.marks)
+    erasures.begin(transaction, author, seen.held.counts)
     clear_notes(transaction, seen.held)
     for source in seen.unsearched:
         pushes.clear(transaction, source)

@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.erasing.readings import Reading
 from federate.errors import ConfigError, ConflictError, NotFoundError
 from federate.query.rules import Rules
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 

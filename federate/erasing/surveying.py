@@ -9,7 +9,6 @@ from federate.erasing import verdicts
 from federate.erasing.gathering import from_build, from_reading
 from federate.erasing.holdings import Holdings
 from federate.erasing.marking import marks_for, names_of, telling_texts
-from federate.erasing.marks import Mark, Marks
 from federate.erasing.places import backups_of, linksets_naming
 from federate.erasing.pushed_rows import pushed_about
 from federate.erasing.readings import Reading, read
@@ -17,6 +16,8 @@ from federate.erasing.scope import named, refuse_vocabulary, widen
 from federate.errors import ConfigError, FederateError
 from federate.ledger import pushes
 from federate.ledger.ledger import Head
+from federate.ledger.marks import load_marks
+from federate.lift.marks import Mark
 from federate.snapshot.snapshot import Snapshot
 
 
@@ -31,7 +32,7 @@ class Survey:
 
 def survey(snapshot: Snapshot, names: Sequence[str], progress: Callable[[str], None]) -> Survey:
     project, held = Project.load(snapshot.build.project.folder), Holdings()
-    [is_erased] = Marks.load(project.folder).find(list(map(snapshot.expand, names)), "person")
+    [is_erased] = load_marks(project.folder).find(list(map(snapshot.expand, names)), "person")
     if not names:
         raise ConfigError("No one was named.")
     if is_erased.all():

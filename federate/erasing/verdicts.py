@@ -8,9 +8,9 @@ from typing import Any
 from federate.erasing.holdings import Holdings
 from federate.ledger import changes, decisions, proposals, reissues
 from federate.ledger.ledger import Transaction
+from federate.ledger.scrubbing import ERASED
 from federate.rdf.terms import RESOURCE
 
-ERASED = "[erased]"
 _ALL = 10**9
 NOTES = (("decisions", "note"), ("proposals", "note"), ("proposals", "reason"))
 

@@ -11,7 +11,7 @@ from federate.errors import ConfigError, DataError
 from federate.evaluate.scoring import Evaluation, Item, score_groups
 from federate.evaluate.truth import alone_unless, codes, read_columns, read_truth
 from federate.rdf.columns import joined
-from federate.table_formats import without_formula_guard
+from federate.tabular.formats import without_formula_guard
 
 
 def evaluate_deduped(

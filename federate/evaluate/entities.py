@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask, positions_in
+from federate.base.arrays import Mask, positions_in
+from federate.base.components import components
+from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_ids
 from federate.cleaning.columns import one_array
-from federate.components import components
 from federate.errors import ConfigError, DataError
 from federate.evaluate.locating import nodes_by_key
 from federate.evaluate.scoring import Evaluation, Item, score_groups, score_pairs
@@ -18,7 +19,6 @@ from federate.ledger import decisions
 from federate.linksets import read_linkset
 from federate.query.labels import summaries
 from federate.query.link_tables import members_of
-from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_ids
 from federate.resolve.claims import Holders, References
 from federate.resolve.closure import close
 from federate.resolve.links import Links, Rank

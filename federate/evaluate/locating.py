@@ -6,15 +6,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, Pairs, distinct, pack, positions_in, run_starts, unpack
+from federate.base.arrays import NO_IDS, Pairs, distinct, pack, positions_in, run_starts, unpack
+from federate.base.records import NODE_MASK, SOURCE_SHIFT, Ids, record_ids
 from federate.cleaning.columns import one_array
 from federate.config.project import Project
 from federate.errors import ConfigError
+from federate.ledger.lifters import lifter_of
 from federate.lift.keyed_hash import KeyedHash
-from federate.lift.lifting import Lifter
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
-from federate.records import NODE_MASK, SOURCE_SHIFT, Ids, record_ids
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 
@@ -68,7 +68,7 @@ def _lifted_again(snapshot: Snapshot, name: str, keys: pa.Array) -> Pairs:
     keyed = project.config.sources[name].model_copy(update={"key": USUAL_KEY, "unique": False})
     project = replace(project, config=project.config.model_copy(update={"sources": {name: keyed}}))
     with project.secrets.hidden_in_errors():
-        lifter = Lifter(project, name, KeyedHash(project, snapshot.manifest.key_check))
+        lifter = lifter_of(project, name, KeyedHash(project, snapshot.manifest.key_check))
         lifted = lifter.lift(matched=rules.matched)
     if not (known := lifted.keyed and lifted.keyed.provenance):
         raise ConfigError(

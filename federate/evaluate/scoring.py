@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from federate.arrays import Mask, order_by, run_starts
-from federate.records import Ids
+from federate.base.arrays import Mask, order_by, run_starts
+from federate.base.records import Ids
 
 
 @dataclass(frozen=True)

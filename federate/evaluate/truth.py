@@ -8,12 +8,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 from federate.cleaning.columns import one_array
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
 from federate.lift.rows import load_rows
-from federate.records import Ids
 from federate.sources import File, variable_name
 from federate.sources.parts import Table
 from federate.sources.reading import read_file

@@ -8,11 +8,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import SOURCE_SHIFT, Ids
 from federate.config.guards import Guards
 from federate.partitions.stepping import stretches
 from federate.partitions.workers import Workers
-from federate.records import SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 from federate.resolve.naming import Entities
 

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from federate.arrays import Mask, positions_in
-from federate.components import components
+from federate.base.arrays import Mask, positions_in
+from federate.base.components import components
+from federate.base.records import Ids
 from federate.ledger.decisions import Ruling
-from federate.records import Ids
 from federate.resolve.closure import Refusal
 from federate.resolve.history import NONE
 from federate.resolve.links import DECISION

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from federate.base.records import ABSENT
 from federate.guards.disagreements import disagreements
 from federate.guards.golden_changes import golden_changes
 from federate.guards.labelling import EXAMPLES, labelled
 from federate.ledger.decisions import Ruling
-from federate.records import ABSENT
 from federate.snapshot.forecast import Forecast, Regrouping, Some
 from federate.snapshot.snapshot import Snapshot
 from federate.steward.publishing import Built

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import distinct, mix, pack, run_starts, unpack
+from federate.base.arrays import distinct, mix, pack, run_starts, unpack
+from federate.base.records import Ids
 from federate.guards.labelling import EXAMPLES, labelled
 from federate.query.golden import Golden
-from federate.records import Ids
 from federate.snapshot.forecast import Some, ValueChange
 from federate.snapshot.snapshot import Snapshot
 

@@ -8,7 +8,8 @@ from itertools import combinations
 from math import log
 from types import MappingProxyType
 
-from federate.learn.fields import Field, Kind, Spelling, Table
+from federate.config.kinds import Kind
+from federate.learn.fields import Field, Spelling, Table
 from federate.learn.schema import composites, conventions, lexicon
 from federate.learn.schema.columns import Column, sample_columns
 from federate.learn.schema.headers import is_meaningless

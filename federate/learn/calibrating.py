@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from federate.arrays import Floats, Mask
+from federate.base.arrays import Floats, Mask
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 from federate.learn.sampling import Labels

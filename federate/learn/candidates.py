@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Hashes, PairRanges, Pairs, mix, run_starts
-from federate.cores import on_all_cores
+from federate.base.arrays import Floats, Hashes, PairRanges, Pairs, mix, run_starts
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
 from federate.learn.counts import tally
 from federate.learn.records import Records
-from federate.records import Ids
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

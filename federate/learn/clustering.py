@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, pack, roots_of, run_starts, unpack
+from federate.base.arrays import Floats, Mask, pack, roots_of, run_starts, unpack
+from federate.base.records import Ids
 from federate.learn.records import Records
-from federate.records import Ids
 
 
 class Scored(NamedTuple):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, Pairs, best_of_each, pack
+from federate.base.arrays import Floats, Mask, Pairs, best_of_each, pack
+from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 from federate.learn.rivals import Rivals
 from federate.learn.scoring import Judge, Scoring, probability
-from federate.records import Ids
 
 MOST_PAIRS = 150_000
 BITS_PER_LIKENESS = 30

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import Pairs, pack, positions_in, run_starts, unpack
+from federate.base.arrays import Pairs, pack, positions_in, run_starts, unpack
+from federate.base.records import Ids
 from federate.cleaning.hashing import TOKEN_BITS
-from federate.records import Ids
 
 # Rarer ones are not kept, and count as 2.
 LEAST_KEPT = 4

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from federate.arrays import Floats
+from federate.base.arrays import Floats
+from federate.base.records import Ids
 from federate.learn import priors
 from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.records import Records
 from federate.learn.sampling import LABEL_PAIRS, Labels, Sample
 from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
-from federate.records import Ids
 
 ROUNDS = 10
 MOST_PARENTS = 4

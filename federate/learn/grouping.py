@@ -6,8 +6,9 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, Pairs, best_of_each, is_among, mix, pack, spans, unpack
-from federate.components import components
+from federate.base.arrays import Floats, Mask, Pairs, best_of_each, is_among, mix, pack, spans, unpack
+from federate.base.components import components
+from federate.base.records import Ids
 from federate.learn.candidates import Blocks
 from federate.learn.clustering import Scored, cluster, summed
 from federate.learn.comparers.base import Comparer
@@ -15,7 +16,6 @@ from federate.learn.model import Model
 from federate.learn.records import Records
 from federate.learn.rivals import Rivals
 from federate.learn.scoring import in_batches, probability, total
-from federate.records import Ids
 
 LEAST_REVIEWED = 0.1
 MOST_ROWS_REPEATED = 16

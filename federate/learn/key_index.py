@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import NO_IDS, Hashes, Mask, distinct, is_among, run_starts, runs_of, spans
+from federate.base.arrays import NO_IDS, Hashes, Mask, distinct, is_among, run_starts, runs_of, spans
+from federate.base.records import Ids
 from federate.learn.matcher import Matcher
-from federate.records import Ids
 
 
 class Capped(NamedTuple):

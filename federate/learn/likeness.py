@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats
+from federate.base.arrays import Floats
 from federate.learn import priors
 from federate.learn.comparers.base import PRESENT, Comparer, Levels
 from federate.learn.records import Records

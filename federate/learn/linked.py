@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, distinct, positions_in, run_starts
+from federate.base.arrays import NO_IDS, distinct, positions_in, run_starts
+from federate.base.records import SOURCE_SHIFT, Ids
 from federate.cleaning.columns import one_array
 from federate.learn.fields import Table
 from federate.match.columns import Values, records_in
 from federate.match.literals import first_values
-from federate.records import SOURCE_SHIFT, Ids
 
 SEPARATOR = " ; "
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from federate.arrays import Floats, Mask
+from federate.base.arrays import Floats, Mask
 from federate.learn.scoring import Features, probability
 
 RIDGE = 0.1

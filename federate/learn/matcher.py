@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Floats, Hashes, Mask, Pairs, spans, unpack
-from federate.cores import on_all_cores
+from federate.base.arrays import Floats, Hashes, Mask, Pairs, spans, unpack
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.learn.candidates import Keys, all_keys
 from federate.learn.clustering import Scored
 from federate.learn.comparers import comparers_of
@@ -25,7 +26,6 @@ from federate.learn.scoring import FLOOR, in_batches, probability, total
 from federate.learn.training import train
 from federate.match.pairing import Pairing
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 
 __all__ = ["Grouping", "Keys", "Labels", "Matcher", "Scored", "Share"]
 

@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.cleaning.hashing import row_hashes
-from federate.learn.fields import Field, Kind
+from federate.config.kinds import Kind
+from federate.learn.fields import Field
 
 Method = Literal[
     "given", "spelling", "street", "email", "code", "date", "number", "point", "trigrams", "words", "numerals"

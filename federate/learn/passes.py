@@ -6,12 +6,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Hashes, Pairs, distinct, pack, unpack
+from federate.base.arrays import NO_IDS, Hashes, Pairs, distinct, pack, unpack
+from federate.base.records import Ids
 from federate.learn.candidates import STEP, Blocks, Pass, Vectors, keys_of
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 from federate.partitions.workers import Workers
-from federate.records import Ids
 
 # Packed pairs a <= b, each once, and ascending from the first part to the last.
 Candidates = list[Ids]

@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Mask
-from federate.cores import on_all_cores
+from federate.base.arrays import Floats, Mask
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.learn.candidates import Blocks, Pass, Vectors, keys_of, token_holders
 from federate.learn.comparers.base import Comparer
 from federate.learn.priors import prior_bits
 from federate.learn.records import Records
-from federate.records import Ids
 
 CAPS = (4, 12, 40, 150, 600)
 MOST_SINGLE, MOST_COMBINED = 24, 8

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from federate.arrays import Floats
+from federate.base.arrays import Floats
 from federate.learn.comparers.base import BANDS, Comparer
 
 # Frequencies in fewer records than this say little.

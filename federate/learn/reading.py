@@ -8,11 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.cores import on_all_cores
+from federate.base.records import Nodes
 from federate.cleaning.characters import joined
 from federate.cleaning.columns import one_array
 from federate.cleaning.dates import read_dates
-from federate.cores import on_all_cores
-from federate.learn.fields import Field, Kind, Table
+from federate.config.kinds import Kind
+from federate.learn.fields import Field, Table
 from federate.learn.forms.contacts import read_emails, read_phones, read_streets
 from federate.learn.forms.names import read_name_parts, read_whole_names
 from federate.learn.forms.placeholders import is_placeholder
@@ -23,7 +25,6 @@ from federate.match.encoding import Encoded, codes_of, encode, recoded
 from federate.partitions.spilling import gathered
 from federate.partitions.stepping import filled, slices
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Nodes
 
 # Two-digit years below these are in this century.
 _BIRTH_PIVOT, _PIVOT = 30, 50

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Hashes, Mask, mix, run_starts
+from federate.base.arrays import Hashes, Mask, mix, run_starts
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.cleaning.hashing import row_hashes
-from federate.cores import on_all_cores
 from federate.learn.fields import Field, Table
 from federate.learn.reading import read_field
 from federate.match.pairing import Pairing
 from federate.partitions.workers import Workers
-from federate.records import Ids
 
 
 class Column(NamedTuple):

@@ -10,14 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Floats, Pairs
+from federate.base.arrays import Floats, Pairs
+from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
 from federate.learn.contest import BITS_PER_LIKENESS, CLEAR, Contest, Neighbourhoods
 from federate.learn.logistic import fit_logistic
 from federate.learn.records import Records
 from federate.learn.sampling import LABEL_PAIRS, Labels
 from federate.learn.scoring import Features, Judge, Scoring, in_batches
-from federate.records import Ids
 
 # Among look-alikes the matches dwindle slowly and without end, so the rounds are few.
 ROUNDS, SETTLED = 10, 0.005

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, best_of_each, pack
-from federate.records import Ids
+from federate.base.arrays import Floats, Mask, best_of_each, pack
+from federate.base.records import Ids
 
 ROUNDS = 8
 # Odds beyond this are all the same, and sums of them stay exact enough to subtract from.

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, Mask, Pairs, distinct, is_among, pack, unpack
-from federate.cores import on_all_cores
+from federate.base.arrays import NO_IDS, Floats, Mask, Pairs, distinct, is_among, pack, unpack
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.learn.candidates import Blocks
 from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
-from federate.records import Ids
 
 CANDIDATES, AT_RANDOM, AGREEING, AGREEING_IN_ALL = 60_000, 25_000, 4_000, 40_000
 

@@ -7,11 +7,11 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import Floats, Mask
-from federate.cores import on_all_cores
+from federate.base.arrays import Floats, Mask
+from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.records import Records
-from federate.records import Ids
 
 T = TypeVar("T")
 Features = NDArray[np.float32]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from federate.arrays import Pairs
+from federate.base.arrays import Pairs
 from federate.learn.calibrating import calibrated
 from federate.learn.comparers.base import Comparer
 from federate.learn.estimating import Estimate

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, pack, unpack
+from federate.base.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, pack, unpack
+from federate.base.records import Ids
 from federate.errors import ConfigError, DataError, choices
 from federate.learn.fields import Field
 from federate.learn.matcher import Matcher
 from federate.match.windows import duplicates, fellows, neighbours
-from federate.records import Ids
 
 DEFAULT_PASSES = 3
 MOST_PAIRS = 100_000_000

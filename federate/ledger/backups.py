@@ -5,11 +5,12 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from federate.disk import replacing, sync
+from federate.base.disk import replacing, sync
 from federate.errors import NewerFormatError
 from federate.ledger.ledger import FOLDER
 
 FILE = f"{FOLDER}/backups.json"
+REPLACED = "ledger-replaced"  # the folder in which a restore keeps the ledger that it replaces
 FORMAT = 1
 
 

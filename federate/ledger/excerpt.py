@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NODE_MASK, Ids, record_namespace
 from federate.ledger import history
 from federate.ledger.ledger import Transaction, head_of
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, Ids, record_namespace
 from federate.resolve.history import NONE, History
 from federate.resolve.policy import Policy
 

@@ -11,7 +11,8 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from federate.disk import replacing, sync
+from federate.base.disk import replacing, sync
+from federate.base.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.errors import DamagedError, NewerFormatError
 from federate.ledger.columns import numbers_of, open_columns, pieces_of
 from federate.ledger.ledger import HISTORY, Transaction
@@ -19,7 +20,6 @@ from federate.partitions.spilling import end_to_end
 from federate.partitions.stepping import filled, flagged, slices, stretches, taken, where
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import FORMER_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE, History
 
 _NAMES, _MEMBERS = "names.parquet", "members.parquet"

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from federate.disk import sync
+from federate.base.disk import sync
 from federate.errors import DataError
 from federate.ledger.ledger import Ledger
 

@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple, cast
 
-from federate.disk import private_folder
+from federate.base.disk import private_folder
 from federate.errors import DamagedError, LimitError, NewerFormatError, StoreError
 
 FOLDER = "ledger"

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-from federate.disk import private_folder, replacing, sync
+from federate.base.disk import private_folder, replacing, sync
 from federate.errors import DataError
 from federate.ledger.ledger import FOLDER
 

@@ -5,16 +5,15 @@ one. A steward answers with an ordinary decision between it and the present reco
 """
 
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
+from federate.base.former_holders import is_former, number_in
 from federate.ledger import decisions
 from federate.ledger.decisions import Pair
 from federate.ledger.ledger import Transaction
 from federate.resolve.policy import Policy
 
-_FORMER = re.compile(r"/former-(\d{1,18})(/iri)?$")
 _JSON = ("traits", "others", "partners")
 
 
@@ -42,23 +41,6 @@ class Reissue(NamedTuple):
     @property
     def pair(self) -> Pair:
         return decisions.pair(self.former, self.record)
-
-
-def former_name(record: str, number: int) -> str:
-    return f"{record}/former-{number}"
-
-
-def number_in(name: str) -> int | None:
-    return int(found[1]) if (found := _FORMER.search(name)) else None
-
-
-def held_key(name: str) -> str:
-    """The name that a former holder had. Any other stays as it is."""
-    return _FORMER.sub("", name)
-
-
-def is_former(name: str) -> bool:
-    return number_in(name) is not None
 
 
 def next_id(transaction: Transaction) -> int:

@@ -4,11 +4,11 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from federate.base.records import record_namespace, record_prefix
 from federate.ledger import reissues
 from federate.ledger.decisions import pair
 from federate.ledger.ledger import Transaction, base_of
 from federate.ledger.reissues import Reissue
-from federate.records import record_namespace, record_prefix
 
 _ALL = 2**62
 

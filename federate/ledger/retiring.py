@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from federate.disk import replacing, sync
+from federate.base.disk import replacing, sync
 from federate.ledger.ledger import Transaction, head_of
 
 _TABLES = ("patches", "members", "names", "pushes")

@@ -19,15 +19,15 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from pyarrow import parquet
 
-from federate.arrays import NO_IDS, Mask, mix, positions_in
+from federate.base.arrays import NO_IDS, Mask, mix, positions_in
+from federate.base.disk import replacing, sync
+from federate.base.records import Ids
 from federate.cleaning.hashing import LOW_BYTES, hashes_of, runs_of_bytes
-from federate.disk import replacing, sync
 from federate.errors import DamagedError
 from federate.ledger.columns import numbers_of, open_columns
 from federate.ledger.ledger import HISTORY
 from federate.partitions.stepping import concatenated_numbers, filled
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 
 Column = NDArray[np.uint32]  # a row for each of up to two values, a column for each record; 0 for no value
 _LOWER = np.uint64(0x2020202020202020)

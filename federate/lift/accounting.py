@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import Ids
 from federate.cleaning.columns import map_distinct
 from federate.errors import ConfigError, suggestion
 from federate.lift.mappings import Rule
@@ -14,7 +15,6 @@ from federate.lift.statements import Fragment
 from federate.lift.templates import Solutions
 from federate.rdf.columns import joined, large
 from federate.rdf.terms import RESOURCE
-from federate.records import Ids
 from federate.sparql import algebra as a
 
 _EXAMPLES = 3

@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 from federate.cleaning.steps import clean
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
@@ -16,7 +17,6 @@ from federate.lift.lineage import NAME_PARTS, WHOLE, Lineage, Path, with_lineage
 from federate.lift.origins import places
 from federate.lift.templates import Solutions
 from federate.rdf.terms import RESOURCE
-from federate.records import Ids
 from federate.sparql import algebra as a
 
 CELL_VALUES = pa.schema(

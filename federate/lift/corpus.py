@@ -6,12 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from federate.base.records import Ids, Nodes, record_ids
 from federate.lift.statements import Fragment
 from federate.partitions.stepping import filled, flagged, slices
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import Ids, Nodes, record_ids
 
 
 @dataclass

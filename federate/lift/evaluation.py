@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyoxigraph as ox
 
+from federate.base.database import Database
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.dataset import Dataset, Statements, dataset_over
 from federate.compiler.delegate import connect_for_queries
@@ -16,7 +17,6 @@ from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation
 from federate.compiler.values import Kind, single
-from federate.database import Database
 from federate.errors import ConfigError, FunctionError, LimitError, QueryError
 from federate.lift.mappings import Rule
 from federate.lift.rows import Rows

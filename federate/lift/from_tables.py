@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from federate.base.database import Database
+from federate.base.records import record_name
 from federate.config.federation import Config
-from federate.database import Database
 from federate.errors import ConfigError, DataError, suggestion
 from federate.lift import accounting
 from federate.lift.empty_keys import without_empty_keys
@@ -20,7 +21,6 @@ from federate.lift.rows import Rows, picked
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import record_name
 from federate.sources import variable_name
 from federate.sparql import algebra as a
 from federate.sparql.reference import Functions

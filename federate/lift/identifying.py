@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, pack, unpack
+from federate.base.arrays import distinct, pack, unpack
 from federate.cleaning.catalogue import find_function
 from federate.errors import ConfigError, DataError
 from federate.lift.keyed_hash import KEYED_HASH

@@ -6,8 +6,8 @@ import secrets
 from functools import cached_property
 from pathlib import Path
 
+from federate.base.disk import private_folder, write_new
 from federate.config.project import Project
-from federate.disk import private_folder, write_new
 from federate.errors import DamagedError, DataError, NewerFormatError
 from federate.rdf.terms import FEDERATE
 

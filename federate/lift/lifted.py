@@ -4,13 +4,13 @@ from dataclasses import dataclass, field, replace
 
 import pyarrow as pa
 
+from federate.base.records import Ids, Nodes
 from federate.lift import accounting
 from federate.lift.provenance import Provenance
 from federate.lift.pushed import Push
 from federate.lift.rows import Rows
 from federate.lift.statements import Fragment
 from federate.partitions.workers import Workers
-from federate.records import Ids, Nodes
 
 
 @dataclass(frozen=True)

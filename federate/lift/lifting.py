@@ -1,6 +1,6 @@
 """Lifts one source: reads it, and runs its rules."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
@@ -8,11 +8,10 @@ from typing import Any, NamedTuple, TypeVar
 
 import pyarrow as pa
 
+from federate.base.database import Database
+from federate.base.records import Ids
 from federate.compiler.delegate import connect_for_queries
 from federate.config.project import Project
-from federate.database import Database
-from federate.erasing.marks import Marks
-from federate.erasing.sieve import sift, without_keys
 from federate.errors import ConfigError, choices
 from federate.lift import accounting
 from federate.lift.evaluation import Evaluator, NoInput, whole
@@ -22,6 +21,7 @@ from federate.lift.identifying import check_live_rules, keep_identity
 from federate.lift.keyed_hash import KEYED_HASH, KeyedHash
 from federate.lift.lifted import Keyed, Lifted
 from federate.lift.mappings import Rule, load_rules
+from federate.lift.marks import Marks
 from federate.lift.placeholders import Matched
 from federate.lift.provenance import Provenance
 from federate.lift.pushed import (
@@ -38,6 +38,7 @@ from federate.lift.pushed import (
 from federate.lift.row_ranges import Solved, rejoined, solve_in_ranges
 from federate.lift.rows import Rows, load_rows
 from federate.lift.settling import Settled, settle, with_conventions
+from federate.lift.sieve import sift, without_keys
 from federate.lift.statements import Fragment, distinct
 from federate.lift.tarql import ROW
 from federate.lift.templates import Solutions, instantiate
@@ -45,7 +46,6 @@ from federate.partitions.spilling import confined
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, batches_of
 from federate.rdf.terms import DIFFERENT_FROM, RESOURCE, SAME_AS, XSD_STRING
-from federate.records import Ids
 from federate.sources import read_source, variable_name
 from federate.sources.parts import Graph, Part, Table
 from federate.sparql import algebra as a
@@ -80,14 +80,19 @@ class Lifter:
     """
 
     def __init__(
-        self, project: Project, name: str, keyed_hash: KeyedHash, conventions: Sequence[str] = ()
+        self,
+        project: Project,
+        name: str,
+        keyed_hash: KeyedHash,
+        load_erased: Callable[[], Marks],
+        conventions: Sequence[str] = (),
     ) -> None:
         if name not in project.config.sources:
             raise ConfigError(
                 f"There is no source '{name}'.{choices(name, project.config.sources, 'sources')}"
             )
         self.name, self._project, self.source = name, project, project.config.sources[name]
-        self._keyed_hash = keyed_hash
+        self._keyed_hash, self._load_erased = keyed_hash, load_erased
         self._written = load_rules(project, name, [KEYED_HASH])
         self.rules = with_conventions(self._written, conventions)
         if self.source.header is None and any(rule.says_no_header for rule in self.rules):
@@ -118,7 +123,7 @@ class Lifter:
 
     @cached_property
     def erased(self) -> Marks:
-        return Marks.load(self._project.home)
+        return self._load_erased()
 
     @property
     def numbers_rows(self) -> bool:

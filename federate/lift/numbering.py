@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import Nodes
 from federate.partitions.spilling import concatenated_texts, end_to_end
 from federate.partitions.stepping import filled, places_among, slices, taken
 from federate.partitions.workers import Workers
 from federate.rdf.columns import large
 from federate.rdf.dictionary import Dictionary
-from federate.records import Nodes
 
 UNBOUND = -1
 Numbering = tuple[Dictionary, list[Nodes]]  # with the ids of each part's texts

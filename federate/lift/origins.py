@@ -4,13 +4,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, pack, unpack
+from federate.base.arrays import distinct, pack, unpack
+from federate.base.records import Ids
 from federate.lift.exposure import published_columns
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
 from federate.lift.pushed import LABEL
 from federate.lift.rows import picked
-from federate.records import Ids
 
 ORIGINS = pa.schema({"iri": pa.string(), "file": pa.string(), "line": pa.int64(), "key": pa.string()})
 

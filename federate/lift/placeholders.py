@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask, pack
+from federate.base.arrays import Mask, pack
+from federate.base.records import Ids, Nodes
 from federate.lift.rows import picked
 from federate.lift.statements import Fragment, about, distinct
 from federate.partitions.spilling import concatenated_texts
@@ -15,7 +16,6 @@ from federate.partitions.stepping import filled, slices, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.names import PERSONAL_NAMES, role_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE, XSD_STRING
-from federate.records import Ids, Nodes
 from federate.sparql.paths import Reach
 
 

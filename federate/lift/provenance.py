@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from federate.base.records import Ids, Nodes
 from federate.lift.statements import Fragment, about
 from federate.partitions.stepping import flagged, taken
 from federate.partitions.workers import Workers
-from federate.records import Ids, Nodes
 
 
 @dataclass(frozen=True)

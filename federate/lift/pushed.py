@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Mask, is_among, run_starts
+from federate.base.arrays import Mask, is_among, run_starts
+from federate.base.database import Database
+from federate.base.records import Ids
 from federate.config.sources import Source
-from federate.database import Database
 from federate.lift.rows import Rows, load_rows, picked
 from federate.partitions.spilling import gathered
 from federate.partitions.stepping import filled, slices, stable_order, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 from federate.sources.parts import Table
 
 LABEL = "pushed rows"

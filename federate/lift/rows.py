@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, pack, positions_in
+from federate.base.arrays import distinct, pack, positions_in
+from federate.base.records import Ids
 from federate.config.sources import Source
 from federate.errors import ConfigError, DataError
 from federate.partitions.spilling import gathered
 from federate.partitions.stepping import concatenated_numbers, stretches
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 from federate.sources import variable_name
 from federate.sources.cells import cleaned
 from federate.sources.parts import Table

@@ -6,7 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Mask, pack, run_starts
+from federate.base.arrays import Mask, pack, run_starts
+from federate.base.records import Ids, Nodes
 from federate.partitions.spilling import concatenated_texts, taken_texts
 from federate.partitions.stepping import (
     concatenated_numbers,
@@ -20,7 +21,6 @@ from federate.partitions.stepping import (
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import BATCH_ROWS, Batch, Column
 from federate.rdf.terms import RESOURCE
-from federate.records import Ids, Nodes
 
 _RENUMBERING = 64  # bytes for each statement, at most
 

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import pack
+from federate.base.arrays import pack
+from federate.base.records import NODE_MASK, Ids, Nodes
 from federate.lift.numbering import UNBOUND, as_they_come
 from federate.lift.statements import Fragment
 from federate.partitions.spilling import end_to_end, taken_texts
@@ -15,7 +16,6 @@ from federate.partitions.stepping import filled, flagged, slices, stretches, tak
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Column, joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, Term
-from federate.records import NODE_MASK, Ids, Nodes
 from federate.sparql.algebra import Triple, Var
 
 _NUMBER_BYTES = 16  # of a text beside its prefix: its digits, and its offset

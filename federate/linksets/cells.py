@@ -10,7 +10,7 @@ from federate.linksets.links import Link
 from federate.rdf.terms import is_iri
 from federate.sources import File, variable_name
 from federate.sources.parts import Table
-from federate.table_formats import without_formula_guard
+from federate.tabular.formats import without_formula_guard
 
 # Any other word before a colon, with no // after it, is more likely a prefix that was never declared.
 SCHEMES_WITHOUT_HOST = {"urn", "mailto", "tel", "tag", "did", "doi", "info", "ark", "geo", "file"}

@@ -11,7 +11,7 @@ from federate.linksets.links import VERDICTS, Link, link_batches
 from federate.rdf.columns import joined, large
 from federate.sources import File
 from federate.sources.tables import read_table
-from federate.table_formats import write_table_file
+from federate.tabular.formats import write_table_file
 
 REQUIRED = ("a", "b", "verdict")
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from federate.disk import extension_of, format_of
+from federate.base.disk import extension_of, format_of
 from federate.errors import DataError
 from federate.linksets.alignment_reader import is_alignment, read_alignment
 from federate.linksets.delimited import read_delimited

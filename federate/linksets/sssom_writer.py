@@ -5,14 +5,14 @@ from collections.abc import Iterator, Mapping
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.records import record_namespace
 from federate.linksets.confidence import confidences
 from federate.linksets.curies import shortened
 from federate.linksets.links import DIFFERENT, UNSURE
 from federate.linksets.vocabulary import POSSIBLY_SAME_AS, SSSOM, SSSOM_PREFIXES
 from federate.rdf.columns import Escaper, joined, large
 from federate.rdf.terms import SAME_AS, STANDARD_PREFIXES
-from federate.records import record_namespace
-from federate.table_formats import write_table_file
+from federate.tabular.formats import write_table_file
 
 JUSTIFICATIONS = {
     "decision": "semapv:ManualMappingCuration",

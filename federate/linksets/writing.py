@@ -11,7 +11,7 @@ from federate.linksets.delimited import write_delimited
 from federate.linksets.rdf_writer import write_rdf
 from federate.linksets.sssom_writer import write_sssom
 from federate.rdf.graph_formats import GRAPH_FORMATS
-from federate.table_formats import DELIMITERS, TABLE_FORMATS, write_table_file
+from federate.tabular.formats import DELIMITERS, TABLE_FORMATS, write_table_file
 
 LINK_FORMATS = (*TABLE_FORMATS, *GRAPH_FORMATS, "sssom", "alignment")
 

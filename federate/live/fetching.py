@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
+from federate.base.records import NODE_MASK, record_ids
 from federate.errors import SourceError
 from federate.live.wanted import Reply, Wanted
 from federate.live.widening import LiveRows
 from federate.rdf.terms import RESOURCE, Term
-from federate.records import NODE_MASK, record_ids
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 
@@ -129,8 +129,8 @@ class Fetcher:
         return replace(wanted, keys=frozenset(key for reply in earlier for key in reply.keys_of(iris, new)))
 
     def _read(self, name: str, wanted: Wanted) -> Sequence[Reply]:
-        from federate.erasing.barring import sifted_reply
         from federate.live.readers import Readers
+        from federate.live.sifting import sifted_reply
 
         readers, started = self._built.lineage.kept(Readers), time.monotonic()
         try:

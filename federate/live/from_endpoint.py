@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.lift.lifting import Lifter
 from federate.lift.mappings import Rule
 from federate.live.wanted import Reply, Wanted, narrowed

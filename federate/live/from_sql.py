@@ -8,7 +8,8 @@ from urllib.parse import unquote
 import numpy as np
 import pyarrow as pa
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
+from federate.base.records import SOURCE_SHIFT, record_prefix
 from federate.lift.lifting import Lifter
 from federate.lift.mappings import Rule
 from federate.lift.placeholders import Fused, separated
@@ -16,7 +17,6 @@ from federate.lift.rows import Rows
 from federate.lift.statements import Fragment
 from federate.live.wanted import Reply, Wanted, narrowed
 from federate.rdf.terms import RESOURCE, XSD, XSD_STRING, Term, is_iri
-from federate.records import SOURCE_SHIFT, record_prefix
 from federate.remote.sql import SqlTable
 from federate.resolve.links import shared_key_in
 from federate.snapshot.stored import StoredBuild

@@ -4,10 +4,10 @@ import threading
 from functools import cache, partial
 
 from federate.config.project import FILE_NAME, Project
-from federate.erasing.marks import Marks
 from federate.errors import SourceError
+from federate.ledger.lifters import lifter_of
+from federate.ledger.marks import load_marks
 from federate.lift.keyed_hash import KeyedHash
-from federate.lift.lifting import Lifter
 from federate.live.wanted import Reader
 from federate.snapshot.stored import StoredBuild
 
@@ -15,7 +15,7 @@ from federate.snapshot.stored import StoredBuild
 class Readers:
     def __init__(self, build: StoredBuild) -> None:
         self._build, self._lock, self._readers = build, threading.Lock(), dict[str, Reader]()
-        self.project, self.erased = Project.load(build.project.folder), Marks.load(build.ledger.folder.parent)
+        self.project, self.erased = Project.load(build.project.folder), load_marks(build.ledger.folder.parent)
 
     def of(self, name: str) -> Reader:
         with self._lock:
@@ -26,7 +26,7 @@ class Readers:
     def _opened(self, name: str) -> Reader:
         source, build = self.project.config.sources.get(name), self._build
         keyed_hash = KeyedHash(self.project, build.manifest.key_check)
-        lifter = Lifter(build.project, name, keyed_hash, build.manifest.conventions.get(name, ()))
+        lifter = lifter_of(build.project, name, keyed_hash, build.manifest.conventions.get(name, ()))
         if source and source.endpoint:
             from federate.live.from_endpoint import EndpointReader
             from federate.remote.endpoint import Endpoint

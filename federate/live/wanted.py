@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.lift.mappings import Rule
 from federate.lift.statements import Fragment
 from federate.rdf.terms import RESOURCE, Term

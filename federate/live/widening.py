@@ -5,14 +5,14 @@ from collections.abc import Iterable
 import numpy as np
 import pyarrow as pa
 
+from federate.base.database import Database
+from federate.base.records import Ids, record_ids
 from federate.compiler.dataset import gather_statistics, total
 from federate.compiler.delegate import use_dictionary
 from federate.compiler.literals import stored_values
-from federate.database import Database
 from federate.errors import SourceError
 from federate.live.wanted import Reply
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import Ids, record_ids
 from federate.resolve.history import NONE
 from federate.snapshot.overlay import COLUMNS, View, meant
 from federate.snapshot.snapshot import Snapshot

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import (
+from federate.base.arrays import (
     Hashes,
     Mask,
     PairRanges,
@@ -17,8 +17,8 @@ from federate.arrays import (
     spans,
     unpack,
 )
+from federate.base.records import Ids
 from federate.match.comparisons.base import Comparison, Keys, all_keys
-from federate.records import Ids
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, distinct, is_among, run_starts
+from federate.base.arrays import NO_IDS, distinct, is_among, run_starts
+from federate.base.records import Ids, record_ids
 from federate.cleaning.columns import one_array
 from federate.config.linkmaps import Condition
 from federate.errors import DataError
@@ -15,7 +16,6 @@ from federate.match.meter import Meter
 from federate.match.pairing import Pairing
 from federate.match.profiles import check_combinations, collapse, exact_and_fuzzy
 from federate.match.search import Search
-from federate.records import Ids, record_ids
 
 # Comparing this many records costs about as much as one fuzzy look-up of one text.
 RECORDS_PER_LOOKUP = 1000

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import Pairs, order_by, run_starts, runs_of, spans, unpack
+from federate.base.arrays import Pairs, order_by, run_starts, runs_of, spans, unpack
+from federate.base.records import Ids
 from federate.config.linkmaps import Condition, LinkMap
 from federate.match.cleaners import usable_values
 from federate.match.comparisons import comparison_of
@@ -17,7 +18,6 @@ from federate.match.comparisons.base import Comparison
 from federate.match.encoding import encode
 from federate.partitions.stepping import taken
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 
 # One table for each condition, of cleaned, usable and readable values: columns `record` and `text`.
 Values = list[pa.Table]

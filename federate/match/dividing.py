@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import Mask, Pairs, mix
+from federate.base.arrays import Mask, Pairs, mix
 from federate.match.columns import Column
 from federate.match.limits import Limits, narrowing_bytes
 from federate.match.meter import Meter

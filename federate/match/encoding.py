@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import Mask, run_starts
+from federate.base.arrays import Mask, run_starts
+from federate.base.records import Nodes
 from federate.cleaning.hashing import hashes_of
 from federate.partitions.spilling import end_to_end, filtered, gathered
 from federate.partitions.stepping import computed, filled, flagged, places_among, slices, stretches, taken
 from federate.partitions.workers import Workers
 from federate.rdf.columns import large
-from federate.records import Nodes
 
 # What a hash table takes: for each text, and as a multiple of their bytes.
 _ENTRY_BYTES, _COPIES = 100, 3

@@ -5,10 +5,10 @@ from math import isfinite
 
 import numpy as np
 
-from federate.arrays import Floats, Mask, run_starts
+from federate.base.arrays import Floats, Mask, run_starts
+from federate.base.records import Ids
 from federate.config.linkmaps import LinkMap
 from federate.match.columns import Column, Values, columns_of
-from federate.records import Ids
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Mask, distinct, pack, run_starts, unpack
-from federate.components import components
+from federate.base.arrays import NO_IDS, Mask, distinct, pack, run_starts, unpack
+from federate.base.components import components
+from federate.base.records import Ids
 from federate.match.profiles import Profiles, exact_and_fuzzy
-from federate.records import Ids
 
 
 @dataclass(frozen=True)

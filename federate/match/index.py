@@ -6,15 +6,15 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import NO_IDS, distinct, is_among
+from federate.base.arrays import NO_IDS, distinct, is_among
+from federate.base.disk import replacing
+from federate.base.records import Ids
 from federate.config.linkmaps import Condition, LinkMap
-from federate.disk import replacing
 from federate.match.candidates import confirmed, shortlist
 from federate.match.columns import Column, Values, cleaned_values, columns_of
 from federate.match.comparisons import comparison_of
 from federate.match.lookup import Lookup
 from federate.match.ranking import resembling
-from federate.records import Ids
 
 __all__ = ["RuleIndex", "Values", "cleaned_values", "index_file", "model_file", "write_index"]
 

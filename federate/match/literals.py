@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask, PairRanges, runs_of
+from federate.base.arrays import Mask, PairRanges, runs_of
+from federate.base.records import Ids, Nodes
 from federate.lift.statements import Fragment, concatenated
 from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS
-from federate.records import Ids, Nodes
 
 Steps = tuple[str, ...]  # one predicate, or two
 # Of one property. A node that many records share would otherwise give each of them all its values.

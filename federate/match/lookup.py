@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import NO_IDS, distinct, offsets, order_by, spans
+from federate.base.arrays import NO_IDS, distinct, offsets, order_by, spans
+from federate.base.records import Ids
 from federate.config.linkmaps import Condition
 from federate.match.columns import Column
 from federate.match.comparisons.base import Comparison
-from federate.records import Ids
 
 # Below this many stored texts for each wanted one, a scan is too quick to repay sorting them.
 SCANNED_PER_TEXT = 20_000

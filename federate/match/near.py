@@ -6,7 +6,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, Pairs, distinct, is_among, order_by, unpack
+from federate.base.arrays import NO_IDS, Floats, Pairs, distinct, is_among, order_by, unpack
+from federate.base.records import Ids
 from federate.config.linkmaps import EDIT_DISTANCES, SIMILARITIES, Condition, Window
 from federate.errors import DataError
 from federate.match.columns import Column, columns_of
@@ -15,7 +16,6 @@ from federate.match.index import RuleIndex
 from federate.match.limits import DEFAULT_LIMITS
 from federate.match.pairing import Pairing
 from federate.match.rules import find_links
-from federate.records import Ids
 
 # Jaro-Winkler gives unrelated words about a half, so its useful range is half that of the others.
 SIMILARITY_MARGINS = {"jaro_winkler": 0.05, "trigram": 0.1, "token": 0.1}

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import Mask
-from federate.records import Ids
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import offsets, order_by, run_starts, runs_of, spans
+from federate.base.arrays import offsets, order_by, run_starts, runs_of, spans
+from federate.base.records import SOURCE_SHIFT, Ids
 from federate.config.linkmaps import Condition
 from federate.errors import DataError
 from federate.match.columns import Column
 from federate.match.comparisons.base import Comparison
-from federate.records import SOURCE_SHIFT, Ids
 
 _RECORDS_AT_A_TIME = 1 << 18
 

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import NO_IDS, Floats, Mask, distinct
+from federate.base.arrays import NO_IDS, Floats, Mask, distinct
+from federate.base.records import Ids
 from federate.match.columns import Column
 from federate.match.lookup import Lookup
-from federate.records import Ids
 
 
 def resembling(lookups: list[Lookup], texts: list[pa.Array]) -> tuple[Ids, Mask, Floats]:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Floats, PairRanges, Pairs, distinct, order_by, run_starts, unpack
+from federate.base.arrays import NO_IDS, Floats, PairRanges, Pairs, distinct, order_by, run_starts, unpack
+from federate.base.records import Ids
 from federate.config.linkmaps import LinkMap, Window
 from federate.match.columns import Column, Values, columns_of
 from federate.match.dividing import Tile, crowded_blocks, part_of, tiles_of
@@ -17,7 +18,6 @@ from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, check_combinations, collapse, exact_and_fuzzy
 from federate.match.search import Search
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 
 __all__ = ["HeldGroup", "Pairing", "RuleLinks", "find_links", "links_among"]
 

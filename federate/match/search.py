@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, is_among, pack, run_starts, unpack
+from federate.base.arrays import NO_IDS, Mask, PairRanges, Pairs, distinct, is_among, pack, run_starts, unpack
+from federate.base.records import Ids
 from federate.config.linkmaps import Window
 from federate.match.blocks import Side, ValueGroups, all_pairs, block_count, candidate_groups, total
 from federate.match.limits import Limits
@@ -19,7 +20,6 @@ from federate.match.pairing import Pairing
 from federate.match.profiles import Profiles, exact_and_fuzzy
 from federate.match.sieve import sieved
 from federate.match.windows import duplicates, fellows, neighbours
-from federate.records import Ids
 
 _ADVICE = "Add an exact condition, tighten a threshold, `ignore` a placeholder or set a `window`."
 

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from federate.arrays import Mask, Pairs, offsets
+from federate.base.arrays import Mask, Pairs, offsets
+from federate.base.records import Ids
 from federate.match.blocks import Side
 from federate.match.comparisons.base import Signatures
 from federate.match.limits import Limits
-from federate.records import Ids
 
 
 def sieved(

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import Nodes, record_ids
 from federate.compiler.context import Context
 from federate.compiler.dataset import dataset_over
 from federate.compiler.delegate import connect_for_queries
@@ -22,7 +23,6 @@ from federate.lift.statements import Fragment, as_table
 from federate.match.literals import instances, literals_at
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RDF_TYPE, RESOURCE, Term, is_iri
-from federate.records import Nodes, record_ids
 from federate.sparql import algebra as a
 from federate.sparql.hierarchy import Hierarchy
 from federate.sparql.parser import parse_path

@@ -8,8 +8,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Mask, PairRanges, Pairs, pack, run_starts, runs_of, unpack
-from federate.records import Ids
+from federate.base.arrays import NO_IDS, Mask, PairRanges, Pairs, pack, run_starts, runs_of, unpack
+from federate.base.records import Ids
 
 Alike = Callable[[Ids, Ids], Mask]
 _BATCH = 1 << 20

@@ -6,10 +6,10 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import SOURCE_SHIFT, Ids
 from federate.query.census import by_class, by_rule, by_source, marked, of_class, per_snapshot, rule_name
 from federate.rdf.terms import BLANK_PREFIX
-from federate.records import SOURCE_SHIFT, Ids
 from federate.resolve.links import REISSUED, Origin, Rank
 from federate.snapshot.snapshot import Snapshot
 

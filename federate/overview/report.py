@@ -6,11 +6,11 @@ from pathlib import Path
 
 from federate.config.project import Project
 from federate.errors import FederateError
-from federate.fingerprint import fingerprint
 from federate.overview.counts import Figures, figures
 from federate.overview.sources import SourceState, source_states
 from federate.snapshot.attempts import Attempt
 from federate.snapshot.builds import Builds, began_at
+from federate.snapshot.fingerprint import fingerprint
 from federate.snapshot.snapshot import Snapshot
 
 # The folders of an absolute path, where it starts a word. An IRI has its scheme before its first slash.

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from federate.arrays import distinct
+from federate.base.arrays import distinct
+from federate.base.records import SOURCE_SHIFT
 from federate.config.project import Project
 from federate.config.sources import Source
 from federate.errors import FederateError
-from federate.fingerprint import source_fingerprint
 from federate.query.census import by_source
-from federate.records import SOURCE_SHIFT
+from federate.snapshot.fingerprint import source_fingerprint
 from federate.snapshot.snapshot import Snapshot
 
 Kind = Literal["file", "database", "SPARQL endpoint", "web API"]

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from federate.database import connect
+from federate.base.database import connect
 from federate.errors import LimitError
 from federate.partitions.parcels import release_pages
 

@@ -13,9 +13,9 @@ from typing import Any, ParamSpec, TypeVar
 
 import pyarrow as pa
 
+from federate.base.digests import engine
+from federate.base.process import skip_pandas
 from federate.errors import ConfigError, DataError, FederateError
-from federate.fingerprint import engine
-from federate.imports import skip_pandas
 from federate.partitions.memory import Budget
 from federate.partitions.parcels import Parcel, packed, unpacked
 from federate.partitions.workers import Bounded

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.database import Database
+from federate.base.database import Database
 from federate.partitions.parcels import mapped, spill_errors
 from federate.partitions.stepping import filled, slices, stretches
 from federate.partitions.workers import Workers

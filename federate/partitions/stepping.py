@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
-from federate.arrays import pack
+from federate.base.arrays import pack
+from federate.base.records import Ids, Nodes
 from federate.partitions.workers import Workers
-from federate.records import Ids, Nodes
 
 _SLICE_ROWS = 1 << 16  # larger pieces of text leave gaps in the heap
 

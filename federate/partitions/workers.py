@@ -13,8 +13,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import DTypeLike
 
-from federate.cores import on_all_cores
-from federate.database import Database, connect
+from federate.base.cores import on_all_cores
+from federate.base.database import Database, connect
 from federate.partitions.memory import Budget, give_back
 from federate.partitions.parcels import packed, scratch, unpacked
 

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from federate.base.records import Ids
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RDF_TYPE, RDFS, RESOURCE, Term
-from federate.records import Ids
 from federate.shacl import Shapes
 from federate.shacl.shapes import THIS, Constraint, Shape
 from federate.sparql import algebra as a

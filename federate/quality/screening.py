@@ -10,7 +10,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct
+from federate.base.arrays import distinct
+from federate.base.records import Ids, Nodes
 from federate.config.federation import Config
 from federate.errors import LimitError, ViolationError
 from federate.lift.lifted import Lifted, Screened
@@ -25,7 +26,6 @@ from federate.rdf.columns import joined, large
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.names import shortened
 from federate.rdf.terms import RESOURCE
-from federate.records import Ids, Nodes
 from federate.shacl import check_source, failing, read_shapes
 from federate.sources.files import list_folder
 from federate.sparql.hierarchy import Hierarchy

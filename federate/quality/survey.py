@@ -10,15 +10,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.deadline import Deadline
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.config.project import Project
-from federate.deadline import Deadline
 from federate.errors import ConfigError, choices, require_utf8
 from federate.lift.keyed_hash import KEYED_HASH
 from federate.lift.mappings import Rule, load_rules
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
 from federate.query.limits import within_limits
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 from federate.validation.violations import find_violations, shapes_of

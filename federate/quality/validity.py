@@ -6,10 +6,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.compiler import sql
 from federate.quality.measure import Measure, of_cases
 from federate.quality.survey import NONE, Survey
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.shacl import failing
 from federate.shacl.values import lexical_space
 from federate.snapshot.stored import among

@@ -13,9 +13,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, Mask, distinct, pack, run_starts, unpack
+from federate.base.arrays import NO_IDS, Mask, distinct, pack, run_starts, unpack
+from federate.base.records import ABSENT, SOURCE_SHIFT, Ids
 from federate.rdf.terms import RDF_TYPE
-from federate.records import ABSENT, SOURCE_SHIFT, Ids
 from federate.resolve.links import DECISION, Origin, Rank
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among

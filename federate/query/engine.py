@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pyarrow.compute as pc
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
+from federate.base.records import golden_graph
 from federate.live.fetching import Fetcher, Sent
 from federate.query.datasets import Graphs
 from federate.query.execution import Execution
@@ -14,7 +15,6 @@ from federate.query.limits import check_complexity, check_text
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
 from federate.rdf.terms import BLANK_PREFIX, Term
-from federate.records import golden_graph
 from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 from federate.sparql.functions import check_calls, expand_casts

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from federate.base.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.compiler import sql
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
@@ -12,7 +13,6 @@ from federate.query.labels import summaries
 from federate.query.quarantine import Quarantined, quarantined
 from federate.query.records import Record, find_entity, record_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, XSD_STRING, Term
-from federate.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import RECORD, among
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from federate.base.records import Ids
 from federate.config.federation import for_source
 from federate.ledger import decisions
 from federate.ledger.decisions import Decision
@@ -14,7 +15,6 @@ from federate.match.evidence import compare_records
 from federate.match.index import Values
 from federate.query.records import Record, record_of
 from federate.query.rules import Rules
-from federate.records import Ids
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import Rank
 from federate.snapshot import tables

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
+from federate.base.deadline import Deadline
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
-from federate.deadline import Deadline
 from federate.live.wanted import Reply
 from federate.query.datasets import Graphs, Scope
 from federate.query.fallback import Job, run_on_oxigraph

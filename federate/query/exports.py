@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
+from federate.base.records import golden_graph
 from federate.errors import ConfigError, suggestion
 from federate.linksets import LINK_FORMATS, write_links
 from federate.live.fetching import with_everything
@@ -12,9 +13,8 @@ from federate.query.golden_tables import golden_records, golden_values
 from federate.query.link_tables import decision_table, held_table, link_table, member_table
 from federate.query.quarantine import quarantine_table
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
-from federate.records import golden_graph
 from federate.snapshot.snapshot import Snapshot
-from federate.table_formats import TABLE_FORMATS, write_table_file
+from federate.tabular.formats import TABLE_FORMATS, write_table_file
 
 # The first is the default.
 FORMATS = {

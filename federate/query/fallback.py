@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import FederateError, LimitError
 from federate.ledger.ledger import Head
 from federate.live.wanted import Reply

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 from federate.errors import ConfigError, choices, require_utf8
 from federate.query.census import by_rule, by_source, marked, of_class
-from federate.records import Ids
 from federate.snapshot.snapshot import Snapshot
 
 

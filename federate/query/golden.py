@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from federate.base.database import Database
+from federate.base.records import NO_SOURCE, NODE_MASK, golden_graph
 from federate.compiler import sql
 from federate.compiler.dataset import Dataset, Statements
 from federate.compiler.literals import instant, stored_values
 from federate.compiler.ordering import node_keys
-from federate.database import Database
 from federate.rdf.terms import Term
-from federate.records import NO_SOURCE, NODE_MASK, golden_graph
 from federate.snapshot.manifest import GoldenRule
 from federate.snapshot.overlay import meant, with_terms
 from federate.snapshot.snapshot import Snapshot

@@ -7,7 +7,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, run_starts
+from federate.base.arrays import distinct, run_starts
+from federate.base.records import Ids
 from federate.compiler.literals import CANONICAL
 from federate.compiler.values import Kind
 from federate.errors import LimitError, NotFoundError
@@ -16,7 +17,6 @@ from federate.query.golden import Golden
 from federate.query.link_tables import record_names, source_names
 from federate.rdf.columns import large
 from federate.rdf.names import shortened
-from federate.records import Ids
 from federate.snapshot.snapshot import Snapshot
 
 SEPARATOR = " | "

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from federate.base.records import ABSENT, SOURCE_SHIFT
 from federate.live.fetching import Fetcher
 from federate.query.golden import Golden
 from federate.query.labels import Summary, summaries
 from federate.query.words import words_of
 from federate.rdf.terms import RDF_TYPE, XSD
-from federate.records import ABSENT, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 

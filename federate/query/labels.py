@@ -5,11 +5,11 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from itertools import product
 
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.compiler.ordering import node_keys
 from federate.live.fetching import Fetcher
 from federate.rdf.names import role_of
 from federate.rdf.terms import RDF_TYPE
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 

@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from federate.arrays import Hashes
+from federate.base.arrays import Hashes
+from federate.base.records import NODE_MASK, SOURCE_SHIFT, Ids
 from federate.learn.key_index import Capped, KeyIndex, KeyTable
 from federate.learn.linked import as_tables, described
 from federate.learn.matcher import Matcher
 from federate.match.index import RuleIndex, Values
 from federate.match.properties import Properties
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.trained import Trained
 
 Derived = Callable[[Callable[[], Sequence[Any]]], Sequence[Any]]

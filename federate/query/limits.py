@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import duckdb
 
-from federate.database import Database
-from federate.deadline import Deadline
+from federate.base.database import Database
+from federate.base.deadline import Deadline
 from federate.errors import LimitError, QueryError
 from federate.sparql import algebra as a
 

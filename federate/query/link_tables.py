@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask, run_starts
+from federate.base.arrays import Mask, run_starts
+from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_prefix
 from federate.cleaning.columns import one_array
 from federate.ledger import decisions
 from federate.query.evidence import decisions_on
-from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids, record_prefix
 from federate.resolve.claims import Holders
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import DECISION, Links, Rank

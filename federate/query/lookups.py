@@ -10,10 +10,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, spans
+from federate.base.arrays import NO_IDS, spans
+from federate.base.records import Ids, Nodes
 from federate.rdf.columns import Batch, Column
 from federate.rdf.terms import RDF_TYPE, RESOURCE, XSD_STRING, Term
-from federate.records import Ids, Nodes
 from federate.snapshot.index import Shelf
 from federate.snapshot.overlay import BUILT
 from federate.snapshot.snapshot import Snapshot

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow.compute as pc
 
+from federate.base.records import golden_graph
 from federate.cleaning.catalogue import function_names
 from federate.errors import FederateError
 from federate.query.census import of_class
 from federate.rdf.terms import BLANK_PREFIX, FEDERATE, RDF_TYPE, RDFS, RESOURCE, XSD_STRING
-from federate.records import golden_graph
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import StoredBuild, among
 from federate.sources import list_folder, read_graph

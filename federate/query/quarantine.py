@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.config.project import Project
 from federate.errors import FederateError
 from federate.lift.exposure import published_columns
 from federate.lift.origins import ORIGINS, describing, origins_in, places
-from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.as_built import CHANGED, AsBuilt, as_built, rows_of
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.tables import Tables

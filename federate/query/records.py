@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import dataclass
 
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.errors import FederateError, GoneError, NotFoundError
 from federate.query.quarantine import quarantined_as
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.resolve.history import NONE
 from federate.resolve.policy import Policy
 from federate.snapshot.snapshot import Snapshot

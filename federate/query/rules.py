@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from federate.config.project import Project
 from federate.errors import DataError
+from federate.ledger.lifters import lifter_of
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifting import Lifter
 from federate.match.index import RuleIndex, index_file, model_file
@@ -74,7 +75,7 @@ class Rules:
             check = self._build.manifest.key_check
             # No build holds the hash key, or says where it is.
             keyed_hash = KeyedHash(Project.load(project.folder) if check else project, check)
-            self._lifters[source] = Lifter(
+            self._lifters[source] = lifter_of(
                 project, source, keyed_hash, self._build.manifest.conventions.get(source, ())
             )
         return self._lifters[source]

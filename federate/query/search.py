@@ -8,7 +8,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from federate.arrays import Floats
+from federate.base.arrays import Floats
+from federate.base.records import Ids
 from federate.errors import LimitError, require_utf8
 from federate.live.fetching import Fetcher
 from federate.query.census import per_snapshot
@@ -16,7 +17,6 @@ from federate.query.filters import Filters
 from federate.query.hits import Hit, hits
 from federate.query.search_index import SearchIndex
 from federate.query.words import WordIndex, words_of
-from federate.records import Ids
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 

@@ -7,12 +7,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, positions_in
+from federate.base.arrays import distinct, positions_in
+from federate.base.records import Ids
 from federate.cleaning.columns import one_array
 from federate.query.labels import is_naming
 from federate.query.words import WordIndex, index_words
 from federate.rdf.terms import XSD_STRING
-from federate.records import Ids
 from federate.snapshot.overlay import BUILT
 from federate.snapshot.stored import RECORD, StoredBuild
 from federate.snapshot.tables import Tables

@@ -6,14 +6,14 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct
+from federate.base.arrays import distinct
+from federate.base.records import record_name
 from federate.config.project import Project
 from federate.errors import DataError, FederateError
 from federate.lift.cell_values import CELL_VALUES, cell_values
 from federate.lift.origins import describing
 from federate.query.entities import view_entity
 from federate.query.records import Record, find_entity, record_of
-from federate.records import record_name
 from federate.snapshot.as_built import as_built
 from federate.snapshot.snapshot import Snapshot
 

@@ -4,11 +4,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import distinct, pack
+from federate.base.arrays import distinct, pack
+from federate.base.records import Ids, Nodes
 from federate.cleaning.steps import clean
 from federate.match.comparisons.spelling import Damerau
 from federate.rdf.dictionary import Dictionary
-from federate.records import Ids, Nodes
 
 _PREFIX_SCORE = 0.8
 

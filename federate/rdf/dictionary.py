@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.database import connect
+from federate.base.database import connect
+from federate.base.records import Ids, Nodes
 from federate.rdf.terms import BLANK_PREFIX
-from federate.records import Ids, Nodes
 
 UNKNOWN = -1
 _STRIDE = 16

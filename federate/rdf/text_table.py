@@ -6,8 +6,8 @@ from itertools import chain
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.terminal import CONTROL, printable
 from federate.rdf.columns import as_bytes, joined
-from federate.terminal import CONTROL, printable
 
 _WIDEST = 120
 

@@ -8,7 +8,7 @@ from datetime import datetime
 from math import isfinite
 from typing import Any
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import GoneError, LimitError, NotFoundError
 from federate.live.fetching import Fetcher
 from federate.query.labels import Summary, summaries

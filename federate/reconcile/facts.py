@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.arrays import runs_of, spans
+from federate.base.arrays import runs_of, spans
 from federate.live.fetching import Fetcher
 from federate.query.golden import Golden
 from federate.rdf.terms import RESOURCE

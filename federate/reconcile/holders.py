@@ -2,10 +2,10 @@
 
 import numpy as np
 
+from federate.base.records import Ids
 from federate.reconcile.likeness import days_of, phone_digits
 from federate.reconcile.question import Clue
 from federate.reconcile.terms import Terms
-from federate.records import Ids
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import ConfigError
 from federate.live.fetching import Fetcher
 from federate.reconcile.describing import described

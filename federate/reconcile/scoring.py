@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.reconcile.facts import Fact, Facts, nodes_of
 from federate.reconcile.likeness import AGREES, Likeness
 from federate.reconcile.naming import names_of

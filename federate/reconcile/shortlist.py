@@ -11,15 +11,15 @@ from operator import itemgetter
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Mask, distinct
-from federate.deadline import Deadline
+from federate.base.arrays import NO_IDS, Mask, distinct
+from federate.base.deadline import Deadline
+from federate.base.records import Ids
 from federate.query.census import marked, of_class
 from federate.query.search import indexes_of
 from federate.reconcile.holders import holders
 from federate.reconcile.likeness import Likeness
 from federate.reconcile.question import Question
 from federate.reconcile.terms import Terms
-from federate.records import Ids
 from federate.snapshot.snapshot import Snapshot
 
 _USUAL = 20

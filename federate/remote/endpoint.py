@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import SourceError
 from federate.rdf.terms import BLANK_PREFIX, XSD, Term
 from federate.remote.http import Client, TooLargeError

@@ -20,7 +20,7 @@ from typing import Any
 
 import httpx
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import SourceError
 from federate.remote.waiting import Wait
 

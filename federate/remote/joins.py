@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import LimitError
 from federate.rdf.terms import RESOURCE, Term
 from federate.remote.endpoint import FLOATING, Endpoint

@@ -8,9 +8,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
+from federate.base.deadline import Deadline
 from federate.config.project import Secrets
 from federate.config.sources import Source
-from federate.deadline import Deadline
 from federate.errors import ConfigError, FederateError, SourceError
 from federate.remote.dialects import dialect_of
 from federate.remote.waiting import Wait

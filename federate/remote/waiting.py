@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import SourceError
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from federate.arrays import distinct, pack, run_starts, unpack
+from federate.base.arrays import distinct, pack, run_starts, unpack
 from federate.resolve.history import NONE, History
 from federate.resolve.naming import Entities
 

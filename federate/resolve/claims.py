@@ -11,13 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import NO_IDS, Mask, PairRanges, positions_in
-from federate.components import components
-from federate.errors import DataError
-from federate.lift.statements import Fragment
-from federate.rdf.dictionary import Dictionary
-from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import (
+from federate.base.arrays import NO_IDS, Mask, PairRanges, positions_in
+from federate.base.components import components
+from federate.base.records import (
     ABSENT,
     NO_SOURCE,
     NODE_MASK,
@@ -27,6 +23,10 @@ from federate.records import (
     record_ids,
     record_namespace,
 )
+from federate.errors import DataError
+from federate.lift.statements import Fragment
+from federate.rdf.dictionary import Dictionary
+from federate.rdf.terms import RESOURCE, SAME_AS
 from federate.resolve.links import CANONICAL, Held, Links, Pairs, Rank, listed_in, stated_by
 from federate.resolve.policy import Policy
 

@@ -10,9 +10,9 @@ import networkx
 import numpy as np
 from networkx.utils import UnionFind
 
-from federate.arrays import positions_in
-from federate.components import components
-from federate.records import SOURCE_SHIFT, Ids
+from federate.base.arrays import positions_in
+from federate.base.components import components
+from federate.base.records import SOURCE_SHIFT, Ids
 from federate.resolve.links import Links, Rank
 
 

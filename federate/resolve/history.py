@@ -5,8 +5,8 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from federate.arrays import NO_IDS, run_starts
-from federate.records import Ids, Nodes, renumbered
+from federate.base.arrays import NO_IDS, run_starts
+from federate.base.records import Ids, Nodes, renumbered
 
 NONE = -1
 

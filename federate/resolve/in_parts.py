@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import offsets
-from federate.cores import on_all_cores
+from federate.base.arrays import offsets
+from federate.base.cores import on_all_cores
+from federate.base.records import NODE_MASK, Ids, renumbered
 from federate.partitions.stepping import computed, filled, where
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, Ids, renumbered
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.history import History, renumbered_or_none
 from federate.resolve.links import CANONICAL, Links

@@ -9,12 +9,14 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import NO_IDS, is_among, pack, positions_in
+from federate.base.arrays import NO_IDS, is_among, pack, positions_in
+from federate.base.records import Ids
+from federate.config.kinds import Kind
 from federate.config.linkmaps import LinkMap
 from federate.config.project import Project
 from federate.errors import ConfigError, choices
 from federate.learn.aligning import infer_fields
-from federate.learn.fields import Kind, Table
+from federate.learn.fields import Table
 from federate.learn.linked import by_source, cells_by_record, in_any
 from federate.learn.matcher import Grouping, Labels, Matcher
 from federate.learn.windows import window_pairs
@@ -23,7 +25,6 @@ from federate.match.columns import Column, read_columns
 from federate.match.properties import Properties, find_properties
 from federate.match.values import Side, condition_values, members
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 from federate.resolve.claims import Holders
 from federate.resolve.linkmaps import Matches, Plausible, Shortcut, absent_sources, pairing_of, store_index
 from federate.resolve.links import Held, Links, Origin, Pairs, Rank, matched_by

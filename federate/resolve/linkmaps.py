@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from federate.arrays import Floats, Mask
+from federate.base.arrays import Floats, Mask
+from federate.base.records import Ids
 from federate.config.federation import Config
 from federate.config.linkmaps import LinkMap
 from federate.errors import DataError
@@ -17,7 +18,6 @@ from federate.match.index import write_index
 from federate.match.rules import Pairing, RuleLinks, find_links
 from federate.match.values import Side, condition_values, members
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 from federate.resolve.links import Held, Origin, Pairs, matched_by
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import Mask
+from federate.base.arrays import Mask
+from federate.base.records import Ids, Nodes, renumbered
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids, Nodes, renumbered
 
 if TYPE_CHECKING:
     from federate.config.linkmaps import LinkMap

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import Mask, best_of_each, order_by, pack, positions_in, run_starts, unpack
+from federate.base.arrays import Mask, best_of_each, order_by, pack, positions_in, run_starts, unpack
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes, record_name
 from federate.partitions.stepping import filled, stretches, taken, where
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes, record_name
 from federate.resolve.closure import Closure
 from federate.resolve.history import NONE, History
 from federate.resolve.policy import Policy

@@ -1,16 +1,16 @@
 """Shares the IRIs out among parts that have no bearing on each other's entities or names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from urllib.parse import unquote
 
 import numpy as np
 
-from federate.arrays import Pairs
-from federate.components import components_of_many
-from federate.partitions.stepping import computed, stretches
+from federate.base.arrays import Pairs
+from federate.base.components import components
+from federate.base.records import NODE_MASK, Ids, Nodes, record_namespace
+from federate.partitions.stepping import computed, filled, stretches
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, record_namespace
 from federate.resolve.history import NONE, History
 from federate.resolve.resolving import Evidence
 
@@ -20,7 +20,7 @@ _SAMPLED = 100_000
 def parts_by_node(base: str, evidence: Evidence, past: History, parts: int, workers: Workers) -> np.ndarray:
     """Parts are ranges of neighbourhoods, with about as many records, links and names each."""
     size = len(evidence.dictionary)
-    smallest = components_of_many(_bonds(base, evidence, past, workers), size, workers)
+    smallest = _smallest_connected(_bonds(base, evidence, past, workers), size, workers)
     rows = evidence.records, evidence.same.a, evidence.matched.a, past.record, past.node
     stride = (size + sum(map(len, rows))) // _SAMPLED + 1
     sample = np.sort(np.concatenate([smallest[::stride], *(smallest[r[::stride] & NODE_MASK] for r in rows)]))
@@ -54,3 +54,24 @@ def _names_and_bearers(namespace: str, dictionary: Dictionary, workers: Workers)
         ]
         for others in (dictionary.find_all(iris), dictionary.find_all(stems), np.array(alike, np.int64)):
             yield nodes[others >= 0], others[others >= 0]
+
+
+def _smallest_connected(batches: Iterable[Pairs], size: int, workers: Workers) -> Nodes:
+    """For each id below `size`, the smallest of its component. It holds one batch of links at a time."""
+    spans = list(stretches(size))
+    parents = filled((np.arange(ids.start, ids.stop) for ids in spans), size, np.int32, workers)
+
+    def roots(ids: Ids | slice) -> Ids:
+        found = parents[ids]
+        while not np.array_equal(found, higher := parents[found]):
+            found = higher
+        parents[ids] = found
+        return found.astype(np.int64)
+
+    for batch in batches:
+        a, b = map(roots, batch)
+        touched, smallest = components(a[a != b], b[a != b])
+        parents[touched] = smallest
+    for ids in spans:
+        roots(ids)
+    return parents

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from federate.records import ABSENT, FORMER_SOURCE, NO_SOURCE, SOURCE_SHIFT, named_record, record_name
+from federate.base.records import ABSENT, FORMER_SOURCE, NO_SOURCE, SOURCE_SHIFT, named_record, record_name
 from federate.resolve import links
 from federate.resolve.links import Origin
 

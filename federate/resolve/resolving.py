@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Mask, best_of_each
-from federate.components import components
+from federate.base.arrays import NO_IDS, Mask, best_of_each
+from federate.base.components import components
+from federate.base.records import NODE_MASK, Ids
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, Ids
 from federate.resolve.claims import Holders, without_crowds
 from federate.resolve.closure import REASONS, Refusal, close
 from federate.resolve.history import History

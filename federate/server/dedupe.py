@@ -13,10 +13,9 @@ from fastapi import FastAPI, HTTPException, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.deduping.api import dedupe
 from federate.deduping.options import Options
-from federate.deduping.worker import GROUPS, RESULT, REVIEW
 from federate.deduping.writing import written
 from federate.errors import ConfigError, LimitError
 from federate.ledger.tokens import ADMINISTRATOR
@@ -24,6 +23,7 @@ from federate.server.bodies import LARGEST_UPLOAD, Nesting
 from federate.server.callers import Asking
 from federate.server.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
 from federate.server.dedupe_jobs import Job, Jobs, no_room
+from federate.server.dedupe_worker import GROUPS, RESULT, REVIEW
 from federate.server.exports import FILE_TYPES
 from federate.server.settings import Settings
 from federate.server.stewardship import Limit, Offset

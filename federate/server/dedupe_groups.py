@@ -6,7 +6,7 @@ from typing import Any, Literal
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import run_starts
+from federate.base.arrays import run_starts
 from federate.deduping.inputs import KEY_IN, KEY_OUT, SCORE
 
 MOST_SHOWN = 100  # rows of one group

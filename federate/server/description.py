@@ -5,7 +5,7 @@ from itertools import count
 
 import numpy as np
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.query.engine import PreparedQuery
 from federate.rdf.terms import RDF_TYPE, XSD, XSD_STRING, Term
 from federate.snapshot.snapshot import Snapshot

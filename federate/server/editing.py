@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import FastAPI, Query, Response
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import QueryError
 from federate.federation import Federation
 from federate.query.examples import Example, example_queries

@@ -5,8 +5,8 @@ import time
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from federate.base.deadline import Deadline
 from federate.config.project import Project
-from federate.deadline import Deadline
 from federate.errors import ConfigError, FederateError
 from federate.federation import Federation
 from federate.ledger.ledger import now

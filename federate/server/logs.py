@@ -14,7 +14,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import Any, NoReturn
 
-from federate.terminal import printable
+from federate.base.terminal import printable
 
 STYLE_VARIABLE = "FEDERATE_LOG"  # json or text; the server's other processes inherit it
 MOST_WAITING = 20_000  # lines

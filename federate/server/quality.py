@@ -7,7 +7,7 @@ from typing import Annotated
 import pyarrow.compute as pc
 from fastapi import FastAPI, Query, Request, Response
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.federation import Federation
 from federate.quality import report, survey
 from federate.server.latest_quality import Latest, LatestQuality

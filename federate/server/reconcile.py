@@ -8,7 +8,7 @@ from urllib.parse import parse_qsl, quote
 from fastapi import FastAPI, HTTPException, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import ConfigError, FederateError
 from federate.federation import Federation
 from federate.reconcile import suggesting

@@ -9,11 +9,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from federate.base.process import relax_collector, skip_pandas
 from federate.building.recording import Recorder
-from federate.collector import relax_collector
 from federate.errors import FederateError, HeldError
 from federate.federation import Federation
-from federate.imports import skip_pandas
 from federate.partitions.memory import interrupt_at_limit
 from federate.server.logs import fault_of, log
 from federate.snapshot.builds import Builds

@@ -20,7 +20,7 @@ from starlette.types import ASGIApp
 from uvicorn.config import STARTUP_FAILURE
 from uvicorn.supervisors import Multiprocess
 
-from federate.collector import relax_collector
+from federate.base.process import relax_collector
 from federate.errors import ConfigError
 from federate.federation import Federation
 from federate.server.logs import log

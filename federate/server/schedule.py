@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from pathlib import Path
 
+from federate.base.file_digests import stamp_of
 from federate.config.project import FILE_NAME, Project
 from federate.errors import ConfigError, FederateError
 from federate.federation import Federation
-from federate.file_digests import stamp_of
-from federate.fingerprint import input_files
+from federate.snapshot.fingerprint import input_files
 from federate.sources.files import list_folder
 
 STILL = 2  # seconds without a change, before files count as written

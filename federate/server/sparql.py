@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 from fastapi import FastAPI, Request, Response
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.federation import Federation
 from federate.query.results import formats_of, serialized
 from federate.rdf.columns import batches_of

@@ -12,7 +12,7 @@ from fastapi import Response
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import FederateError
 from federate.server.meters import queries_of
 from federate.server.settings import Settings

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from fastapi import FastAPI, Query, Request, Response
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.federation import Federation
 from federate.rdf.graph_formats import GRAPH_FORMATS
 from federate.server.protocol import MEDIA_TYPES, negotiate

@@ -7,6 +7,8 @@ from functools import cached_property
 
 import networkx
 
+from federate.base.database import Database
+from federate.base.deadline import Deadline
 from federate.compiler import sql
 from federate.compiler.context import Context
 from federate.compiler.dataset import Dataset
@@ -14,8 +16,6 @@ from federate.compiler.delegate import function_errors
 from federate.compiler.patterns import compile_select
 from federate.compiler.plan import Plan
 from federate.compiler.relations import UNIT, Relation, join, sealed, semi_join, union
-from federate.database import Database
-from federate.deadline import Deadline
 from federate.rdf.columns import Batch
 from federate.rdf.terms import RDF_TYPE, RDFS, Term
 from federate.shacl.shapes import THIS, VALUE

@@ -6,16 +6,16 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.deadline import Deadline
+from federate.base.records import Nodes
 from federate.compiler.context import Context
 from federate.compiler.dataset import dataset_over
 from federate.compiler.delegate import connect_for_queries
-from federate.deadline import Deadline
 from federate.lift.statements import Fragment, as_table, distinct
 from federate.partitions.spilling import confined
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import Nodes
 from federate.shacl.checking import Checker
 from federate.shacl.data import Data
 from federate.shacl.findings import VIOLATIONS

@@ -20,9 +20,9 @@ from rdflib.plugins.sparql.algebra import translateQuery
 from rdflib.plugins.sparql.parser import parseQuery
 from rdflib.plugins.sparql.parserutils import CompValue
 
+from federate.base.deadline import Deadline
 from federate.cleaning.catalogue import find_function
 from federate.compiler.relations import UNIT, Relation
-from federate.deadline import Deadline
 from federate.errors import ConfigError, FederateError
 from federate.rdf.rdflib_terms import from_rdflib, to_rdflib
 from federate.rdf.terms import RDF_TYPE, SAME_AS, Term

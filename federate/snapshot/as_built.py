@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from federate.config.project import Project
 from federate.errors import DataError, FederateError
-from federate.fingerprint import source_fingerprint
 from federate.ledger import pushes
+from federate.ledger.lifters import lifter_of
 from federate.lift.keyed_hash import KeyedHash
 from federate.lift.lifting import Lifter
 from federate.lift.origins import ORIGINS, all_in, origins_in
@@ -17,6 +17,7 @@ from federate.lift.placeholders import Matched
 from federate.lift.pushed import Push
 from federate.match.values import matched_in, sides_of
 from federate.snapshot.builds import Builds
+from federate.snapshot.fingerprint import source_fingerprint
 from federate.sources.parts import Graph
 
 CHANGED = "(changed since the build)"
@@ -37,7 +38,7 @@ def as_built(project: Project, source: str) -> AsBuilt:
     builds = Builds(project.home)
     if not (manifest := builds.manifest()):
         raise DataError("There is no build. Run `federate build`.")
-    lifter = Lifter(project, source, KeyedHash(project, manifest.key_check))
+    lifter = lifter_of(project, source, KeyedHash(project, manifest.key_check))
     config = Project.from_rules(project.folder, manifest.rules).config
     sides = {name: sides_of(config, name, one, manifest.hierarchy) for name, one in config.linkmaps.items()}
     with builds.ledger.reading() as transaction:

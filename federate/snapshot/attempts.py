@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from federate.disk import replacing
+from federate.base.disk import replacing
 from federate.errors import HeldError
 
 FILE = "attempt.json"

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import duckdb
 
-from federate.disk import private_folder
+from federate.base.disk import private_folder
 from federate.errors import DataError
 from federate.ledger import incoming
 from federate.ledger.ledger import HISTORY, Ledger

@@ -13,11 +13,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NODE_MASK, Ids, Nodes
 from federate.partitions.spilling import one_column
 from federate.partitions.stepping import Derived
 from federate.partitions.workers import Workers
 from federate.rdf.terms import RESOURCE
-from federate.records import NODE_MASK, Ids, Nodes
 from federate.snapshot.table import sorted_positions
 
 # For resources, `sorted_o` is `o` in order, and `sorted_row` says where each came from.

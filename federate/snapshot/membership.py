@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from federate.arrays import NO_IDS, positions_in
-from federate.records import ABSENT, Ids, Nodes
+from federate.base.arrays import NO_IDS, positions_in
+from federate.base.records import ABSENT, Ids, Nodes
 from federate.resolve.history import NONE
 from federate.snapshot.table import as_arrays
 from federate.snapshot.tables import Tables

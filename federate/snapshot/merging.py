@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import pack, unpack
+from federate.base.arrays import pack, unpack
+from federate.base.records import NO_SOURCE, NODE_MASK, Ids, Nodes
 from federate.lift.statements import Fragment, concatenated
 from federate.partitions.stepping import filled, hits, stretches, where
 from federate.partitions.workers import Workers
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import NO_SOURCE, NODE_MASK, Ids, Nodes
 from federate.resolve.naming import Entities
 
 Key = tuple[str, str]  # a predicate and a type

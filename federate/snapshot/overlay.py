@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.compiler.dataset import Statistics, total
 from federate.compiler.literals import spelling_of, stored_values
 from federate.rdf.terms import RESOURCE, SAME_AS, Term
-from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.snapshot.stored import StoredBuild, among
 from federate.snapshot.tables import Stated, Tables
 

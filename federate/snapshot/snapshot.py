@@ -16,14 +16,14 @@ from weakref import WeakValueDictionary
 import duckdb
 import numpy as np
 
+from federate.base.database import Database
+from federate.base.records import NO_SOURCE, SOURCE_SHIFT
 from federate.compiler.dataset import Dataset, Statements
-from federate.database import Database
 from federate.errors import StoreError, require_utf8
 from federate.ledger import incoming
 from federate.ledger.ledger import Head, head_of
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import FEDERATE
-from federate.records import NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.builds import MANIFEST, Builds
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.membership import Membership

@@ -11,15 +11,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from federate.base.database import Database
+from federate.base.disk import replacing, sync
+from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.compiler.delegate import connect_for_queries
 from federate.compiler.sql import quoted
-from federate.database import Database
-from federate.disk import replacing, sync
 from federate.ledger.ledger import Ledger
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.index import Index
 from federate.snapshot.leases import lease

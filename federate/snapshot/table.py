@@ -8,10 +8,10 @@ from typing import Any, Generic, TypeVar, cast
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import pack, spans
+from federate.base.arrays import pack, spans
+from federate.base.records import Ids
 from federate.partitions.stepping import computed
 from federate.partitions.workers import UNBOUNDED, Workers
-from federate.records import Ids
 
 Row = TypeVar("Row", bound=tuple[Any, ...])
 # An index knows a value by these bits: a node's id, also within a record's, or part of a hash.

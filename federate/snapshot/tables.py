@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from federate.disk import replacing
+from federate.base.disk import replacing
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.partitions.spilling import one_column
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.table import Table
 
 _NODES = "nodes.arrow"

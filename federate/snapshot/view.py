@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from federate.base.database import Database
 from federate.compiler.literals import stored_values
-from federate.database import Database
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.snapshot.index import writing_index

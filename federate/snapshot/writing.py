@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from federate.base.disk import replacing
+from federate.base.records import Ids, Nodes, record_ids
 from federate.compiler.dataset import Statistics, gather_statistics
 from federate.compiler.sql import quoted
-from federate.disk import replacing
 from federate.lift.corpus import Corpus
 from federate.lift.identifying import EXISTS
 from federate.lift.lifted import Keyed, Live, Screened
@@ -19,7 +20,6 @@ from federate.partitions.stepping import Derived, where
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
 from federate.rdf.terms import RESOURCE, SAME_AS
-from federate.records import Ids, Nodes, record_ids
 from federate.resolve.history import NONE
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Held, Links, Origin

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.records import Ids
+from federate.base.records import Ids
 from federate.sources.cells import values_as_texts
 from federate.sources.columns import ROW_NUMBER, variable_name
 from federate.sources.rdf_limits import MAX_DEPTH, TOO_DEEP

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import networkx
 
-from federate.records import ABSENT
+from federate.base.records import ABSENT
 from federate.snapshot.tables import Link
 
 BIG = 5  # records

@@ -6,7 +6,7 @@ from itertools import product
 
 import pyarrow as pa
 
-from federate.erasing.barring import refuse_import, refuse_names
+from federate.base.records import ABSENT
 from federate.errors import (
     ConfigError,
     FederateError,
@@ -18,7 +18,7 @@ from federate.ledger.decisions import Decision
 from federate.ledger.ledger import Transaction
 from federate.query.records import find_entity
 from federate.rdf.terms import Term
-from federate.records import ABSENT
+from federate.steward.barring import refuse_import, refuse_names
 from federate.steward.draft import Draft
 from federate.steward.effects import Effect, effect_of
 from federate.steward.forestalling import refuse_answered

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.ledger import history
 from federate.ledger.ledger import Transaction
-from federate.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import rows_in

@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from federate.base.records import ABSENT, NODE_MASK
 from federate.query.records import Record, record_of
-from federate.records import ABSENT, NODE_MASK
 from federate.snapshot.tables import Tables
 from federate.steward.draft import Draft
 from federate.steward.reclosing import Reclosed

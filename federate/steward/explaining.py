@@ -9,6 +9,7 @@ from typing import Literal, get_args
 import networkx
 import numpy as np
 
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.errors import GoneError, NotFoundError
 from federate.match.pairing import Pairing
 from federate.match.values import Side
@@ -17,7 +18,6 @@ from federate.query.quarantine import quarantined_as
 from federate.query.records import Record, find_entity, find_records, record_of
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import Refusal
 from federate.resolve.linkmaps import pairing_of
 from federate.snapshot import tables

@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import is_among, positions_in
-from federate.erasing.marks import Marks
-from federate.erasing.scrubbing import scrubbed_history
+from federate.base.arrays import is_among, positions_in
+from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes
 from federate.ledger import decisions, history, pushes, reissues
 from federate.ledger.ledger import Ledger, Transaction, base_of, head_of
+from federate.ledger.marks import load_marks
+from federate.ledger.scrubbing import scrubbed_history
 from federate.lift.corpus import Corpus
 from federate.lift.pushed import Push
 from federate.partitions.stepping import slices
 from federate.partitions.workers import Workers
 from federate.rdf.terms import SAME_AS
-from federate.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids, Nodes
 from federate.resolve.claims import References, listed_claims, stated_claims
 from federate.resolve.history import History
 from federate.resolve.links import DECISION, REISSUED, Links, Pairs
@@ -104,7 +104,7 @@ class Inheritance:
             if self.build
             else history.EMPTY
         )
-        erased = Marks.load(self._ledger.folder.parent, only_pending=True)
+        erased = load_marks(self._ledger.folder.parent, only_pending=True)
         last = scrubbed_history(last, erased, self.policy.sources)
         self._last = last._replace(iris=history.EMPTY.iris)
         return further, last.iris

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from federate.arrays import run_starts
+from federate.base.arrays import run_starts
+from federate.base.records import Ids, Nodes, renumbered
 from federate.partitions.stepping import filled, slices, stable_order, taken
 from federate.partitions.workers import Workers
-from federate.records import Ids, Nodes, renumbered
 from federate.resolve.history import NONE, History
 
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.config.federation import for_source
 from federate.errors import ConfigError, LimitError
 from federate.lift.pushed import Push
@@ -17,7 +18,6 @@ from federate.query.labels import Summary, summaries
 from federate.query.records import Record, record_of
 from federate.query.rules import Rules
 from federate.rdf.names import role_of
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import CANONICAL, Origin
 from federate.snapshot.snapshot import Snapshot

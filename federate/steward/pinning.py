@@ -4,13 +4,13 @@ from itertools import chain
 
 import numpy as np
 
+from federate.base.records import ABSENT, NODE_MASK
 from federate.compiler.dataset import Statistics
 from federate.compiler.literals import ILL_FORMED, spelling_of
 from federate.errors import ConfigError, NotFoundError, suggestion
 from federate.live.fetching import Fetcher
 from federate.query.records import find_entity, find_records
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE, XSD_STRING, Term, is_iri
-from federate.records import ABSENT, NODE_MASK
 from federate.snapshot.overlay import meant
 from federate.snapshot.snapshot import Snapshot
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NODE_MASK, SOURCE_SHIFT, record_name, record_prefix
 from federate.lift.lifted import Lifted
 from federate.lift.placeholders import find_fused
 from federate.lift.pushed import Digest, Push
 from federate.lift.statements import Fragment
 from federate.query.rules import Rules
 from federate.rdf.terms import SAME_AS
-from federate.records import NODE_MASK, SOURCE_SHIFT, record_name, record_prefix
 from federate.resolve.claims import stated_claims
 from federate.resolve.history import NONE
 from federate.resolve.links import Links, shared_key_in, stated_by

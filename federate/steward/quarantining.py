@@ -6,11 +6,11 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.lift.origins import ORIGINS
 from federate.lift.pushed import LABEL
 from federate.quality.screening import Screen, Verdict
 from federate.rdf.terms import BLANK_PREFIX
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.resolve.links import stated_by
 from federate.snapshot.stored import StoredBuild, fragments_of, rows_in
 from federate.snapshot.tables import Quarantined, Said, Voided

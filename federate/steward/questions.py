@@ -7,9 +7,9 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import best_of_each, pack, unpack
+from federate.base.arrays import best_of_each, pack, unpack
+from federate.base.records import ABSENT, NODE_MASK, Ids
 from federate.ledger import decisions
-from federate.records import ABSENT, NODE_MASK, Ids
 from federate.resolve.claims import References
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.history import NONE

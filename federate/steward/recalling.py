@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from federate.arrays import positions_in
+from federate.base.arrays import positions_in
+from federate.base.records import ABSENT, Ids
 from federate.ledger.history import Layer
-from federate.records import ABSENT, Ids
 from federate.resolve.changes import Event, events
 from federate.resolve.history import NONE, History
 from federate.resolve.naming import Entities

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.resolve.changes import Event, events
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.history import NONE, History, renumbered_or_none

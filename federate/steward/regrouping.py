@@ -8,13 +8,13 @@ from collections.abc import Collection
 
 import numpy as np
 
-from federate.arrays import NO_IDS, Hashes
-from federate.components import components
+from federate.base.arrays import NO_IDS, Hashes
+from federate.base.components import components
+from federate.base.records import Ids
 from federate.learn.key_index import Capped, KeyIndex
 from federate.match.index import RuleIndex
 from federate.query.learned import Learned
 from federate.query.rules import Rules
-from federate.records import Ids
 from federate.resolve.learned import matches_of
 from federate.resolve.linkmaps import Matches
 from federate.resolve.links import Pairs

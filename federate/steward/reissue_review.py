@@ -6,10 +6,11 @@ from functools import cache
 
 import duckdb
 
+from federate.base.former_holders import held_key
+from federate.base.records import NODE_MASK
 from federate.errors import FederateError
 from federate.ledger import reissues
 from federate.ledger.reissues import Reissue
-from federate.records import NODE_MASK
 from federate.snapshot.builds import MANIFEST
 from federate.snapshot.manifest import Manifest
 from federate.snapshot.snapshot import Snapshot
@@ -48,7 +49,7 @@ def replaced_values(snapshot: Snapshot, asked: list[Reissue]) -> list[list[Repla
     found = []
     for one in asked:
         then, now = earlier(one.build), _values(snapshot, one.record)
-        before = _values(then, reissues.held_key(one.former)) if then else {}
+        before = _values(then, held_key(one.former)) if then else {}
         found.append(
             [
                 Replaced(iri, before.get(iri, []) if before else None, now.get(iri, []))

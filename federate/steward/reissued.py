@@ -6,12 +6,13 @@ from collections.abc import Iterable, Sequence
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.former_holders import is_former
+from federate.base.records import NO_SOURCE
 from federate.errors import ConflictError, NotFoundError
 from federate.ledger import decisions, reissues
 from federate.ledger.ledger import Transaction
-from federate.ledger.reissues import Reissue, is_former, set_aside
+from federate.ledger.reissues import Reissue, set_aside
 from federate.ledger.renaming import move_records
-from federate.records import NO_SOURCE
 from federate.resolve.links import DECISION, REISSUED, Rank
 from federate.resolve.policy import Policy
 from federate.snapshot.snapshot import Snapshot

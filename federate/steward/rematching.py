@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.lift.corpus import Corpus
 from federate.lift.statements import Fragment
 from federate.match.index import Values, cleaned_values
@@ -13,7 +14,6 @@ from federate.match.rules import links_among
 from federate.match.values import Side, condition_values, members
 from federate.query.rules import Rules
 from federate.rdf.terms import RDF_TYPE
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.linkmaps import held_of, pairing_of
 from federate.snapshot.stored import fragments_of, rows_in

@@ -1,11 +1,11 @@
 """The records that the two sides of a decision or a proposal mean."""
 
+from federate.base.former_holders import is_former
+from federate.base.records import NO_SOURCE, SOURCE_SHIFT
 from federate.errors import ConfigError
-from federate.ledger.reissues import is_former
 from federate.query.census import of_class
 from federate.query.records import find_records
 from federate.rdf.terms import BLANK_PREFIX
-from federate.records import NO_SOURCE, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 from federate.steward.texts import checked_text
 

@@ -3,10 +3,10 @@
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
+from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.ledger import decisions, reissues
 from federate.ledger.decisions import Decision, Log
 from federate.query.records import names_of
-from federate.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.snapshot.snapshot import Snapshot
 
 

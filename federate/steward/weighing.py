@@ -6,13 +6,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from federate.arrays import best_of_each
+from federate.base.arrays import best_of_each
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.learn.key_index import Capped
 from federate.learn.linked import described
 from federate.match.index import Values
 from federate.query.evidence import Share, shares_of, weighed
 from federate.query.rules import Rules
-from federate.records import NODE_MASK, SOURCE_SHIFT
 from federate.resolve.linkmaps import pairing_of
 from federate.snapshot.snapshot import Snapshot
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
-from federate.erasing.barring import refuse_pushes
+from federate.base.records import record_ids
 from federate.errors import ConfigError, DataError, NotFoundError
 from federate.ledger import changes, pushes
 from federate.ledger.ledger import Transaction, next_version
@@ -12,8 +12,8 @@ from federate.lift.lifted import Lifted
 from federate.lift.pushed import Push
 from federate.query.quarantine import Quarantined, quarantined
 from federate.query.rules import Rules
-from federate.records import record_ids
 from federate.snapshot.snapshot import Snapshot
+from federate.steward.barring import refuse_pushes
 from federate.steward.deciding import Desk
 from federate.steward.draft import Draft, NeedsBuildError
 from federate.steward.effects import Effect, effect_of

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import ConfigError, choices
 from federate.live.fetching import Fetcher
 from federate.query.labels import summaries

@@ -4,11 +4,11 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import Any
 
+from federate.base.deadline import Deadline
+from federate.base.records import NO_SOURCE
 from federate.config.project import Project
-from federate.deadline import Deadline
 from federate.errors import FederateError
 from federate.rdf.terms import RDF_TYPE, RESOURCE, Term
-from federate.records import NO_SOURCE
 from federate.shacl.shapes import Shapes, constraint_predicates
 from federate.snapshot.as_built import UNREADABLE, rows_of
 from federate.snapshot.snapshot import Snapshot

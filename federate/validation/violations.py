@@ -9,17 +9,17 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.database import Database
+from federate.base.deadline import Deadline
+from federate.base.records import record_ids
 from federate.compiler.context import Context
 from federate.compiler.dataset import Statements
-from federate.database import Database
-from federate.deadline import Deadline
 from federate.errors import ConfigError, choices
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
 from federate.query.limits import within_limits
 from federate.query.rewriting import Rewriter
 from federate.rdf.terms import RDF_TYPE, RESOURCE, XSD_STRING, Term
-from federate.records import record_ids
 from federate.resolve.history import NONE
 from federate.shacl import VIOLATIONS, Shapes, read_shapes
 from federate.shacl.checking import Checker

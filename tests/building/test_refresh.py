@@ -138,7 +138,7 @@ def test_nothing_is_built_when_files_were_only_saved_again(demo):
 
 
 def test_an_edit_that_keeps_the_size_and_the_time_is_noticed(demo, monkeypatch):
-    monkeypatch.setattr("federate.file_digests._TICK", 0)
+    monkeypatch.setattr("federate.base.file_digests._TICK", 0)
     federation, file = Federation(demo), demo / "data/crm.csv"
     federation.build(), federation.is_current()
     status = file.stat()

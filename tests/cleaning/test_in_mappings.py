@@ -7,8 +7,8 @@ import pytest
 
 from federate.config.project import Project
 from federate.errors import ConfigError, DataError
+from federate.ledger.lifters import lifter_of
 from federate.lift.keyed_hash import KeyedHash
-from federate.lift.lifting import Lifter
 from tests.support import EX, HEAD, exported, rows, serving, write
 
 MINT = 'BIND(IRI(CONCAT("p/", ?id)) AS ?p)'
@@ -138,7 +138,7 @@ def test_an_endpoint_is_never_sent_a_function(tmp_path):
     mapping = "CONSTRUCT { ?p ex:v ?v } { ?p a ex:P OPTIONAL { ?p ex:x ?x BIND(federate:date(?x) AS ?v) } }"
     write(tmp_path, {"federation.toml": settings, "t.rq": mapping})
     with pytest.raises(ConfigError, match="an endpoint would have to run it"):
-        Lifter(project := Project.load(tmp_path), "t", KeyedHash(project, None))
+        lifter_of(project := Project.load(tmp_path), "t", KeyedHash(project, None))
 
 
 def traced(federation, row=1):

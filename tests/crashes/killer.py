@@ -15,8 +15,8 @@ from importlib import import_module
 from pathlib import Path
 
 from federate import Federation
-from federate.fingerprint import engine
-from federate.imports import skip_pandas
+from federate.base.digests import engine
+from federate.base.process import skip_pandas
 
 _CHANGES = {"os.rename", "os.remove", "os.mkdir", "os.link", "shutil.rmtree", "sqlite3.connect"}
 

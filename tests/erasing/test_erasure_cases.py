@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from federate.base.records import record_name
+from federate.building import running, sweeping
 from federate.cleaning.hashing import hashes_of
-from federate.erasing import finishing, sweeping
 from federate.errors import GoneError, HeldError
 from federate.learn.counts import Counts
 from federate.ledger.traits import read_traits, traits_file
-from federate.records import record_name
 from tests.erasing.decoding import traces
 from tests.erasing.household import mint
 from tests.support import EX, HEAD, exported, groups, people_federation, rows, write
@@ -35,7 +35,7 @@ def numbered(count):
 
 @pytest.mark.parametrize(
     ("module", "step"),
-    [(finishing, "make"), (finishing, "sweep"), (sweeping.audit, "finish")],
+    [(running, "make"), (running, "sweep"), (sweeping.erasures, "finish")],
     ids=["recorded", "published", "swept"],
 )
 def test_after_a_crash_the_next_erase_finishes(tmp_path, monkeypatch, module, step):
@@ -57,7 +57,7 @@ def test_after_a_crash_the_next_erase_finishes(tmp_path, monkeypatch, module, st
 def test_after_kill_9_inside_the_transaction_the_next_build_finishes(tmp_path):
     federation = people_federation(tmp_path, {"a": numbered(3)})
     federation.decide("ex:a/k0x", "ex:a/k1x", "different")
-    script = f"""import os, federate, federate.erasing.finishing as f
+    script = f"""import os, federate, federate.building.running as f
 publish = f.publish
 f.publish = lambda *given: (publish(*given), os.kill(os.getpid(), 9))
 federate.Federation({str(tmp_path)!r}).erase("ex:a/k0x")"""

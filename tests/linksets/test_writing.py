@@ -2,7 +2,7 @@ import pyarrow as pa
 import pyoxigraph as ox
 import pytest
 
-from federate.disk import format_of
+from federate.base.disk import format_of
 from federate.linksets import LINK_FORMATS, write_links
 from federate.rdf.columns import BATCH_ROWS
 

@@ -2,11 +2,11 @@
 
 import pyarrow as pa
 
+from federate.base.records import SOURCE_SHIFT
 from federate.config.linkmaps import LinkMap
 from federate.match.columns import read_columns
 from federate.match.limits import DEFAULT_LIMITS
 from federate.match.rules import Pairing, find_links
-from federate.records import SOURCE_SHIFT
 
 WITHIN = Pairing(within=True, unique_sources=frozenset())
 ACROSS = Pairing(within=False, unique_sources=frozenset())

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from federate.arrays import order_by
+from federate.base.arrays import order_by
 from federate.match.columns import read_columns
 from federate.match.comparisons import comparison_of
 from federate.match.evidence import Compared, compare_records

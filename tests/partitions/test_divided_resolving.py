@@ -5,9 +5,9 @@ from dataclasses import fields, is_dataclass
 import numpy as np
 import pyarrow as pa
 
+from federate.base.records import NO_SOURCE, record_name
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
-from federate.records import NO_SOURCE, record_name
 from federate.resolve import links
 from federate.resolve.changes import events
 from federate.resolve.history import History

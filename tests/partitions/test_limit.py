@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from federate import FederateError
-from federate.sizes import parse_size
+from federate.base.sizes import parse_size
 from tests.support import people_federation, run
 
 # It never ends, so only the limit can stop it.

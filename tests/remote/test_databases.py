@@ -10,8 +10,8 @@ from contextlib import closing
 
 import pytest
 
+from federate.base.deadline import Deadline
 from federate.config.sources import Source
-from federate.deadline import Deadline
 from federate.errors import ConfigError, DataError, SourceError
 from federate.remote import sql
 from federate.remote.sql import SqlTable

@@ -9,7 +9,7 @@ from email.utils import formatdate
 
 import pytest
 
-from federate.deadline import Deadline
+from federate.base.deadline import Deadline
 from federate.errors import LimitError, SourceError
 from federate.remote import http
 from tests.mocks import Answer, in_turn, mock

@@ -5,7 +5,7 @@ import numpy as np
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from federate.components import components
+from federate.base.components import components
 from federate.resolve.closure import Groups, Refusal, apply_in_order, close
 from federate.resolve.links import Links, Origin, Pairs, Rank
 

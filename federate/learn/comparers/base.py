@@ -8,11 +8,11 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from federate.arrays import Floats, Hashes
+from federate.base.arrays import Floats, Hashes
+from federate.base.records import Ids
 from federate.cleaning.hashing import hashes_of
 from federate.learn.counts import Counts, Frequencies
 from federate.learn.measures import Measure
-from federate.records import Ids
 
 Codes = NDArray[np.int32]
 Levels = NDArray[np.uint8]

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Floats, Hashes, mix
+from federate.base.arrays import Floats, Hashes, mix
 from federate.learn.comparers.base import Codes, Continuous, Grade
 from federate.match.comparisons.measures import EARTH_RADIUS_KM
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA, Indel
 from rapidfuzz.process import cpdist
 
-from federate.arrays import Floats, Hashes, Mask
+from federate.base.arrays import Floats, Hashes, Mask
+from federate.base.records import Ids
 from federate.cleaning.hashing import hashes_of, signatures_of
 from federate.learn.comparers.base import MISSING, Codes, Comparer, Grade, Levels
 from federate.learn.measures import MOST_CHARACTERS
-from federate.records import Ids
 
 DIFFERENT, SIMILAR, PART, SWAPPED, TYPO, INITIAL = range(6)
 CROWDED_BAND = 2

@@ -5,7 +5,7 @@ from functools import cache
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.learn.fields import Kind
+from federate.config.kinds import Kind
 
 # These say nothing in any column. The last is the empty text.
 _TYPED = """

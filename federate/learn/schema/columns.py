@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 
 from federate.cleaning.columns import one_array
 from federate.cleaning.steps import BLANKS
-from federate.learn.fields import Kind, Spelling, Table
+from federate.config.kinds import Kind
+from federate.learn.fields import Spelling, Table
 from federate.learn.forms.placeholders import NO_VALUE, NO_VALUE_OUTSIDE_NAMES
 from federate.learn.forms.words import read_words
 from federate.learn.schema.headers import role_by_name

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from federate.learn.fields import Kind
+from federate.config.kinds import Kind
 from federate.learn.reading import cells_of
 from federate.learn.schema import evidence
 from federate.learn.schema.columns import Column, telling

@@ -4,7 +4,7 @@ import re
 from statistics import median
 
 from federate.cleaning.dates import MONTH_NUMBERS, read_date
-from federate.learn.fields import Kind
+from federate.config.kinds import Kind
 from federate.learn.forms.names import HONORIFICS
 from federate.learn.forms.quantities import read_amount, read_position
 from federate.learn.schema import lexicon

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations
 
 from federate.cleaning.dates import read_date
-from federate.learn.fields import Kind
+from federate.config.kinds import Kind
 from federate.learn.forms.quantities import read_amount, read_position
 from federate.learn.schema import evidence, lexicon
 from federate.learn.schema.columns import Column

@@ -9,7 +9,8 @@ from math import sqrt
 import pyarrow.compute as pc
 from rapidfuzz.distance import Indel
 
-from federate.learn.fields import Field, Kind
+from federate.config.kinds import Kind
+from federate.learn.fields import Field
 from federate.learn.reading import read_texts
 from federate.learn.schema.columns import Column
 from federate.learn.schema.conventions import dates_facing_years

@@ -5,7 +5,7 @@ A role is finer than a kind: a postcode and a town are both compared as places, 
 
 from typing import NamedTuple
 
-from federate.learn.fields import Kind
+from federate.config.kinds import Kind
 
 
 class Role(NamedTuple):

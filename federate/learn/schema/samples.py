@@ -4,10 +4,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Hashes, mix
+from federate.base.arrays import Hashes, mix
+from federate.base.cores import on_all_cores
 from federate.cleaning.columns import one_array
 from federate.cleaning.hashing import LOW_BYTES, runs_of_bytes
-from federate.cores import on_all_cores
 
 _BATCH = 1 << 15
 _ODD = np.uint64(0x9E3779B97F4A7C15)

@@ -12,12 +12,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import best_of_each, distinct, pack, runs_of, spans, unpack
+from federate.base.arrays import best_of_each, distinct, pack, runs_of, spans, unpack
+from federate.base.records import Ids
 from federate.learn.fields import Field, Spelling
 from federate.learn.forms.words import read_words
 from federate.learn.reading import read_texts
 from federate.learn.schema.columns import Column
-from federate.records import Ids
 
 # A word is rare if it is in at most this many pairs of rows.
 _RARE = 25

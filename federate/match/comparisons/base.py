@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from federate.arrays import Floats, Hashes, Mask
-from federate.records import Ids
+from federate.base.arrays import Floats, Hashes, Mask
+from federate.base.records import Ids
 
 # Rows of (value, key).
 Keys = tuple[Ids, Hashes]

@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.arrays import Floats, Mask, mix
+from federate.base.arrays import Floats, Mask, mix
+from federate.base.records import Ids
 from federate.cleaning.readers import read_day, read_number, read_point
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, all_keys
-from federate.records import Ids
 
 EARTH_RADIUS_KM = 6371.0088
 # Cells are measured in thresholds. Boxes that reach just over half of one overlap when their

@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.arrays import Floats, Mask, distinct, run_starts, runs_of, spans
+from federate.base.arrays import Floats, Mask, distinct, run_starts, runs_of, spans
+from federate.base.records import Ids
 from federate.cleaning.similarity import jaccard
 from federate.cleaning.tokens import Tokens, trigrams, words
 from federate.match.comparisons.base import MARGIN, Comparison, Keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, overlap_keys
-from federate.records import Ids
 
 
 class Overlap(Comparison):

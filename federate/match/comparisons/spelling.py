@@ -10,12 +10,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 from rapidfuzz import distance, process
 
-from federate.arrays import Floats, Mask, mix
+from federate.base.arrays import Floats, Mask, mix
+from federate.base.records import Ids
 from federate.cleaning.similarity import edit_similarity, measured_pairs
 from federate.cleaning.tokens import Tokens, characters, trigrams
 from federate.match.comparisons.base import MARGIN, Comparison, Keys, Signatures, all_keys
 from federate.match.comparisons.tokens import KEYS_PER_VALUE, deletion_keys, overlap_keys
-from federate.records import Ids
 
 MOST_DELETION_KEYS = 256
 LONGEST_DELETION_TEXT = 24

@@ -5,10 +5,10 @@ from math import comb
 
 import numpy as np
 
-from federate.arrays import distinct, mix
+from federate.base.arrays import distinct, mix
+from federate.base.records import Ids
 from federate.cleaning.tokens import Tokens
 from federate.match.comparisons.base import Keys, all_keys
-from federate.records import Ids
 
 # Past this many tokens to a key, further ones hardly make it rarer.
 LONGEST_KEY = 6

@@ -32,7 +32,7 @@ def write_table_file(table: pa.Table, format: str) -> Iterator[bytes]:
         return
     file = io.BytesIO()
     if format == "xlsx":
-        from federate.workbook import write_workbook
+        from federate.tabular.workbook import write_workbook
 
         write_workbook(table, file)
     else:

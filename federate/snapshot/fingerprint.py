@@ -1,17 +1,15 @@
 """Tells whether any file that a build reads has changed."""
 
 import hashlib
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from functools import cache
-from importlib.metadata import PackageNotFoundError, requires, version
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from federate.base.digests import digest_of
+from federate.base.file_digests import digests_of, stamp_of
 from federate.config.project import FILE_NAME, Project
 from federate.config.sources import Source
-from federate.file_digests import digests_of, stamp_of
 from federate.ledger.models import read_models
 from federate.sources.files import File, find_files, list_folder
 
@@ -58,22 +56,6 @@ def inputs_fingerprint(project: Project) -> str:
     # A server's address counts only through the time of the file that has it.
     edited = [stamp_of(project.folder / FILE_NAME)] * any(source.is_remote for source in sources)
     return _digest(project, (settings, edited), files, _databases_of(project, sources))
-
-
-@cache
-def engine() -> str:
-    """Of this program and its libraries, since an upgrade of either may read a value otherwise."""
-    package, versions = Path(__file__).parent, []
-    for requirement in requires("federate") or ():
-        with suppress(PackageNotFoundError):
-            versions += (
-                [version(re.split(r"[^\w.-]", requirement)[0])] if "extra ==" not in requirement else []
-            )
-    return digest_of(versions, [file.read_bytes() for file in sorted(package.rglob("*.py"))])
-
-
-def digest_of(*parts: object) -> str:
-    return hashlib.sha256(ascii(parts).encode()).hexdigest()
 
 
 def _files_of(project: Project, sources: Sequence[Source]) -> list[File]:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.records import Ids
+from federate.base.records import Ids
 
 Mask = NDArray[np.bool_]
 Floats = NDArray[np.float64]

@@ -5,28 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from federate.erasing.marks import Marks, key_text
-from federate.erasing.sieve import mentions, remaining, voided_rows
 from federate.errors import ConflictError
 from federate.ledger.ledger import Transaction
+from federate.ledger.marks import marks_in
 from federate.lift.lifting import Lifter
+from federate.lift.marks import Marks, key_text
 from federate.lift.pushed import Push
-from federate.live.wanted import Reply
-from federate.rdf.dictionary import Dictionary
-
-
-def sifted_reply(marks: Marks, source: str, reply: Reply, built: Dictionary) -> Reply:
-    """A reply has too little of each row to tell whose it is. So a part goes, unless the build has it."""
-    if not marks:
-        return reply
-    is_gone, is_part = marks.find(reply.nodes, "person", "part", source=source)
-    is_gone[is_part] |= built.find_all(reply.nodes.filter(is_part)) < 0
-    is_void = voided_rows(marks, source, reply.keys, reply.rows)
-    if not (is_gone.any() or is_void.any()):
-        return reply
-    goes = [mentions(fragment, is_gone) for fragment in reply.fragments]
-    nodes, fragments = remaining(reply.nodes, reply.fragments, goes, is_void)
-    return reply._replace(nodes=nodes, fragments=fragments)
+from federate.lift.sieve import mentions
 
 
 def naming_the_erased(marks: Marks, links: pa.Table) -> np.ndarray:
@@ -40,18 +25,18 @@ def sifted_links(marks: Marks, links: pa.Table) -> pa.Table:
 
 
 def refuse_import(transaction: Transaction, links: pa.Table) -> None:
-    for row in links.filter(naming_the_erased(Marks.of(transaction), links))[:1].to_pylist():
+    for row in links.filter(naming_the_erased(marks_in(transaction), links))[:1].to_pylist():
         place = f", line {row['line']}" if row["line"] else ""
         raise ConflictError(f"{row['file']}{place}: it names someone who was erased. Take that pair out.")
 
 
 def refuse_names(transaction: Transaction, names: Sequence[str]) -> None:
-    if Marks.of(transaction).find(names, "person")[0].any():
+    if marks_in(transaction).find(names, "person")[0].any():
         raise ConflictError("That names someone who was erased, so it cannot be stored.")
 
 
 def refuse_pushes(transaction: Transaction, lifter: Lifter, pushes: Sequence[Push]) -> None:
-    if not (marks := Marks.of(transaction)):
+    if not (marks := marks_in(transaction)):
         return
     [is_barred] = marks.find([key_text(lifter.name, push.key) for push in pushes], "key")
     lifted = lifter.lift_pushed(pushes, "")

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from federate.arrays import NO_IDS
+from federate.base.arrays import NO_IDS
+from federate.base.records import Ids
 from federate.learn.comparers import comparers_of
 from federate.learn.counts import Counts, Frequencies
 from federate.learn.matcher import Matcher
-from federate.records import Ids
 from federate.resolve.trained import Trained
 
 

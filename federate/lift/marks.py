@@ -3,10 +3,8 @@
 import hmac
 import json
 import re
-import secrets
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from pathlib import Path
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -14,9 +12,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask, mix
-from federate.ledger.ledger import Ledger, Transaction
-from federate.ledger.reissues import held_key
+from federate.base.arrays import Mask, mix
+from federate.base.former_holders import held_key
 
 # A `person`'s IRI goes wherever it stands, and a `part`'s only from the person's rows. No row can be pushed
 # under a `key`. A `row` is the key of one whose IRI is a placeholder, which others share.
@@ -39,20 +36,6 @@ class Marks:
         for kind, digest, hint, spared in stored:
             self._spared[kind, digest] = spared
             self._hints.setdefault(kind, []).append(hint)
-
-    @classmethod
-    def of(cls, transaction: Transaction, only_pending: bool = False) -> "Marks":
-        if not (secret := transaction.execute("SELECT secret FROM erasure_key").fetchall()):
-            return cls()
-        query = "SELECT kind, digest, hint, spared FROM erased WHERE pending >= ?"
-        return cls(secret[0][0], transaction.execute(query, [only_pending]))
-
-    @classmethod
-    def load(cls, federation: Path, only_pending: bool = False) -> "Marks":
-        if not (ledger := Ledger(federation)).exists():
-            return cls()
-        with ledger.reading() as transaction:
-            return cls.of(transaction, only_pending)
 
     def __bool__(self) -> bool:
         return bool(self._spared)
@@ -109,22 +92,13 @@ class Marks:
             is_hinted[hints] = True
         return is_hinted
 
-    @classmethod
-    def add(cls, transaction: Transaction, marks: Sequence[Mark], pending: bool = True) -> None:
-        """They are pending until their erasure is finished."""
-        transaction.execute(
-            "INSERT INTO erasure_key SELECT ? WHERE NOT EXISTS (SELECT 1 FROM erasure_key)",
-            [secrets.token_bytes(32)],
-        )
-        hasher, texts = cls.of(transaction, True), [_taken_apart(mark.text)[1] for mark in marks]
-        hints = hasher._hints_of(pa.array(texts, pa.large_string())).tolist()
-        transaction.executemany(
-            "INSERT OR REPLACE INTO erased VALUES (?, ?, ?, ?, ?)",
-            [
-                (mark.kind, hasher._digest(text), hint, json.dumps(list(mark.spared)), pending)
-                for mark, text, hint in zip(marks, texts, hints, strict=True)
-            ],
-        )
+    def as_stored(self, marks: Sequence[Mark]) -> list[tuple[str, bytes, int, str]]:
+        texts = [_taken_apart(mark.text)[1] for mark in marks]
+        hints = self._hints_of(pa.array(texts, pa.large_string())).tolist()
+        return [
+            (mark.kind, self._digest(text), hint, json.dumps(list(mark.spared)))
+            for mark, text, hint in zip(marks, texts, hints, strict=True)
+        ]
 
 
 def key_text(source: str, key: str) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 from pathlib import Path
 
-from federate.disk import sync
-from federate.erasing import audit
+from federate.base.disk import sync
 from federate.errors import DataError
+from federate.ledger import erasures
 from federate.ledger.ledger import HISTORY
 from federate.ledger.models import label_of
 from federate.snapshot.builds import Builds
@@ -31,7 +31,7 @@ def sweep(builds: Builds, models: Collection[str]) -> None:
         transaction.commit()
         transaction.execute("VACUUM")
     with ledger.writing() as transaction:
-        audit.finish(transaction)
+        erasures.finish(transaction)
 
 
 def _delete(paths: Iterable[Path]) -> None:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from federate.base.disk import write_out
+from federate.base.process import skip_pandas
 from federate.deduping.locations import locate
 from federate.deduping.options import Options
 from federate.deduping.running import run
 from federate.deduping.workplace import workplace
 from federate.deduping.writing import plain
-from federate.disk import write_out
 from federate.errors import FederateError, LimitError
-from federate.imports import skip_pandas
 from federate.partitions.memory import end_past, use_one_heap
 from federate.server.logs import log
 

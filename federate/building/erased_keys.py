@@ -3,17 +3,18 @@
 from collections.abc import Sequence
 
 from federate.building.key_maps import KeyMap, Line
-from federate.erasing.marks import Kind, Mark, Marks, key_text
 from federate.errors import DataError
 from federate.ledger.excerpt import Past
 from federate.ledger.ledger import Transaction
+from federate.ledger.marks import add_marks, marks_in
+from federate.lift.marks import Kind, Mark, key_text
 
 
 def follow_key_map(
     transaction: Transaction, past: Past, keys: KeyMap, iris: Sequence[Line], are_row_keys: bool
 ) -> set[int]:
     """Bars their new IRIs too, and gives the numbers of their lines. `iris` is all that the map mints."""
-    if not (marks := Marks.of(transaction)):
+    if not (marks := marks_in(transaction)):
         return set()
     source, olds, news = keys.source, [line.old for line in iris], [line.new for line in iris]
     was_person, was_part = marks.find(olds, "person", "part", source=source)
@@ -43,5 +44,5 @@ def follow_key_map(
         moved = [line for line, is_so in zip(lines, is_marked, strict=True) if is_so]
         found += [Mark(kind, key_text(where, line.new)) for line in moved]
         theirs |= {line.number for line in moved}
-    Marks.add(transaction, found, pending=False)
+    add_marks(transaction, found, pending=False)
     return theirs

@@ -6,14 +6,14 @@ from itertools import compress
 
 import numpy as np
 
-from federate.erasing.marks import Marks, key_text
-from federate.erasing.verdicts import ERASED
+from federate.base.records import NODE_MASK, SOURCE_SHIFT
 from federate.ledger.history import Layer
 from federate.ledger.ledger import Transaction
 from federate.ledger.renaming import forget_holders
-from federate.records import NODE_MASK, SOURCE_SHIFT
+from federate.lift.marks import Marks, key_text
 from federate.resolve.history import NONE, History
 
+ERASED = "[erased]"
 # By table, the columns for which a row goes if they have a marked IRI or record's name.
 _NAMING = {
     "pairs": ("a", "b"),

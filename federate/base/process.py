@@ -1,5 +1,6 @@
-"""What federate's own processes leave unimported."""
+"""Settings for federate's own processes, which would be wrong to impose on a user's."""
 
+import gc
 import sys
 
 
@@ -12,3 +13,8 @@ class _WithoutPandas:
 def skip_pandas() -> None:
     """Where pandas is installed, Arrow imports it only to check types, which takes a quarter of a second."""
     sys.meta_path.insert(0, _WithoutPandas())
+
+
+def relax_collector() -> None:
+    """Patches are many small tuples without cycles, which the default setting scans again and again."""
+    gc.set_threshold(50_000)

@@ -1,13 +1,9 @@
 """Connected components of links between integer ids."""
 
-from collections.abc import Iterable
-
 import numpy as np
 
-from federate.arrays import Pairs, roots_of
-from federate.partitions.stepping import filled, stretches
-from federate.partitions.workers import Workers
-from federate.records import Ids, Nodes
+from federate.base.arrays import roots_of
+from federate.base.records import Ids
 
 _BULK_ROUNDS = 4
 
@@ -38,27 +34,6 @@ def components(a: Ids, b: Ids) -> tuple[Ids, Ids]:
     for members in sets.to_sets():
         smallest[list(members)] = min(members)
     return ids, ids[smallest[star]]
-
-
-def components_of_many(batches: Iterable[Pairs], size: int, workers: Workers) -> Nodes:
-    """For each id below `size`, the smallest of its component. It holds one batch of links at a time."""
-    spans = list(stretches(size))
-    parents = filled((np.arange(ids.start, ids.stop) for ids in spans), size, np.int32, workers)
-
-    def roots(ids: Ids | slice) -> Ids:
-        found = parents[ids]
-        while not np.array_equal(found, higher := parents[found]):
-            found = higher
-        parents[ids] = found
-        return found.astype(np.int64)
-
-    for batch in batches:
-        a, b = map(roots, batch)
-        touched, smallest = components(a[a != b], b[a != b])
-        parents[touched] = smallest
-    for ids in spans:
-        roots(ids)
-    return parents
 
 
 def _numbered(ends: Ids) -> tuple[Ids, Ids]:

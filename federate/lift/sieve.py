@@ -7,13 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.arrays import Mask
-from federate.erasing.marks import Marks, key_text
+from federate.base.arrays import Mask
+from federate.base.records import Ids
 from federate.lift.lifted import Keyed, Lifted
+from federate.lift.marks import Marks, key_text
 from federate.lift.statements import Fragment
 from federate.rdf.columns import joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
-from federate.records import Ids
 
 
 def rows_describing(fragments: Sequence[Fragment], is_subject: Mask, count: int) -> Mask:

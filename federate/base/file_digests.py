@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from federate.disk import replacing
+from federate.base.disk import replacing
 
 _MEMO = ".federate/digests.json"
 # A file may change again within one tick of the file system's clock, and keep its times.

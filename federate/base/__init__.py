@@ -1,0 +1,1 @@
+"""What every stage builds on: ids, arrays, files, threads and time limits."""

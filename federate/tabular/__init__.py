@@ -1,0 +1,1 @@
+"""Tables as files for people: CSV, Parquet and Excel."""
