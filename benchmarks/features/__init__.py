@@ -1,0 +1,1 @@
+"""Every feature, through each interface, on federations of odd shapes."""
