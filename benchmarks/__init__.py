@@ -1,1 +1,1 @@
-"""Measure federate beside its peers. Run each from the repository: `python -m benchmarks.NAME`."""
+"""Measure federate beside its peers. From the repository, `python -m benchmarks` runs them all."""

@@ -10,12 +10,13 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def parser(description: str, runs: int) -> argparse.ArgumentParser:
+def parser(description: str, runs: int | None = None) -> argparse.ArgumentParser:
     options = argparse.ArgumentParser(
         description=description, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     options.add_argument("--people", type=positive, default=450_000, help="the workload's size (%(default)s)")
-    options.add_argument("--runs", type=positive, default=runs, help="timings to a median (%(default)s)")
+    if runs:
+        options.add_argument("--runs", type=positive, default=runs, help="timings to a median (%(default)s)")
     options.add_argument(
         "--work",
         type=lambda text: Path(text).resolve(),

@@ -129,7 +129,7 @@ def scored(case: Case, properties: dict[str, str]) -> list[str]:
 
 
 def main() -> None:
-    parser = options.parser(__doc__, runs=1)
+    parser = options.parser(__doc__)
     parser.add_argument("--rows", type=options.positive, default=1000, help="rows to ask for (%(default)s)")
     parser.add_argument("--alone", action="store_true", help="leave out the public sets")
     parser.set_defaults(people=45_000)

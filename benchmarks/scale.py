@@ -65,7 +65,7 @@ def on_spark(workload: Workload, master: str) -> None:
 
 
 def main() -> None:
-    parser = options.parser(__doc__, runs=1)
+    parser = options.parser(__doc__)
     parser.add_argument("part", nargs="?", choices=["memory", "spark"], help="the default is both")
     parser.add_argument("--memory", default="6GB", metavar="LIMIT", help="of the builds (%(default)s)")
     parser.add_argument("--master", default="local-cluster[2,1,6144]", help="Spark's (%(default)s)")
