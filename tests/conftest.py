@@ -26,7 +26,7 @@ def shared():
 
 @pytest.fixture
 def demo(tmp_path):
-    """A copy of the federation at the repository's root."""
+    """A copy of the demo."""
     return copy_demo(tmp_path)
 
 

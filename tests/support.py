@@ -15,6 +15,7 @@ import httpx
 import pytest
 
 from federate import Federation
+from federate.demo import FILES as DEMO
 
 ROOT = Path(__file__).parent.parent
 COMMAND = [sys.executable, "-m", "federate"]
@@ -127,10 +128,7 @@ def wait_for(condition, seconds=60):
 
 
 def copy_demo(folder):
-    shutil.copy(ROOT / "federation.toml", folder)
-    for name in ("data", "mappings", "linksets", "ontologies", "queries"):
-        shutil.copytree(ROOT / name, folder / name)
-    return folder
+    return shutil.copytree(DEMO, folder, dirs_exist_ok=True)
 
 
 def require(found, what):

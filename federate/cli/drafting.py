@@ -1,4 +1,4 @@
-"""The command that drafts a federation."""
+"""The commands that make a federation's folder."""
 
 from __future__ import annotations
 
@@ -17,6 +17,19 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _MOST_COLUMNS = 20
+
+
+@app.command()
+def demo(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("demo"),
+) -> None:
+    """Write a small federation to try federate on."""
+    from federate.demo import write_demo
+
+    folder = context.obj / folder
+    say(f"Wrote the demo to {folder}." if write_demo(folder) else f"The demo is in {folder} already.")
+    say(f"Next: `federate serve {shlex.quote(str(folder))}`.")
 
 
 @app.command()

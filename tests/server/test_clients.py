@@ -10,9 +10,9 @@ import rdflib
 from rdflib.plugins.stores.sparqlstore import SPARQLStore
 from SPARQLWrapper import JSON, POST, POSTDIRECTLY, XML, SPARQLWrapper
 
-from tests.support import ROOT, require
+from tests.support import DEMO, ROOT, require
 
-QUERY = (ROOT / "queries" / "worked-and-published.rq").read_text()
+QUERY = (DEMO / "queries" / "worked-and-published.rq").read_text()
 AUTHORS = ["I. Marchetti", "Toby Okonkwo"]
 SCHEMA = rdflib.Namespace("https://schema.org/")
 
