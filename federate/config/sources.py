@@ -6,7 +6,7 @@ from pydantic import Field, field_validator, model_validator
 from pydantic_core import PydanticCustomError
 
 from federate.config.remote import RemoteSettings
-from federate.config.strict import Strings, one_of
+from federate.config.strict import Strict, Strings, one_of
 
 
 def is_encoding(name: str) -> bool:
@@ -17,7 +17,34 @@ def is_encoding(name: str) -> bool:
     return True
 
 
-class Source(RemoteSettings):
+class FileSettings(Strict):
+    """How to read a file, alike for a source and for `dedupe`."""
+
+    encoding: str | None = None
+    delimiter: str | None = None
+    header: bool | None = None
+    sheet: str | None = None
+    rows: str | None = None
+    members: str | None = None
+
+    @field_validator("encoding")
+    @classmethod
+    def _check_encoding(cls, encoding: str | None) -> str | None:
+        if encoding is not None and not is_encoding(encoding):
+            raise PydanticCustomError("encoding", 'unknown encoding. Use a name such as "windows-1250".')
+        return encoding
+
+    @field_validator("delimiter")
+    @classmethod
+    def _check_delimiter(cls, delimiter: str | None) -> str | None:
+        if delimiter in ("tab", r"\t"):
+            return "\t"
+        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
+            raise PydanticCustomError("delimiter", 'must be one character, such as ";", or the word "tab".')
+        return delimiter
+
+
+class Source(FileSettings, RemoteSettings):
     path: Strings = Field(default_factory=list, min_length=1)
     mapping: Strings = Field(default_factory=list)
     graph: str | None = None
@@ -26,12 +53,6 @@ class Source(RemoteSettings):
     missing: Strings = Field(default_factory=list)
     verbatim: bool = False
     format: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    header: bool | None = None
-    sheet: str | None = None
-    rows: str | None = None
-    members: str | None = None
     on_violation: str = "report"
 
     @property
@@ -57,19 +78,3 @@ class Source(RemoteSettings):
     @classmethod
     def _as_extension(cls, format: str | None) -> str | None:
         return format and format.lower().removeprefix(".")
-
-    @field_validator("encoding")
-    @classmethod
-    def _check_encoding(cls, encoding: str | None) -> str | None:
-        if encoding is not None and not is_encoding(encoding):
-            raise PydanticCustomError("encoding", 'unknown encoding. Use a name such as "windows-1250".')
-        return encoding
-
-    @field_validator("delimiter")
-    @classmethod
-    def _check_delimiter(cls, delimiter: str | None) -> str | None:
-        if delimiter in ("tab", r"\t"):
-            return "\t"
-        if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n\0'):
-            raise PydanticCustomError("delimiter", 'must be one character, such as ";", or the word "tab".')
-        return delimiter

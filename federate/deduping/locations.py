@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from federate.config.sources import Source
+from federate.config.sources import FileSettings, Source
 from federate.deduping.options import Options, refusal
 from federate.deduping.wording import as_options, errors_in
 from federate.errors import ConfigError, choices, require_utf8
@@ -41,7 +41,7 @@ def locate(given: str | os.PathLike[str], options: Options, folder: Path) -> lis
     if isinstance(given, str) and (address := read_address(given)):
         require_utf8(given, "URL")
         return [_remote(address, options, folder)]
-    settings = options.model_dump(include={"encoding", "delimiter", "header", "sheet", "rows", "members"})
+    settings = options.model_dump(include=set(FileSettings.model_fields))
     source = _source(
         path=[require_utf8(os.fspath(given), "file's name")], format=options.input_format, **settings
     )

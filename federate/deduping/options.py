@@ -6,7 +6,8 @@ from typing import Annotated, Any, Literal, Self, get_args
 from pydantic import AfterValidator, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from federate.config.kinds import Kind
-from federate.config.strict import Size, Strict, Strings, one_of
+from federate.config.sources import FileSettings
+from federate.config.strict import Size, Strings, one_of
 from federate.errors import ConfigError, require_utf8
 from federate.learn.fields import Spelling
 
@@ -35,7 +36,7 @@ Share = Annotated[float, Field(ge=0, le=1)]
 KnownKind = Annotated[Kind, BeforeValidator(lambda name: one_of(str(name), "kind", get_args(Kind)))]
 
 
-class Options(Strict):
+class Options(FileSettings):
     """Wherever columns are listed, one item can name several, with commas between them."""
 
     model_config = ConfigDict(strict=False)
@@ -67,12 +68,6 @@ class Options(Strict):
     representative_values: bool = False
 
     input_format: str | None = None
-    encoding: str | None = None
-    delimiter: str | None = None
-    header: bool | None = None
-    sheet: str | None = None
-    rows: str | None = None
-    members: str | None = None
     type: str | None = None
 
     @model_validator(mode="after")
