@@ -62,8 +62,8 @@ def serve(
     ] = Settings.grace,
 ) -> None:
     """Build if anything may have changed, then serve the workbench, SPARQL and REST."""
+    from federate.server.background.schedule import Plan, Schedule
     from federate.server.running import listen, run
-    from federate.server.schedule import Plan, Schedule
 
     paths = _paths_of(context.obj, folders or [Path()])
     settings = Settings(
@@ -136,7 +136,7 @@ def _build_aloud(federation: Federation) -> bool:
 
 def _build_discreetly(federation: Federation) -> bool:
     """A build's warnings and errors quote cells, which a log must not keep."""
-    from federate.server.refresh import attempt, has_succeeded, log_refresh
+    from federate.server.background.refresh import attempt, has_succeeded, log_refresh
 
     began, report = time.monotonic(), attempt(federation)
     log_refresh(federation.folder.name, "start", time.monotonic() - began, report, federation.is_built())

@@ -11,35 +11,35 @@ from starlette.types import ASGIApp
 
 from federate.federation import Federation
 from federate.partitions.memory import default_memory
-from federate.server.access import Access
-from federate.server.api_page import add_api_page
-from federate.server.bodies import BodyLimit
-from federate.server.callers import Door
-from federate.server.dedupe import add_dedupe
-from federate.server.dedupe_jobs import MOST_RUNNING, Jobs
-from federate.server.editing import add_editing
-from federate.server.entities import add_entities
-from federate.server.exports import add_exports
-from federate.server.headers import CrossOrigin, SafeHeaders
-from federate.server.labels import add_labels
-from federate.server.listing import add_listing
+from federate.server.admission.access import Access
+from federate.server.admission.bodies import BodyLimit
+from federate.server.admission.callers import Door
+from federate.server.admission.headers import CrossOrigin, SafeHeaders
+from federate.server.admission.sessions import Sessions
+from federate.server.background.dedupe_jobs import MOST_RUNNING, Jobs
+from federate.server.background.warming import Warmer
 from federate.server.logs import log
-from federate.server.metrics import add_metrics
 from federate.server.observing import Observer
-from federate.server.overview import add_overview
 from federate.server.problems import translate_errors
-from federate.server.proposals import add_proposals
-from federate.server.quality import add_quality
-from federate.server.reconcile import add_reconcile
-from federate.server.sessions import Sessions
+from federate.server.routes.api_page import add_api_page
+from federate.server.routes.dedupe import add_dedupe
+from federate.server.routes.editing import add_editing
+from federate.server.routes.entities import add_entities
+from federate.server.routes.exports import add_exports
+from federate.server.routes.labels import add_labels
+from federate.server.routes.listing import add_listing
+from federate.server.routes.metrics import add_metrics
+from federate.server.routes.overview import add_overview
+from federate.server.routes.proposals import add_proposals
+from federate.server.routes.quality import add_quality
+from federate.server.routes.reconcile import add_reconcile
+from federate.server.routes.signing_in import add_signing_in
+from federate.server.routes.sparql import add_sparql
+from federate.server.routes.stewardship import add_stewardship
+from federate.server.routes.validation import add_validation
+from federate.server.routes.workbench import add_files, add_workbench
 from federate.server.settings import Settings
-from federate.server.signing_in import add_signing_in
-from federate.server.sparql import add_sparql
-from federate.server.stewardship import add_stewardship
 from federate.server.streaming import Answers
-from federate.server.validation import add_validation
-from federate.server.warming import Warmer
-from federate.server.workbench import add_files, add_workbench
 
 _LAST_WORDS = 0.2  # seconds for requests that outlasted the grace to say so, and to end their queries
 

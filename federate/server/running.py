@@ -23,9 +23,9 @@ from uvicorn.supervisors import Multiprocess
 from federate.base.process import relax_collector
 from federate.errors import ConfigError
 from federate.federation import Federation
+from federate.server.admission.sessions import Sessions
+from federate.server.background.schedule import Plan
 from federate.server.logs import log
-from federate.server.schedule import Plan
-from federate.server.sessions import Sessions
 from federate.server.settings import TOKEN_VARIABLE, Settings
 
 STOP_SIGNALS = signal.SIGINT, signal.SIGTERM
@@ -68,7 +68,7 @@ def run(settings: Settings, listener: socket.socket, plans: Sequence[Plan]) -> N
 
         sessions = held.enter_context(_temporary_folder("sessions"))
         held.enter_context(shared_meters(settings.workers))
-        from federate.server.refreshing import refreshing
+        from federate.server.background.refreshing import refreshing
 
         held.enter_context(refreshing(plans, stop))
         os.environ[_SETTINGS_VARIABLE] = json.dumps([asdict(settings), sessions])
@@ -122,7 +122,7 @@ def _serve(settings: Settings, listener: socket.socket, stop: threading.Event) -
         f"{__name__}:{_worker_app.__name__}",
         factory=True,
         workers=settings.workers,
-        http="federate.server.connections:Connection",
+        http="federate.server.admission.connections:Connection",
         ws="none",
         log_config=None,
         log_level="error",
@@ -181,8 +181,8 @@ class _Workers(Multiprocess):
 
 
 def _worker_app() -> ASGIApp:
+    from federate.server.admission.connections import Connection
     from federate.server.app import create_app
-    from federate.server.connections import Connection
 
     log.start()
     relax_collector()

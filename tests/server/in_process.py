@@ -8,9 +8,9 @@ from contextlib import contextmanager
 import httpx
 import uvicorn
 
+from federate.server.admission.connections import Connection
+from federate.server.admission.sessions import Sessions
 from federate.server.app import create_app
-from federate.server.connections import Connection
-from federate.server.sessions import Sessions
 from federate.server.settings import Settings
 
 

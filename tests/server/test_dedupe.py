@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from federate.server.dedupe_jobs import LIFETIME, MOST_RUNNING
+from federate.server.background.dedupe_jobs import LIFETIME, MOST_RUNNING
 from tests.dedupe.people import KEYS, PEOPLE, keys, records
 from tests.support import copy_demo, serving, wait_for
 

@@ -1,7 +1,7 @@
 import pyarrow as pa
 import pytest
 
-from federate.server.dedupe_groups import MOST_SHOWN, one_for_each_group, page_of_groups
+from federate.server.routes.dedupe_groups import MOST_SHOWN, one_for_each_group, page_of_groups
 
 
 def test_groups_are_paged_by_size_or_by_their_lowest_score():

@@ -3,7 +3,7 @@
 import pytest
 
 from federate import FederateError
-from federate.server.headers import POLICY
+from federate.server.admission.headers import POLICY
 from federate.server.settings import checked_origin, checked_public_url
 from tests.server.team import PAIR, SESAME, bearer, shop
 from tests.support import run, serving

@@ -4,7 +4,7 @@ import io
 import pyoxigraph as ox
 import pytest
 
-from federate.server.description import SD, VOID
+from federate.server.routes.description import SD, VOID
 
 AWKWARD = r"""SELECT ?iri ?text ?blank ?none { VALUES (?iri ?text) {
     (<urn:a&b> "<\"a\",\tb>\r\n\\ & é 😀"@en) (UNDEF "1"^^<urn:t&u>) (<urn:c> 12) (UNDEF UNDEF) }

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from federate import FederateError
-from federate.server.schedule import LONGEST_DELAY, REST, STILL, Plan, Schedule
+from federate.server.background.schedule import LONGEST_DELAY, REST, STILL, Plan, Schedule
 from tests.server.team import browser, events, metrics, shop
 from tests.support import people_federation, serving, wait_for, write
 
@@ -25,7 +25,7 @@ def refreshers(client):
     found = []
     for child in psutil.Process(client.process.pid).children():
         with suppress(psutil.Error):
-            found += [child] * ("federate.server.refresh" in child.cmdline())
+            found += [child] * ("federate.server.background.refresh" in child.cmdline())
     return found
 
 

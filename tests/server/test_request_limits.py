@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from starlette.exceptions import HTTPException
 
-from federate.server import bodies, connections, rates
+from federate.server.admission import bodies, connections, rates
 from federate.server.settings import Settings
 from tests.server.in_process import serving_here
 from tests.server.team import bearer, connected, hire, metrics, reply_on, shop

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from federate.server.sessions import LIFETIME, MOST_SESSIONS, Session, Sessions
+from federate.server.admission.sessions import LIFETIME, MOST_SESSIONS, Session, Sessions
 from tests.server.team import PAIR, SESAME, bearer, browser, hire, shop
 from tests.support import serving
 

@@ -7,7 +7,7 @@ import pyoxigraph as ox
 import pytest
 
 from federate.query.datasets import Graphs
-from federate.server.protocol import MEDIA_TYPES
+from federate.server.routes.protocol import MEDIA_TYPES
 from tests.conftest import SHARED
 from tests.support import serving, write
 from tests.w3c import suite

@@ -25,7 +25,7 @@ from federate.base.disk import private_folder
 from federate.deduping.options import Options
 from federate.deduping.report import Report
 from federate.errors import ConflictError, LimitError, NotFoundError
-from federate.server.dedupe_worker import ORDER, STATUS, UPLOAD, set_status
+from federate.server.background.dedupe_worker import ORDER, STATUS, UPLOAD, set_status
 
 MOST_RUNNING = 2
 MOST_KEPT = 20
@@ -141,7 +141,7 @@ class Jobs:
 
     def _supervise(self, draft: Draft) -> None:
         folder, deadline = draft.folder, time.monotonic() + LONGEST_RUN
-        command = [sys.executable, "-P", "-m", "federate.server.dedupe_worker", str(folder)]
+        command = [sys.executable, "-P", "-m", "federate.server.background.dedupe_worker", str(folder)]
         try:
             with subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True) as process:
                 while process.poll() is None and (folder / ORDER).exists() and time.monotonic() < deadline:

@@ -10,8 +10,8 @@ from federate.query.results import formats_of, serialized
 from federate.rdf.columns import batches_of
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.rdf.terms import is_iri
-from federate.server.description import PREFIXES, describe_service
-from federate.server.protocol import DIRECT, FORM, MEDIA_TYPES, negotiate, read_operation
+from federate.server.routes.description import PREFIXES, describe_service
+from federate.server.routes.protocol import DIRECT, FORM, MEDIA_TYPES, negotiate, read_operation
 from federate.server.settings import Settings
 from federate.server.streaming import Answer, Answers
 

@@ -4,7 +4,7 @@ from fastapi import FastAPI, Response
 
 from federate.federation import Federation
 from federate.query.exports import checked_format, exported
-from federate.server.protocol import MEDIA_TYPES
+from federate.server.routes.protocol import MEDIA_TYPES
 from federate.server.streaming import Answer, Answers
 
 FILE_TYPES = {format: types[0] for format, types in MEDIA_TYPES.items()} | {

@@ -19,14 +19,14 @@ from federate.deduping.options import Options
 from federate.deduping.writing import written
 from federate.errors import ConfigError, LimitError
 from federate.ledger.tokens import ADMINISTRATOR
-from federate.server.bodies import LARGEST_UPLOAD, Nesting
-from federate.server.callers import Asking
-from federate.server.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
-from federate.server.dedupe_jobs import Job, Jobs, no_room
-from federate.server.dedupe_worker import GROUPS, RESULT, REVIEW
-from federate.server.exports import FILE_TYPES
+from federate.server.admission.bodies import LARGEST_UPLOAD, Nesting
+from federate.server.admission.callers import Asking
+from federate.server.background.dedupe_jobs import Job, Jobs, no_room
+from federate.server.background.dedupe_worker import GROUPS, RESULT, REVIEW
+from federate.server.routes.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
+from federate.server.routes.exports import FILE_TYPES
+from federate.server.routes.stewardship import Limit, Offset
 from federate.server.settings import Settings
-from federate.server.stewardship import Limit, Offset
 from federate.server.streaming import Answer, Answers
 from federate.steward.rows import parsed_json
 

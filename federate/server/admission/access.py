@@ -11,8 +11,8 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from federate.errors import FederateError
 from federate.ledger.tokens import ADMINISTRATOR, Role
-from federate.server.callers import Caller, Door
-from federate.server.origins import is_from_another_site
+from federate.server.admission.callers import Caller, Door
+from federate.server.admission.origins import is_from_another_site
 from federate.server.problems import problem
 from federate.server.settings import TOKEN_VARIABLE, Settings, is_reconciliation
 

@@ -11,10 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 from federate.api.arguments import login_name
 from federate.errors import ConfigError
 from federate.ledger.tokens import Role, checked_name
-from federate.server.access import CHALLENGE, WRONG_TOKEN
-from federate.server.callers import Caller, Door
-from federate.server.origins import is_direct
-from federate.server.sessions import LIFETIME, Session
+from federate.server.admission.access import CHALLENGE, WRONG_TOKEN
+from federate.server.admission.callers import Caller, Door
+from federate.server.admission.origins import is_direct
+from federate.server.admission.sessions import LIFETIME, Session
 
 ROUTE = "/api/session"
 

@@ -4,7 +4,7 @@ from starlette.datastructures import Headers
 from starlette.middleware.cors import CORSMiddleware
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from federate.server.access import unlisted_origin
+from federate.server.admission.access import unlisted_origin
 from federate.server.problems import problem
 from federate.server.settings import Settings, is_reconciliation
 

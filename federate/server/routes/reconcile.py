@@ -26,10 +26,10 @@ from federate.reconcile.preview import (
 from federate.reconcile.queries import LONGEST_TEXT, read_batch, read_extension
 from federate.reconcile.reconciling import reconcile
 from federate.reconcile.terms import Terms
-from federate.server.bodies import Nesting
-from federate.server.protocol import FORM
+from federate.server.admission.bodies import Nesting
+from federate.server.routes.protocol import FORM
+from federate.server.routes.stewardship import Offset
 from federate.server.settings import Settings
-from federate.server.stewardship import Offset
 from federate.server.streaming import Answer, Answers
 
 Id = Annotated[str, Query(max_length=LONGEST_TEXT, description="An id from the service, or an IRI.")]

@@ -8,7 +8,7 @@ from starlette.responses import FileResponse, Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
-FOLDER = Path(__file__).parents[1] / "workbench"
+FOLDER = Path(__file__).parents[2] / "workbench"
 
 # Windows' registry may call it plain text, which a browser refuses as a module.
 mimetypes.add_type("text/javascript", ".js")

@@ -3,7 +3,7 @@
 from fastapi import FastAPI
 from fastapi.responses import FileResponse
 
-from federate.server.workbench import FOLDER
+from federate.server.routes.workbench import FOLDER
 
 
 def add_api_page(app: FastAPI) -> None:

@@ -10,7 +10,7 @@ from federate.federation import Federation
 from federate.query.examples import Example, example_queries
 from federate.query.model import Model, Vocabulary
 from federate.query.results import formats_of, serialized
-from federate.server.protocol import MEDIA_TYPES
+from federate.server.routes.protocol import MEDIA_TYPES
 from federate.server.streaming import Answer, Answers
 
 

@@ -15,8 +15,8 @@ from prometheus_client.registry import Collector
 from federate.errors import DataError
 from federate.federation import Federation
 from federate.server import meters
+from federate.server.background.warming import Warmer
 from federate.server.settings import Settings
-from federate.server.warming import Warmer
 from federate.snapshot.attempts import Outcome
 from federate.snapshot.builds import MANIFEST, Builds
 

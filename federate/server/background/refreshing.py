@@ -12,9 +12,9 @@ from typing import Any
 
 from federate.building.recording import Recorder
 from federate.server import meters
+from federate.server.background.refresh import PATIENCE, has_succeeded, log_refresh
+from federate.server.background.schedule import Plan
 from federate.server.logs import log
-from federate.server.refresh import PATIENCE, has_succeeded, log_refresh
-from federate.server.schedule import Plan
 from federate.snapshot.builds import Builds
 
 _LOOK = 0.5  # seconds between looks at the files
@@ -56,7 +56,7 @@ def _refresh(plan: Plan, cause: str, stop: threading.Event) -> None:
 
 def _in_own_process(folder: Path, stop: threading.Event) -> dict[str, Any]:
     """So its memory is returned, and its crash is only its own. It ends when its input closes."""
-    command = [sys.executable, "-P", "-m", "federate.server.refresh", str(folder)]
+    command = [sys.executable, "-P", "-m", "federate.server.background.refresh", str(folder)]
     pipe, recorder = subprocess.PIPE, Recorder(Builds(folder))
     with subprocess.Popen(
         command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True

@@ -15,9 +15,9 @@ from starlette.types import Scope
 
 from federate.federation import Federation
 from federate.ledger.tokens import ADMINISTRATOR, ROLES, Role, Token, digest_of
-from federate.server.origins import is_direct, is_from_another_site, may_use_cookie
-from federate.server.rates import Throttle
-from federate.server.sessions import Session, Sessions
+from federate.server.admission.origins import is_direct, is_from_another_site, may_use_cookie
+from federate.server.admission.rates import Throttle
+from federate.server.admission.sessions import Session, Sessions
 from federate.server.settings import PREVIEW, TOKEN_VARIABLE, Settings, is_reconciliation
 
 # Two commits within one tick of the file system's clock leave one time of change.

@@ -12,7 +12,7 @@ from federate.errors import ConfigError, DataError
 from federate.federation import Federation
 from federate.ledger.changes import Feed
 from federate.ledger.decisions import Decision, Log, Verdict
-from federate.server.callers import Asking, Caller
+from federate.server.admission.callers import Asking, Caller
 from federate.steward.deciding import Decided, Imported
 from federate.steward.explaining import Explanation
 from federate.steward.matching import Candidates

@@ -7,8 +7,8 @@ from urllib.parse import quote
 from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 
-from federate.server.callers import Door
-from federate.server.workbench import FOLDER
+from federate.server.admission.callers import Door
+from federate.server.routes.workbench import FOLDER
 
 
 def add_listing(app: FastAPI, doors: Mapping[str, Door]) -> None:

@@ -1,0 +1,1 @@
+"""What a server does beside answering: refreshes, dedupe jobs and indexes."""
