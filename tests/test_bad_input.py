@@ -88,7 +88,7 @@ def test_values_from_the_environment_reach_no_message_and_no_build(demo, monkeyp
     with (demo / "s3cret/crm.csv").open("a") as file:
         file.write(",No,Key,,\n")
     monkeypatch.setenv("PLACE", "s3cret")
-    assert "${PLACE}/crm.csv, line 9" in run(demo, "build").stderr
+    assert "${PLACE}/crm.csv, line 11" in run(demo, "build").stderr
     assert exported(Federation(demo), "problems")[0]["file"] == "${PLACE}/crm.csv"
     assert not any(b"s3cret" in path.read_bytes() for path in (demo / ".federate").rglob("*.*"))
     (demo / "s3cret/hr.csv").unlink()

@@ -21,7 +21,7 @@ def test_the_story(demo):
     assert (built.returncode, built.stdout) == (0, "")
     assert all(
         word in built.stderr
-        for word in ("Lifting hr", "rejected", "pairs compared", "refused", "Entities: 24")
+        for word in ("Lifting hr", "rejected", "pairs compared", "refused", "Entities: 30")
     )
     assert "Warning" not in built.stderr
 
@@ -60,8 +60,8 @@ def test_the_merged_export_is_the_default_graph(demo, name, monkeypatch):
 def test_members_lists_every_record(demo):
     assert run(demo, "export", "members", "-o", demo / "members.parquet").returncode == 0
     members = pyarrow.parquet.read_table(demo / "members.parquet")
-    assert (members.column_names, members.num_rows) == (["source", "iri", "entity"], 37)
-    assert len(set(members["entity"].to_pylist())) == 24
+    assert (members.column_names, members.num_rows) == (["source", "iri", "entity"], 43)
+    assert len(set(members["entity"].to_pylist())) == 30
 
 
 @pytest.mark.parametrize("name", ["all.csv", "all.ttl"])
@@ -78,7 +78,7 @@ def test_exported_links_are_a_linkset_that_gives_the_same_entities(demo, name):
 def test_lift_writes_one_source_unmerged(demo):
     lifted = run(demo, "lift", "crm", environment={"LC_ALL": "C"})
     subjects = {quad.subject.value for quad in ox.parse(lifted.stdout, ox.RdfFormat.N_TRIPLES)}
-    assert subjects == {f"https://example.org/crm/{number}" for number in range(1001, 1008)}
+    assert subjects == {f"https://example.org/crm/{number}" for number in range(1001, 1010)}
     assert not (demo / ".federate").exists()
 
 

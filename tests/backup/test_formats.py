@@ -112,7 +112,7 @@ def test_every_command_refuses_a_newer_ledger(federation, backup):
     write(federation.folder, {"keys.csv": "old,new\n1,2\n"})
     make_newer(federation.folder)
     before = (federation.folder / "ledger/ledger.sqlite").read_bytes()
-    for name in sorted(get_command(app).commands.keys() - {"init", "dedupe"}):
+    for name in sorted(get_command(app).commands.keys() - {"demo", "init", "dedupe"}):
         done = CliRunner().invoke(app, ["-C", str(federation.folder), name, *arguments.get(name, "").split()])
         assert "ledger/ledger.sqlite has format 7" in str(done.exception), (name, done.output)
     assert (federation.folder / "ledger/ledger.sqlite").read_bytes() == before

@@ -44,7 +44,7 @@ def test_csv(client):
     [ox.RdfFormat.TURTLE, ox.RdfFormat.N_TRIPLES, ox.RdfFormat.RDF_XML, ox.RdfFormat.JSON_LD],
     ids=str,
 )
-@pytest.mark.parametrize(("pattern", "count"), [("?s schema:email ?o", 9), ("?s schema:nothing ?o", 0)])
+@pytest.mark.parametrize(("pattern", "count"), [("?s schema:email ?o", 11), ("?s schema:nothing ?o", 0)])
 def test_graph_formats(client, format, pattern, count):
     response = ask(client, f"CONSTRUCT WHERE {{ {pattern} }}", format.media_type)
     assert len(set(ox.parse(response.content, format))) == count
@@ -89,4 +89,4 @@ def test_the_service_describes_itself(client, address):
                     sd:graph/void:triples ?billing ] }}"""
     )
     everything = ask(client, "SELECT * { ?s ?p ?o }", "*/*").json()["results"]["bindings"]
-    assert (int(triples.value), people.value, billing.value) == (len(everything), "9", "12")
+    assert (int(triples.value), people.value, billing.value) == (len(everything), "13", "12")

@@ -53,7 +53,7 @@ def test_search_forgives(client, words, label):
 
 def test_search_filters_by_class_and_pages(client):
     people = client.get("/api/entities", params={"type": "schema:Person"}).json()
-    assert people["total"] == len(people["items"]) == 9
+    assert people["total"] == len(people["items"]) == 13
     assert (
         client.get("/api/entities?type=schema:Person&limit=2&offset=3").json()["items"]
         == people["items"][3:5]

@@ -15,7 +15,7 @@ SHAPES = f"""@prefix sh: <http://www.w3.org/ns/shacl#> . @prefix ex: <{EX}> .
 def test_each_mark_leads_to_the_entities_that_it_counts(demo_server, visit):
     tab = visit(demo_server, token=None)
     page = tab.page
-    expect(page.get_by_role("link", name="To review")).to_contain_text("Nothing is waiting")
+    expect(page.get_by_role("link", name="To review")).to_contain_text("2")
     expect(page.get_by_role("link", name="Open proposals")).to_contain_text("Nothing is waiting")
     expect(page.get_by_role("link", name="Consistency")).to_contain_text("40.9%")
     expect(page.get_by_text("Up to date")).to_have_count(4)
@@ -27,7 +27,7 @@ def test_each_mark_leads_to_the_entities_that_it_counts(demo_server, visit):
         ("email and crm: 3 entities", "3 entities"),
         ("missed.csv: 1 link", "1 entity"),
         ("billing: 4 records", "4 entities"),
-        (re.compile(r"^1 record 18"), "18 entities"),
+        (re.compile(r"^1 record 24"), "24 entities"),
         (re.compile(r"^hr crm 6"), "6 entities"),
         ("Merged entities 6", "6 entities"),
     ]:

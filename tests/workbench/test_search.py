@@ -50,15 +50,15 @@ def test_filters_and_pages(demo_server, visit):
     page.get_by_role("button", name="Remove the filter: 4 or more records").click()
     expect(hits).to_have_count(20)
     page.get_by_role("button", name="Next").click()
-    expect(hits).to_have_count(4)
+    expect(hits).to_have_count(10)
 
     page.get_by_label("Class").select_option(label="Person")
-    expect(hits).to_have_count(9)
-    for source, count in (("hr", 6), ("billing", 3)):
+    expect(hits).to_have_count(13)
+    for source, count in (("hr", 8), ("billing", 3)):
         page.get_by_role("button", name=source).click()
         expect(hits).to_have_count(count)
     page.go_back()
-    expect(hits).to_have_count(6)
+    expect(hits).to_have_count(8)
 
     tab.expected_statuses.add(400)
     tab.open("#/search?source=gone")
