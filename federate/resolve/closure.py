@@ -6,9 +6,7 @@ from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
-import networkx
 import numpy as np
-from networkx.utils import UnionFind
 
 from federate.base.arrays import positions_in
 from federate.base.components import components
@@ -102,6 +100,8 @@ class _Entity:
 
 class Groups:
     def __init__(self, unique_sources: Collection[int], exceptions: Links) -> None:
+        from networkx.utils import UnionFind  # slow to import
+
         self._unique_sources = set(unique_sources)
         self._sets: UnionFind[int] = UnionFind()
         self._by_root: dict[int, _Entity] = {}
@@ -144,6 +144,8 @@ class Groups:
         Joining those records to a vertex for their source closes each such path into a cycle, so
         the links are those in a biconnected component with that vertex.
         """
+        import networkx
+
         ends = {link: (self.of(link.a), self.of(link.b)) for link in equals}
         graph: networkx.Graph[Hashable] = networkx.Graph(
             [pair for pair in ends.values() if pair[0] is not pair[1]]

@@ -2,8 +2,6 @@
 
 from collections.abc import Collection
 
-import networkx
-
 from federate.base.records import ABSENT
 from federate.snapshot.tables import Link
 
@@ -15,6 +13,8 @@ def weak_bridges(links: Collection[Link]) -> list[tuple[Link, int, int]]:
 
     A pair that has two links is not weak.
     """
+    import networkx  # slow to import
+
     graph: networkx.Graph[int] = networkx.Graph()
     for link in sorted(links):
         graph.add_edge(link.a, link.b, link=None if graph.has_edge(link.a, link.b) else link)

@@ -6,7 +6,6 @@ from functools import cached_property
 from itertools import compress, pairwise, product
 from typing import Literal, get_args
 
-import networkx
 import numpy as np
 
 from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT
@@ -107,6 +106,8 @@ def _lost_rows(snapshot: Snapshot) -> str:
 
 def _chain(snapshot: Snapshot, entity: int, start: list[int], end: list[int]) -> list[Link]:
     """The fewest links. Where the two sides share records, it leads from one to another of those."""
+    import networkx  # slow to import
+
     graph: networkx.Graph[int] = networkx.Graph()
     records = frontier = set(snapshot.tables.records_of(entity))
     while frontier:  # links also pass through records that have left
