@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from federate.cli.messages import account_lines, progress, say, warn
+from federate.cli.messages import progress, say, say_account, warn
+from federate.cli.options import Accept
 from federate.federation import Federation
 
 app = typer.Typer()
@@ -13,7 +14,10 @@ app = typer.Typer()
 
 @app.command()
 def backup(context: typer.Context, file: Annotated[Path, typer.Argument(help="The zip to write.")]) -> None:
-    """Save all that a rebuild cannot recreate in one file. A server may keep running."""
+    """Save all that a rebuild cannot recreate, in one file.
+
+    A server may keep running.
+    """
     made = Federation(context.obj).backup(file, say)
     say(f"Backed up {len(made.files):,} files as of {made.time} to {file}. It holds personal data.")
     if made.key_is_outside:
@@ -25,14 +29,18 @@ def backup(context: typer.Context, file: Annotated[Path, typer.Argument(help="Th
 @app.command()
 def restore(
     context: typer.Context,
-    file: Path,
+    file: Annotated[Path, typer.Argument(help="A zip that `federate backup` wrote.")],
     force: Annotated[bool, typer.Option("--force", help="Give up the writes since the backup.")] = False,
-    accept: Annotated[bool, typer.Option("--accept", help="Publish a build that would be held.")] = False,
+    accept: Accept = False,
 ) -> None:
-    """Return the ledger to a backup, and build. A server may keep running."""
+    """Return the ledger to a backup, and build.
+
+    A server may keep running.
+    """
     with progress() as report:
         done = Federation(context.obj).restore(file, report, force=force, accept=accept)
-    say("", *account_lines(done.account), f"Restored the backup of {done.backup.time}.")
+    say_account(done.account)
+    say(f"Restored the backup of {done.backup.time}.")
     if done.replaced:
         say(f"The ledger that it replaced is kept in {done.replaced}.")
-    warn([*done.account.warnings, *done.warnings])
+    warn(done.warnings)

@@ -1,18 +1,19 @@
 """The commands that make a build, and that take one back."""
 
-import json
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
-from dataclasses import asdict
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 
 import typer
 
-from federate.base.terminal import printable
-from federate.cli.messages import account_lines, aligned, progress, say, warn
-from federate.cli.options import Style, build_now, size
+from federate.cli.messages import aligned, print_json, print_lines, progress, say, say_account, warn
+from federate.cli.options import Accept, Spark, build_now, size
 from federate.errors import ConfigError
 from federate.federation import Federation
-from federate.snapshot.forecast import Disagreement, Forecast, Labelled, Regrouping, Some, ValueChange
+
+if TYPE_CHECKING:
+    from federate.snapshot.forecast import Disagreement, Forecast, Labelled, Regrouping, Some, ValueChange
 
 app = typer.Typer()
 T = TypeVar("T")
@@ -23,18 +24,18 @@ def build(
     context: typer.Context,
     retrain: Annotated[bool, typer.Option("--retrain", help="Train the learned LinkMaps anew.")] = False,
     full: Annotated[bool, typer.Option("--full", help="Take nothing from the last build.")] = False,
-    accept: Annotated[bool, typer.Option("--accept", help="Publish what the guards would hold.")] = False,
+    accept: Accept = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show what would change.")] = False,
     memory: Annotated[
         int | None,
-        typer.Option(parser=size, metavar="LIMIT", help="Such as 6GB. Beyond it, work spills to disk."),
+        typer.Option(parser=size, metavar="SIZE", help="Such as 6GB. Beyond it, work spills to disk."),
     ] = None,
-    spark: Annotated[
-        str | None, typer.Option(metavar="MASTER", help="The Spark master to run it on.")
-    ] = None,
-    style: Style = "text",
+    spark: Spark = None,
+    style: Annotated[
+        Literal["text", "json"], typer.Option("--format", help="Of a dry run's report.")
+    ] = "text",
 ) -> None:
-    """Lift, match and merge what has changed, and publish the result."""
+    """Read, match and merge what has changed, and publish it."""
     federation = Federation(context.obj)
     options: dict[str, Any] = {
         "retrain": retrain,
@@ -51,23 +52,27 @@ def build(
     with progress() as report:
         account = federation.build(report, dry_run=True, **options)
     assert account.forecast
-    say("", *account_lines(account))
-    warn(account.warnings)
+    say_account(account)
     if style == "json":
-        print(json.dumps(asdict(account.forecast), indent=2, ensure_ascii=False))
+        print_json(account.forecast)
     else:
-        print("", *map(printable, _lines(account.forecast)), sep="\n")
+        print_lines(["", *_lines(account.forecast)])
 
 
 @app.command()
 def rollback(context: typer.Context) -> None:
-    """Make the previous build current again. Decisions and pushed rows are kept."""
+    """Make the previous build current again.
+
+    Decisions and pushed rows are kept.
+    """
     done = Federation(context.obj).rollback(say)
     say(f"The build of {done.built_at} is current again. Changes to entities: {done.changes:,}.")
     warn(done.warnings)
 
 
 def _lines(forecast: Forecast) -> Iterator[str]:
+    from federate.snapshot.forecast import Some
+
     yield from _section("Merges", forecast.merges, _regrouping)
     yield from _section("Splits", forecast.splits, _regrouping)
     if forecast.renames.total:

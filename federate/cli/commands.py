@@ -1,11 +1,10 @@
-"""The commands."""
+"""All the commands, and how `--help` groups them."""
 
-import re
-import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from federate.cli import (
     backups,
@@ -17,43 +16,69 @@ from federate.cli import (
     keys,
     proposing,
     quality,
+    reading,
+    rows,
     serving,
     stewarding,
     tokens,
     tracing,
     validating,
 )
-from federate.cli.messages import warn
-from federate.cli.options import Class, Limit, Memory, Name, Offset, Style, built, report
-from federate.cli.reports import Reports
-from federate.errors import ConfigError
-from federate.federation import Federation
+
+SECTIONS = {
+    "Start": "demo init dedupe build serve",
+    "Read": "query search show explain trace match export lift changes",
+    "Decide": "review link split unsure detach pin reissued undo import log",
+    "Propose": "propose proposals accept reject",
+    "Change rows and keys": "push remove rekey",
+    "Check": "validate quality evaluate",
+    "Operate": "token backup restore rollback erase erasures",
+}
+
+
+class _InSections(TyperGroup):
+    """Typer's own panels need rich, which takes longer to import than all the rest of `--help`."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        widest = max(map(len, self.commands))
+        for title, names in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl(
+                    [
+                        (name.ljust(widest), self.commands[name].get_short_help_str(65))
+                        for name in names.split()
+                    ]
+                )
+
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    cls=_InSections,
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="`federate COMMAND --help` has each one's options. `federate demo` is a good place to begin.",
 )
-app.add_typer(drafting.app)
-app.add_typer(building.app)
-app.add_typer(stewarding.app)
-app.add_typer(proposing.app)
-app.add_typer(keys.app)
-app.add_typer(tokens.app)
-app.add_typer(erasing.app)
-app.add_typer(backups.app)
-app.add_typer(dedupe.app)
-app.add_typer(evaluating.app)
-app.add_typer(tracing.app)
-app.add_typer(validating.app)
-app.add_typer(quality.app)
-app.add_typer(serving.app)
-
-Output = Annotated[
-    Path | None, typer.Option("--output", "-o", help="The file to write; its extension gives the format.")
-]
-Partial = Annotated[
-    bool, typer.Option("--partial", help="Do without the live sources and services that fail.")
-]
-Format = Annotated[str | None, typer.Option(help="The format, named by its usual extension.")]
+for module in (
+    backups,
+    building,
+    dedupe,
+    drafting,
+    erasing,
+    evaluating,
+    keys,
+    proposing,
+    quality,
+    reading,
+    rows,
+    serving,
+    stewarding,
+    tokens,
+    tracing,
+    validating,
+):
+    app.add_typer(module.app)
 
 
 def _print_version(asked: bool) -> None:
@@ -72,132 +97,3 @@ def _start(
 ) -> None:
     """Merge records about the same things from many sources, and query the result."""
     context.obj = folder
-
-
-@app.command()
-def lift(context: typer.Context, source: str, output: Output = None, format: Format = None) -> None:
-    """Write one source's triples, before any merging."""
-    warn(Federation(context.obj).lift(source, output or sys.stdout.buffer, format).warnings)
-
-
-@app.command()
-def query(
-    context: typer.Context,
-    text_or_file: Annotated[str, typer.Argument(help="A query, its file, or - for standard input.")],
-    format: Annotated[
-        Literal["table", "csv", "tsv", "json", "xml", "ttl", "nt", "rdf", "jsonld"] | None,
-        typer.Option(help="The default is a table, or Turtle for a graph."),
-    ] = None,
-    explain: Annotated[
-        bool, typer.Option("--explain", help="Say how it would run, instead of running it.")
-    ] = False,
-    timeout: Annotated[float | None, typer.Option(min=0, metavar="SECONDS")] = None,
-    memory: Memory = None,
-    partial: Partial = False,
-) -> None:
-    """Answer a SPARQL query over the merged view."""
-    from federate.base.deadline import Deadline
-    from federate.query.results import serialized
-
-    text = _query_text(text_or_file, context.obj)
-    federation = built(context, memory)
-    prepared = federation.prepare(text, partial=partial)
-    if explain:
-        print(prepared.explain())
-        return
-    chosen = (
-        {"xml": "rdf", "json": "jsonld", None: "ttl"}.get(format, format) if prepared.is_graph else format
-    )
-    sys.stdout.buffer.writelines(serialized(prepared, prepared.batches(Deadline(timeout)), chosen or "table"))
-    _warn_of(prepared.missing)
-
-
-@app.command()
-def show(
-    context: typer.Context,
-    iri: Name,
-    style: Style = "text",
-    limit: Annotated[
-        int, typer.Option(min=1, max=10**9, help="The most values, references and links.")
-    ] = 200,
-    offset: Offset = 0,
-    partial: Partial = False,
-) -> None:
-    """Show an entity: its records, its values with their sources, references to it, and its links."""
-    federation = built(context)
-    entity = federation.entity(iri, limit=limit, offset=offset, partial=partial)
-    report(federation, entity, style, Reports.entity)
-    _warn_of(entity.missing)
-
-
-@app.command()
-def search(
-    context: typer.Context,
-    words: Annotated[list[str] | None, typer.Argument()] = None,
-    type: Class = None,
-    source: Annotated[list[str] | None, typer.Option(help="It has a record of each.")] = None,
-    min_records: Annotated[int | None, typer.Option(min=1, max=10**9)] = None,
-    max_records: Annotated[int | None, typer.Option(min=1, max=10**9)] = None,
-    link: Annotated[str | None, typer.Option(metavar="RULE", help="It holds the entity together.")] = None,
-    limit: Limit = 20,
-    offset: Offset = 0,
-    partial: Partial = False,
-    style: Style = "text",
-) -> None:
-    """Find entities by the words in their values, or list those that pass the filters."""
-    federation = built(context)
-    page = federation.entities(
-        " ".join(words or ()),
-        type,
-        source=source or (),
-        min_records=min_records,
-        max_records=max_records,
-        link=link,
-        limit=limit,
-        offset=offset,
-        partial=partial,
-    )
-    report(federation, page, style, Reports.hits)
-    _warn_of(page.missing)
-
-
-@app.command()
-def export(
-    context: typer.Context,
-    what: Literal[
-        "members",
-        "merged",
-        "golden",
-        "golden-values",
-        "links",
-        "decisions",
-        "held",
-        "problems",
-        "repairs",
-        "quarantine",
-    ],
-    output: Output = None,
-    format: Format = None,
-    type: Class = None,
-) -> None:
-    """Write each record's entity, the merged view, the golden records, the links or the decisions."""
-    built(context).export(what, output or sys.stdout.buffer, format, type=type)
-
-
-def _warn_of(missing: list[str]) -> None:
-    warn([f"The answer is partial: '{source}' failed." for source in missing])
-
-
-def _query_text(given: str, folder: Path) -> str:
-    from federate.config.project import read_text
-
-    if given == "-":
-        return sys.stdin.buffer.read().decode("utf-8-sig", "surrogateescape")
-    if "{" in given or re.search(r"(?i)(^|\s)describe[\s<]", given):
-        return given
-    for path in (Path(given), folder / given):
-        if len(given) < 1000 and path.exists():
-            return read_text(path, given)
-    if re.search(r"\s", given):
-        return given
-    raise ConfigError(f"There is no file {given}, and it is not a query.")

@@ -1,18 +1,17 @@
 """The `dedupe` command."""
 
-import json
 import re
 import signal
 import sys
 from collections.abc import Collection, Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
 from federate.base.disk import write_out
-from federate.cli.messages import Row, aligned, complain, progress, say, warn
+from federate.cli.messages import Row, aligned, as_json, complain, progress, say, warn
+from federate.cli.options import Spark
 from federate.deduping.report import Report
 
 app = typer.Typer()
@@ -33,9 +32,12 @@ One = str | None
 @app.command()
 def dedupe(
     context: typer.Context,
-    files: Annotated[Many, typer.Argument(metavar="FILE_OR_URL...", show_default=False)] = None,
+    files: Annotated[
+        Many, typer.Argument(metavar="FILE_OR_URL", help="Tables, RDF files, databases or web addresses.")
+    ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="A csv, tsv, parquet or xlsx file for the rows.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="A csv, tsv, parquet or xlsx file for the rows."),
     ] = None,
     format: Annotated[One, _option("EXTENSION", "The output's format, if its name does not say.")] = None,
     keep: Annotated[
@@ -69,7 +71,7 @@ def dedupe(
     adaptive: Annotated[bool, _flag("--adaptive", "Widen the window where it finds duplicates.")] = False,
     sort_by: Annotated[Many, _option("COLUMNS", "One pass of the window. Repeat it for more.")] = None,
     memory: Annotated[One, _option("SIZE", "Such as 2GB. Beyond it, work spills to disk.")] = None,
-    spark: Annotated[One, _option("MASTER", "The Spark master to run it on.")] = None,
+    spark: Spark = None,
     source: Annotated[Many, _option("NAME", "Also read this source of the federation.")] = None,
     input_format: Annotated[One, _option("EXTENSION", "The files' format, or lines.")] = None,
     encoding: Annotated[One, _option("NAME", "The files' encoding.")] = None,
@@ -80,7 +82,11 @@ def dedupe(
     members: Annotated[One, _option("PATTERN", "The files to read in a zip archive.")] = None,
     type: Annotated[One, _option("CLASS", "In RDF, the class whose members are the rows.")] = None,
 ) -> None:
-    """Group the rows that are about one thing, with no rules and no federation."""
+    """Find the duplicates in any tables, with no set-up.
+
+    For example, `federate dedupe customers.csv -o out.csv`. Rows about one thing get the same `_key_out`.
+    The columns' kinds and weights are learned, so most files need none of the options.
+    """
     from federate.deduping.locations import locate, locate_source
     from federate.deduping.options import Options
     from federate.deduping.running import run
@@ -122,7 +128,7 @@ def dedupe(
             if review:
                 write_out(review, written(pairs, review_format))
     if report:
-        write_out(report, [json.dumps(asdict(outcome.report), indent=2, ensure_ascii=False).encode(), b"\n"])
+        write_out(report, [as_json(outcome.report).encode(), b"\n"])
     say("", *_lines(outcome.report, bool(review)))
     warn(list(map(flagged, outcome.report.warnings)))
 

@@ -22,9 +22,9 @@ _MOST_COLUMNS = 20
 @app.command()
 def demo(
     context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="A new or empty folder.")] = Path("demo"),
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A new or empty folder.")] = Path("demo"),
 ) -> None:
-    """Write a small federation to try federate on."""
+    """Write a small example federation into a folder."""
     from federate.demo import write_demo
 
     folder = context.obj / folder
@@ -37,7 +37,7 @@ def init(
     context: typer.Context,
     sources: Annotated[
         list[str],
-        typer.Argument(metavar="FILE_OR_URL...", help="Files, folders, databases, endpoints or JSON APIs."),
+        typer.Argument(metavar="FILE_OR_URL", help="Files, folders, databases, endpoints or JSON APIs."),
     ],
     base: Annotated[
         str, typer.Option(metavar="IRI", help="What every record's IRI starts with.")
@@ -54,7 +54,11 @@ def init(
         list[str] | None, typer.Option(metavar="'NAME: VALUE'", help="For an endpoint or an API.")
     ] = None,
 ) -> None:
-    """Profile the sources, and draft a federation that builds as it stands."""
+    """Draft a federation of your own files, databases or APIs.
+
+    For example, `federate -C shop init staff.csv customers.xlsx` drafts one in the folder shop, which
+    builds as it stands. Nothing is overwritten.
+    """
     from federate.drafting import api
 
     pairs = [text.partition(":") for text in http_header or ()]

@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from federate.base.terminal import printable
-from federate.cli.messages import aligned, progress, say, warn
-from federate.cli.options import Style, built
+from federate.cli.messages import aligned, print_json, print_lines, progress, say, warn
+from federate.cli.options import Accept, Author, Style, built
 from federate.federation import Federation
 
 if TYPE_CHECKING:
@@ -26,20 +23,19 @@ _MOST_LINES = 20
 @app.command()
 def erase(
     context: typer.Context,
-    iris: Annotated[list[str], typer.Argument(metavar="IRI...", help="Any IRI or record of each person.")],
+    iris: Annotated[list[str], typer.Argument(metavar="IRI", help="Any IRI or record of each person.")],
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Export what is held, as JSON.")
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Export what is held, as JSON.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
-    accept: Annotated[bool, typer.Option("--accept", help="Publish a refresh that a guard holds.")] = False,
-    author: Annotated[str | None, typer.Option(help="For the audit entry. Default: the login name.")] = None,
+    accept: Accept = False,
+    author: Author = None,
 ) -> None:
     """Show what is held about people, and erase it for good."""
     federation = built(context)
     with progress() as report:
         seen = federation.holdings(iris, output, report)
-    for line in _held(seen.held):
-        print(printable(line), flush=True)
+    print_lines(_held(seen.held))
     warn(
         [
             *seen.held.warnings,
@@ -56,8 +52,7 @@ def erase(
         say("Erased. This cannot be rolled back." if seen.marks else "They are erased already.")
     finally:
         # Once the erasure is recorded, no second run could list these.
-        for line in _beyond_reach(seen.held):
-            print(printable(line), flush=True)
+        print_lines(_beyond_reach(seen.held))
 
 
 @app.command()
@@ -65,13 +60,13 @@ def erasures(context: typer.Context, style: Style = "text") -> None:
     """List the erasures: who, when and how much."""
     entries = Federation(context.obj).erasures()
     if style == "json":
-        print(json.dumps({"items": list(map(asdict, entries))}, indent=2, ensure_ascii=False))
+        print_json({"items": entries})
     elif not entries:
         say("No one has been erased.")
     for one in entries if style == "text" else ():
         counts = ", ".join(f"{name} {count:,}" for name, count in one.counts.items() if count)
         state = "" if one.finished_at else "  NOT FINISHED: run `federate build`."
-        print(printable(f"{one.id}  {one.time}  {one.author}  {counts}{state}"))
+        print_lines([f"{one.id}  {one.time}  {one.author}  {counts}{state}"])
 
 
 def _is_confirmed() -> bool:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from federate.base.terminal import printable
-from federate.cli.messages import Row, aligned, warn
+from federate.cli.messages import Row, aligned, print_json, print_lines, warn
 from federate.cli.options import Style, built
 from federate.errors import ConfigError
 
@@ -36,10 +33,12 @@ def evaluate(
     type: Annotated[
         str | None, typer.Option(metavar="CLASS", help="Which of a row's records its id means.")
     ] = None,
-    limit: Annotated[int, typer.Option(min=0, max=1000, help="The most mistakes of each kind.")] = 10,
+    limit: Annotated[
+        int, typer.Option(min=0, max=1000, metavar="N", help="The most mistakes of each kind.")
+    ] = 10,
     style: Style = "text",
 ) -> None:
-    """Give pairwise precision, recall and F1, with the worst mistakes."""
+    """Measure precision, recall and F1, and list the worst mistakes."""
     if deduped:
         from federate.evaluate.deduped import evaluate_deduped
 
@@ -51,9 +50,9 @@ def evaluate(
     else:
         found = built(context).evaluate(truth, across=across, type=type, limit=limit)
     if style == "json":
-        print(json.dumps(asdict(found), indent=2, ensure_ascii=False))
+        print_json(found)
     else:
-        print("\n".join(map(printable, _lines(found))))
+        print_lines(_lines(found))
     warn(found.warnings)
 
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from federate.cli.messages import account_lines, progress, say, warn
-from federate.cli.options import Name, Style, built
-from federate.cli.stewarding import Author, Note, Preview, conclude
+from federate.cli.messages import progress, say_account
+from federate.cli.options import Accept, Author, Name, Note, Preview, Source, Style, built
+from federate.cli.stewarding import conclude
 from federate.federation import Federation
 
 app = typer.Typer()
@@ -23,7 +23,7 @@ def reissued(
     preview: Preview = False,
     style: Style = "text",
 ) -> None:
-    """Say whether a record whose values all changed is the same person after all."""
+    """Say whether a record whose values all changed is the same one."""
     federation = built(context)
     decided = federation.answer_reissued(record, verdict, note=note, author=author, preview=preview)
     conclude(federation, decided, preview, style)
@@ -32,18 +32,17 @@ def reissued(
 @app.command()
 def rekey(
     context: typer.Context,
-    source: str,
+    source: Source,
     file: Annotated[Path, typer.Argument(help="A table with the columns old and new: keys, or IRIs.")],
-    column: Annotated[str | None, typer.Option(help="The source's column that holds these keys.")] = None,
+    column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The source's column that holds these keys.")
+    ] = None,
     again: Annotated[bool, typer.Option("--again", help="Apply a map that has been applied before.")] = False,
-    accept: Annotated[
-        bool, typer.Option("--accept", help="Publish even what the guards would hold.")
-    ] = False,
+    accept: Accept = False,
 ) -> None:
-    """Build, and carry decisions and entity IRIs over from a source's old keys to its new ones."""
+    """Carry decisions and IRIs over to a source's new keys, and build."""
     with progress() as report:
         account = Federation(context.obj).rekey(
             source, file, report, column=column, again=again, accept=accept
         )
-    say("", *account_lines(account))
-    warn(account.warnings)
+    say_account(account)

@@ -1,11 +1,13 @@
-"""What the command line says to a person."""
+"""What the command line prints: answers on standard output, and messages on standard error."""
 
 from __future__ import annotations
 
+import json
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from federate.base.terminal import printable
@@ -14,7 +16,30 @@ if TYPE_CHECKING:
     from federate.snapshot.manifest import Account
 
 _WIDEST = 120
+_LONGEST_VALUE = 80
 Row = Sequence[str | int | None]
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    for line in lines:
+        print(printable(line))
+    sys.stdout.flush()  # before the messages that follow
+
+
+def print_json(answer: object) -> None:
+    print(as_json(answer))
+
+
+def as_json(answer: object) -> str:
+    return json.dumps(answer, default=asdict, indent=2, ensure_ascii=False)
+
+
+def quoted(value: str) -> str:
+    return f'"{value[:_LONGEST_VALUE]}{"..." * (len(value) > _LONGEST_VALUE)}"'
+
+
+def place_of(file: str | None, line: int | None, key: str | None) -> str:
+    return (file or "") + f":{line}" * bool(line) + f" (key {key})" * bool(key)
 
 
 def say(*lines: str) -> None:
@@ -46,7 +71,12 @@ def progress() -> Iterator[Callable[[str], None]]:
         yield lambda step: say(f"[{time.monotonic() - started:5.1f} s] {step}")
 
 
-def account_lines(account: Account) -> list[str]:
+def say_account(account: Account) -> None:
+    say("", *_account_lines(account))
+    warn(account.warnings)
+
+
+def _account_lines(account: Account) -> list[str]:
     sources: list[Row] = [["Source", "read", "", "rejected", "incomplete", "statements", "records"]]
     sources += [
         [s.name, s.read, s.unit, s.rejected, s.incomplete, s.statements, s.records] for s in account.sources

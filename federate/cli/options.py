@@ -1,27 +1,30 @@
 """What several commands share."""
 
-import json
 from collections.abc import Callable, Iterable
-from dataclasses import asdict
-from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import typer
 
 from federate.base.sizes import parse_size
-from federate.base.terminal import printable
-from federate.cli.messages import account_lines, complain, progress, say, warn
+from federate.cli.messages import complain, print_json, print_lines, progress, say_account, warn
 from federate.cli.reports import Reports
 from federate.federation import Federation
 
-if TYPE_CHECKING:
-    from _typeshed import DataclassInstance
-
-T = TypeVar("T", bound="DataclassInstance")
+T = TypeVar("T")
 Name = Annotated[str, typer.Argument(help="An IRI, a prefixed name or a record's name.")]
-Style = Annotated[Literal["text", "json"], typer.Option("--format")]
-Limit = Annotated[int, typer.Option(min=1, max=10**9)]
-Offset = Annotated[int, typer.Option(min=0, max=10**9)]
+Source = Annotated[str, typer.Argument(help="Its name in federation.toml.")]
+Style = Annotated[Literal["text", "json"], typer.Option("--format", help="For a person, or for a program.")]
+Limit = Annotated[int, typer.Option(min=1, max=10**9, metavar="N", help="The most to list.")]
+Offset = Annotated[int, typer.Option(min=0, max=10**9, metavar="N", help="How many to pass over first.")]
 Class = Annotated[str | None, typer.Option("--type", metavar="CLASS", help="Only entities of this class.")]
+Note = Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")]
+Author = Annotated[str | None, typer.Option(metavar="NAME", help="The default is your login name.")]
+Preview = Annotated[bool, typer.Option("--preview", help="Show the effect, and store nothing.")]
+Accept = Annotated[bool, typer.Option("--accept", help="Publish a build that the guards would hold.")]
+Partial = Annotated[
+    bool, typer.Option("--partial", help="Do without the live sources and services that fail.")
+]
+Spark = Annotated[str | None, typer.Option(metavar="MASTER", help="The Spark master to run it on.")]
 
 
 def size(text: str) -> int:
@@ -43,8 +46,7 @@ def build_now(federation: Federation, **options: Any) -> None:
     interrupt_at_limit(lambda error: complain(str(error)))
     with progress() as report:
         account = federation.build(report, **options)
-    say("", *account_lines(account))
-    warn(account.warnings)
+    say_account(account)
 
 
 def built(context: typer.Context, memory: int | None = None) -> Federation:
@@ -60,7 +62,6 @@ def report(
     federation: Federation, answer: T, style: str, lines: Callable[[Reports, T], Iterable[str]]
 ) -> None:
     if style == "json":
-        print(json.dumps(asdict(answer), indent=2, ensure_ascii=False))
+        print_json(answer)
     else:
-        for line in lines(Reports(federation.snapshot()), answer):
-            print(printable(line))
+        print_lines(lines(Reports(federation.snapshot()), answer))

@@ -5,11 +5,12 @@ from typing import Annotated, Literal
 import typer
 
 from federate.cli.messages import say
-from federate.cli.options import Limit, Name, Offset, Style, built, report
+from federate.cli.options import Author, Limit, Name, Note, Offset, Preview, Style, built, report
 from federate.cli.reports import Reports
-from federate.cli.stewarding import Author, Note, Preview, conclude
+from federate.cli.stewarding import conclude
 
 app = typer.Typer()
+Proposal = Annotated[int, typer.Argument(help="As `federate proposals` lists it.")]
 
 
 @app.command()
@@ -17,12 +18,12 @@ def propose(
     context: typer.Context,
     a: Name,
     b: Name,
-    verdict: Literal["same", "different"],
+    verdict: Annotated[Literal["same", "different"], typer.Argument(help="What you hold them to be.")],
     note: Note = "",
     author: Author = None,
     style: Style = "text",
 ) -> None:
-    """Propose that two records are the same or different, for a steward to answer."""
+    """Propose a decision, for a steward to accept or reject."""
     federation = built(context)
     made = federation.propose(a, b, verdict, note=note, author=author)
     say(f"Proposal {made.id}: {Reports(federation.snapshot()).verdict(made)}")
@@ -33,7 +34,7 @@ def propose(
 def proposals(
     context: typer.Context,
     iri: Annotated[str | None, typer.Argument(help="Only those on this entity's records.")] = None,
-    state: Literal["open", "accepted", "rejected"] | None = None,
+    state: Annotated[Literal["open", "accepted", "rejected"] | None, typer.Option(help="Only these.")] = None,
     limit: Limit = 100,
     offset: Offset = 0,
     style: Style = "text",
@@ -45,7 +46,11 @@ def proposals(
 
 @app.command()
 def accept(
-    context: typer.Context, id: int, author: Author = None, preview: Preview = False, style: Style = "text"
+    context: typer.Context,
+    id: Proposal,
+    author: Author = None,
+    preview: Preview = False,
+    style: Style = "text",
 ) -> None:
     """Make a decision of a proposal."""
     federation = built(context)
@@ -55,8 +60,8 @@ def accept(
 @app.command()
 def reject(
     context: typer.Context,
-    id: int,
-    reason: Annotated[str, typer.Option(help="For whoever proposed it.")] = "",
+    id: Proposal,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="For whoever proposed it.")] = "",
     author: Author = None,
     style: Style = "text",
 ) -> None:

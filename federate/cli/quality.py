@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from federate.cli.messages import Row, aligned, warn
-from federate.cli.options import Limit, Offset, Style, built, report
+from federate.cli.messages import Row, aligned, place_of, quoted, warn
+from federate.cli.options import Limit, Offset, Partial, Style, built, report
 from federate.errors import ConfigError
 from federate.rdf.names import shortened
 
@@ -23,7 +23,6 @@ Short = Callable[[str], str]
 Reference = Annotated[str | None, typer.Option(metavar="NAME", help="The source whose values count as true.")]
 _MERGED = "(merged)"
 _WORST = 10
-_LONGEST_VALUE = 80
 
 
 @app.command()
@@ -40,12 +39,10 @@ def quality(
     type: Annotated[str | None, typer.Option(metavar="CLASS", help="Only this class's examples.")] = None,
     limit: Limit = 20,
     offset: Offset = 0,
-    partial: Annotated[
-        bool, typer.Option("--partial", help="Do without the live sources that fail.")
-    ] = False,
+    partial: Partial = False,
     style: Style = "text",
 ) -> None:
-    """Measure each source and property: validity, completeness, consistency, uniformity and more."""
+    """Score each source and property, and list their faults."""
     if examples is None and (property or type or offset):
         raise ConfigError("--property, --type and --offset choose among examples. Add --examples MEASURE.")
     federation = built(context)
@@ -132,12 +129,11 @@ def _note(figure: Figure, short: Short) -> str:
 
 def _example_lines(page: Examples, short: Short) -> Iterator[str]:
     def shown(value: str | None) -> str:
-        text = short(value or "")
-        return f'"{text[:_LONGEST_VALUE]}{"..." * (len(text) > _LONGEST_VALUE)}"' if value is not None else ""
+        return "" if value is None else quoted(short(value))
 
     rows: list[Row] = []
     for one in page.items:
-        place = (one.file or "") + f":{one.line}" * bool(one.line) + f" (key {one.key})" * bool(one.key)
+        place = place_of(one.file, one.line, one.key)
         other = (
             one.other and f"{one.other.source} has {shown(one.other.value) or short(one.other.record or '')}"
         )

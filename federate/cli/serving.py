@@ -26,21 +26,26 @@ app = typer.Typer()
 def serve(
     context: typer.Context,
     folders: Annotated[
-        list[Path] | None, typer.Argument(metavar="[DIR]...", help="Several are each under their name.")
+        list[Path] | None, typer.Argument(metavar="DIR", help="Several are each served under their name.")
     ] = None,
-    host: str = Settings.host,
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Beyond loopback, it needs a token.")
+    ] = Settings.host,
+    port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="0 takes any free port.")] = 8000,
     timeout: Annotated[
         float, typer.Option(min=0.001, metavar="SECONDS", help="For one query.")
     ] = Settings.timeout,
     memory: Memory = None,
     max_queries: Annotated[
-        int, typer.Option(min=1, help="Running or waiting, in each worker.")
+        int, typer.Option(min=1, metavar="N", help="Queries running or waiting, in each worker.")
     ] = Settings.max_queries,
     max_rate: Annotated[
-        int, typer.Option(min=1, max=10**9, help="Requests a second by one token or address, in each worker.")
+        int,
+        typer.Option(
+            min=1, max=10**9, metavar="N", help="Requests a second by one token or address, in each worker."
+        ),
     ] = Settings.max_rate,
-    workers: Annotated[int, typer.Option(min=1, help="Server processes.")] = 1,
+    workers: Annotated[int, typer.Option(min=1, metavar="N", help="Server processes.")] = 1,
     public: Annotated[bool, typer.Option("--public", help="Let anyone read, without a token.")] = False,
     public_url: Annotated[str | None, typer.Option(metavar="URL", help="Its address behind a proxy.")] = None,
     allow_origin: Annotated[
@@ -61,7 +66,7 @@ def serve(
         int, typer.Option(min=0, max=86_400, metavar="SECONDS", help="For requests under way at shutdown.")
     ] = Settings.grace,
 ) -> None:
-    """Build if anything may have changed, then serve the workbench, SPARQL and REST."""
+    """Serve the workbench, SPARQL and REST, after a build if needed."""
     from federate.server.background.schedule import Plan, Schedule
     from federate.server.running import listen, run
 

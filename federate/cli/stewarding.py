@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from federate.cli.messages import say, warn
-from federate.cli.options import Class, Limit, Name, Offset, Style, built, report
+from federate.cli.messages import say
+from federate.cli.options import Author, Limit, Name, Note, Offset, Preview, Style, built, report
 from federate.cli.reports import Reports
-from federate.errors import ConfigError
 from federate.federation import Federation
 
 if TYPE_CHECKING:
     from federate.steward.deciding import Decided
 
 app = typer.Typer()
-Note = Annotated[str, typer.Option(help="Why, for the log.")]
-Author = Annotated[str | None, typer.Option(help="The default is your login name.")]
-Preview = Annotated[bool, typer.Option("--preview", help="Show the effect, and store nothing.")]
 
 
 def _add_verdict(command: str, verdict: str, summary: str) -> None:
@@ -45,7 +40,7 @@ def _add_verdict(command: str, verdict: str, summary: str) -> None:
 
 _add_verdict("link", "same", "Decide that two records are the same thing.")
 _add_verdict("split", "different", "Decide that two records are different things.")
-_add_verdict("unsure", "unsure", "Leave a pair to the rules, and take it out of the review queue.")
+_add_verdict("unsure", "unsure", "Leave a pair to the rules, and out of the review queue.")
 
 
 @app.command()
@@ -57,7 +52,7 @@ def detach(
     preview: Preview = False,
     style: Style = "text",
 ) -> None:
-    """Decide that a record differs from all the others of its entity."""
+    """Decide that a record differs from the rest of its entity."""
     federation = built(context)
     conclude(federation, federation.detach(record, note=note, author=author, preview=preview), preview, style)
 
@@ -66,8 +61,8 @@ def detach(
 def pin(
     context: typer.Context,
     iri: Name,
-    property: str,
-    value: str,
+    property: Annotated[str, typer.Argument(help="An IRI or a prefixed name.")],
+    value: Annotated[str, typer.Argument(help="One of its values, or another.")],
     note: Note = "",
     author: Author = None,
     preview: Preview = False,
@@ -85,16 +80,24 @@ def pin(
 
 @app.command()
 def undo(
-    context: typer.Context, id: int, author: Author = None, preview: Preview = False, style: Style = "text"
+    context: typer.Context,
+    id: Annotated[int, typer.Argument(help="As `federate log` lists it.")],
+    author: Author = None,
+    preview: Preview = False,
+    style: Style = "text",
 ) -> None:
-    """Undo a decision. It stays in the log."""
+    """Undo a decision, which stays in the log."""
     federation = built(context)
     conclude(federation, federation.undo(id, author=author, preview=preview), preview, style)
 
 
 @app.command("import")
 def import_decisions(
-    context: typer.Context, file: Path, author: Author = None, preview: Preview = False, style: Style = "text"
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="CSV with a,b,verdict, RDF, SSSOM or an alignment.")],
+    author: Author = None,
+    preview: Preview = False,
+    style: Style = "text",
 ) -> None:
     """Make decisions of a LinkSet's pairs, all or none."""
     federation = built(context)
@@ -132,12 +135,18 @@ def explain(context: typer.Context, a: Name, b: Name, style: Style = "text") -> 
 @app.command()
 def review(
     context: typer.Context,
-    kind: Literal["reissued", "held", "refused", "bridge", "near_miss", "uncertain"] | None = None,
+    kind: Annotated[
+        Literal["reissued", "held", "refused", "bridge", "near_miss", "uncertain"] | None,
+        typer.Option(help="Only these questions."),
+    ] = None,
     limit: Limit = 20,
     offset: Offset = 0,
     style: Style = "text",
 ) -> None:
-    """List the pairs that need a decision, most consequential first."""
+    """List the pairs that most need a decision.
+
+    Answer with `link`, `split` or `unsure`.
+    """
     federation = built(context)
     report(federation, federation.review(kind, limit=limit, offset=offset), style, Reports.queue)
 
@@ -146,76 +155,15 @@ def review(
 def changes(
     context: typer.Context,
     iri: Annotated[str | None, typer.Argument(help="Only those that concern this entity.")] = None,
-    since: Annotated[int, typer.Option(min=0, max=2**62, help="The last change that you have seen.")] = 0,
+    since: Annotated[
+        int, typer.Option(min=0, max=2**62, metavar="ID", help="The last change that you have seen.")
+    ] = 0,
     limit: Limit = 1000,
     style: Style = "text",
 ) -> None:
-    """List the merges, splits, renames and removals of entities, oldest first."""
+    """List entities' merges, splits and renames, oldest first."""
     federation = built(context)
     report(federation, federation.changes(since, iri=iri, limit=limit), style, Reports.feed)
-
-
-@app.command()
-def match(
-    context: typer.Context,
-    values: Annotated[
-        list[str], typer.Argument(metavar="NAME=VALUE...", help="By property, or with --source by column.")
-    ],
-    source: Annotated[str | None, typer.Option(help="Read the values as a row of this source.")] = None,
-    type: Class = None,
-    limit: Annotated[int, typer.Option(min=1, max=100)] = 10,
-    style: Style = "text",
-) -> None:
-    """Rank the entities for a record that is not stored."""
-    given: dict[str, list[str]] = {}
-    for name, equals, value in (text.partition("=") for text in values):
-        if not equals:
-            raise ConfigError(f"Write '{name}' as NAME=VALUE.")
-        given.setdefault(name, []).append(value)
-    federation, record = (
-        built(context),
-        {name: found if found[1:] else found[0] for name, found in given.items()},
-    )
-    report(
-        federation, federation.match(record, source=source, type=type, limit=limit), style, Reports.candidates
-    )
-
-
-@app.command()
-def push(
-    context: typer.Context,
-    source: str,
-    file: Annotated[Path, typer.Argument(help="CSV, TSV, xlsx, Parquet or JSON; - reads JSON from a pipe.")],
-    author: Author = None,
-    style: Style = "text",
-) -> None:
-    """Store rows in place of the source's own with their keys, and resolve them."""
-    from federate.steward.rows import parsed_rows, rows_in_file
-
-    federation = built(context)
-    is_piped = str(file) == "-"
-    rows = (
-        parsed_rows(sys.stdin.buffer.read(), "The input")
-        if is_piped
-        else rows_in_file(federation.snapshot(), source, file)
-    )
-    pushed = federation.push(source, rows, author=author)
-    warn(
-        [
-            f"Key '{one.key}': {one.reason}.{' The row gives nothing.' * one.rejected}"
-            for one in pushed.problems
-        ]
-    )
-    report(federation, pushed, style, Reports.pushed)
-
-
-@app.command()
-def remove(
-    context: typer.Context, source: str, keys: list[str], author: Author = None, style: Style = "text"
-) -> None:
-    """Take away the rows with these keys, until the source changes them."""
-    federation = built(context)
-    report(federation, federation.remove(source, keys, author=author), style, Reports.pushed)
 
 
 def conclude(federation: Federation, decided: Decided, preview: bool, style: str) -> None:

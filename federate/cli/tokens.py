@@ -1,12 +1,10 @@
 """The commands for named tokens. They need no build."""
 
-import json
-from dataclasses import asdict
 from typing import Annotated, Literal
 
 import typer
 
-from federate.cli.messages import aligned, say
+from federate.cli.messages import aligned, print_json, print_lines, say
 from federate.cli.options import Style
 from federate.federation import Federation
 
@@ -17,7 +15,9 @@ app = typer.Typer(name="token", help="Add, list and revoke the server's named to
 def add(
     context: typer.Context,
     name: Annotated[str, typer.Argument(help="The author of all that is written with it.")],
-    role: Annotated[Literal["reader", "steward", "administrator"], typer.Option()] = "reader",
+    role: Annotated[
+        Literal["reader", "steward", "administrator"], typer.Option(help="What its holder may do.")
+    ] = "reader",
 ) -> None:
     """Make a token, and print its secret."""
     tokens = Federation(context.obj).tokens
@@ -32,15 +32,17 @@ def listed(context: typer.Context, style: Style = "text") -> None:
     """List the tokens' names and roles."""
     tokens = Federation(context.obj).tokens.list()
     if style == "json":
-        print(json.dumps({"items": list(map(asdict, tokens))}, indent=2, ensure_ascii=False))
+        print_json({"items": tokens})
     elif tokens:
-        print(*aligned([[token.name, token.role, token.created] for token in tokens]), sep="\n")
+        print_lines(aligned([[token.name, token.role, token.created] for token in tokens]))
     else:
         say("There are no named tokens. `federate token add NAME --role ROLE` makes one.")
 
 
 @app.command()
-def revoke(context: typer.Context, name: str) -> None:
+def revoke(
+    context: typer.Context, name: Annotated[str, typer.Argument(help="As `federate token list` gives it.")]
+) -> None:
     """End a token and its sessions, at once."""
     tokens = Federation(context.obj).tokens
     tokens.revoke(name)

@@ -23,7 +23,7 @@ def trace(
     property: Annotated[str | None, typer.Argument(help="Only this property's values.")] = None,
     style: Style = "text",
 ) -> None:
-    """Show the cell behind each of an entity's values, and the functions that changed it."""
+    """Show the cell behind each of an entity's values."""
     federation = built(context)
     found, prefixes = federation.trace(iri, property), federation.snapshot().manifest.prefixes
 

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import json
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from itertools import groupby
@@ -12,35 +11,32 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from federate.base.terminal import printable
-from federate.cli.messages import Row, aligned, say, warn
+from federate.cli.messages import Row, aligned, place_of, print_json, print_lines, quoted, say, warn
 from federate.cli.options import Offset, built
-from federate.cli.quality import Reference, quality_lines
+from federate.cli.quality import Reference, Short, quality_lines
 from federate.rdf.names import shortened
 
 if TYPE_CHECKING:
     from federate.validation.report import Validation, Violation
-    from federate.validation.tracing import Origin
 
 app = typer.Typer()
 _SHOWN = 20
-_LONGEST_VALUE = 80
-Short = Callable[[str], str]
 
 
 @app.command()
 def validate(
     context: typer.Context,
     format: Annotated[
-        Literal["table", "text", "json", "ttl"], typer.Option(help="ttl is the standard SHACL report.")
-    ] = "table",
+        Literal["text", "json", "ttl"], typer.Option(help="ttl is the standard SHACL report.")
+    ] = "text",
     source: Annotated[str | None, typer.Option(metavar="NAME", help="Only this source's records.")] = None,
     entity: Annotated[
         str | None, typer.Option(metavar="IRI", help="Only this entity and its records.")
     ] = None,
     shape: Annotated[str | None, typer.Option(metavar="IRI", help="Only this shape.")] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, max=10**9, help="The most results: 20, 100 as JSON, or all as ttl.")
+        int | None,
+        typer.Option(min=1, max=10**9, metavar="N", help="The most results: 20, 100 as JSON, or all as ttl."),
     ] = None,
     offset: Offset = 0,
     quality: Annotated[
@@ -48,7 +44,10 @@ def validate(
     ] = True,
     reference: Reference = None,
 ) -> None:
-    """Check the records and the merged entities against the shapes in ontologies/."""
+    """Check records and entities against the SHACL shapes.
+
+    The shapes are those in ontologies/. It exits with 1 on a violation.
+    """
     from federate.base.deadline import Deadline
     from federate.validation.report import PAGE, Results
 
@@ -63,15 +62,12 @@ def validate(
     if format == "ttl":
         sys.stdout.buffer.writelines(results.standard(format, limit, offset))
     elif format == "json":
-        page = asdict(results.page(limit or PAGE, offset)) | {"quality": assessed and asdict(assessed)}
-        print(json.dumps(page, indent=2, ensure_ascii=False))
+        print_json(asdict(results.page(limit or PAGE, offset)) | {"quality": assessed})
     else:
         short = partial(shortened, prefixes=snapshot.manifest.prefixes)
-        for line in _lines(results.page(limit or _SHOWN, offset), offset, short):
-            print(printable(line))
+        print_lines(_lines(results.page(limit or _SHOWN, offset), offset, short))
         if assessed:
-            lines = quality_lines(assessed, short, in_full=False)
-            print("\n" * bool(results.shapes) + "\n".join(map(printable, lines)))
+            print_lines([*[""] * bool(results.shapes), *quality_lines(assessed, short, in_full=False)])
     warn(results.warnings)
     if not results.shapes:
         say("No shapes were checked: ontologies/ has no SHACL shape with a target.")
@@ -106,12 +102,14 @@ def _lines(found: Validation, offset: int, short: Short) -> Iterator[str]:
 
 def _item(item: Violation, short: Short) -> Iterator[str]:
     def shown(value: str, term_type: str | None) -> str:
-        if term_type == "resource":
-            return short(value)
-        return f'"{value[:_LONGEST_VALUE]}{"..." * (len(value) > _LONGEST_VALUE)}"'
+        return short(value) if term_type == "resource" else quoted(value)
 
     def places(source: str, record: str) -> str:
-        rows = [_place(row) for row in item.rows if (row.source, row.record) == (source, record)]
+        rows = [
+            place_of(row.file, row.line, row.key)
+            for row in item.rows
+            if (row.source, row.record) == (source, record)
+        ]
         return ", ".join(rows) or short(record)
 
     about = [short(item.path or item.shape)]
@@ -127,7 +125,3 @@ def _item(item: Violation, short: Short) -> Iterator[str]:
     ]
     records = dict.fromkeys((row.source, row.record) for row in item.rows)
     yield from (f"    {line}" for line in aligned(details or [[s, places(s, r)] for s, r in records]))
-
-
-def _place(row: Origin) -> str:
-    return row.file + (f":{row.line}" if row.line else "") + (f" (key {row.key})" if row.key else "")
