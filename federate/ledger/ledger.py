@@ -163,7 +163,9 @@ class Ledger:
 
     def _connect(self, mode: str = "rw") -> Transaction:
         address = f"{self._file.as_uri()}?mode={mode}"
-        return sqlite3.connect(address, _PATIENCE, isolation_level=None, check_same_thread=False, uri=True)
+        return sqlite3.connect(
+            address, timeout=_PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+        )
 
 
 def head_of(transaction: Transaction) -> Head:

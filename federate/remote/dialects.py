@@ -47,7 +47,11 @@ class Dialect:
 class SQLite(Dialect):
     def engine_options(self) -> dict[str, Any]:
         address = f"{Path(self.url.database or '').as_uri()}?mode=ro"
-        return {"creator": lambda: sqlite3.connect(address, self.timeout, uri=True, check_same_thread=False)}
+        return {
+            "creator": lambda: sqlite3.connect(
+                address, timeout=self.timeout, uri=True, check_same_thread=False
+            )
+        }
 
     def spellings(self, keys: Collection[str]) -> list[Any]:
         """A column without a type takes no text for a number."""
