@@ -1,7 +1,8 @@
 """Dates in any common spelling: leniently for the matcher, and strictly for `federate:date`."""
 
 import re
-from datetime import date
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
 from functools import lru_cache
 
 import pyarrow as pa
@@ -54,6 +55,10 @@ _WORDS = re.compile(r"[0-9]+|[^\W0-9_]+|[?*<>~]")
 _ORDERS = {"DMY": (2, 1, 0), "MDY": (2, 0, 1), "YMD": (0, 1, 2)}
 _LATEST_YEAR = 2049
 _LONGEST = 100
+SERIALS = "Excel"
+# From 1927 to 2099. A number of four digits is more likely a year.
+_SERIAL = re.compile(r"\s*([1-7][0-9]{4})(?:[.,][0-9]+)?\s*")
+_SERIAL_EPOCH, _LAST_SERIAL = date(1899, 12, 30), 73_050
 
 
 def full_year(digits: str, pivot: int) -> str:
@@ -177,12 +182,40 @@ def latest_year(text: str) -> int:
     return int(text)
 
 
+def _serial(text: str) -> int | None:
+    found = _SERIAL.fullmatch(text)
+    return int(found[1]) if found and int(found[1]) <= _LAST_SERIAL else None
+
+
 def clean_date(text: str, order: str = ANY, latest: str = str(_LATEST_YEAR)) -> str | None:
     try:
         DAY_ORDER.check(order)
-        return chosen(date_readings(text, latest_year(latest)), order)
+        readings = date_readings(text, latest_year(latest))
     except ValueError:
         return None
+    if order == SERIALS and (days := _serial(text)):
+        return (_SERIAL_EPOCH + timedelta(days)).isoformat()
+    return chosen(readings, ANY if order == SERIALS else order)
 
 
-DAY_ORDER = Ambiguity(date_readings, list(_ORDERS), 1)
+class _DayOrder(Ambiguity):
+    """One number among dates may be a postcode, so a spreadsheet's serials count only where they prevail."""
+
+    def check(self, convention: str) -> None:
+        Ambiguity(self.readings, [*self.conventions, SERIALS], self.position).check(convention)
+
+    def settle(self, texts: Iterable[str]) -> tuple[str, int]:
+        texts = list(texts)
+        serials = list(filter(None, map(_serial, texts)))
+        # 24123 could also be day 123 of 2024.
+        if 2 * len(serials) > len(texts) and any(days % 1000 > 366 for days in serials):
+            return SERIALS, 0
+        return super().settle(texts)
+
+    def why(self, text: str, constants: Sequence[str | None]) -> str | None:
+        if _serial(text):
+            return f"may be a spreadsheet's serial date; if so, {self.remedy([SERIALS])}"
+        return super().why(text, constants)
+
+
+DAY_ORDER = _DayOrder(date_readings, list(_ORDERS), 1)

@@ -46,8 +46,12 @@ def _units(name: str) -> Iterator[tuple[Any, Any]]:
             yield unit, kind
 
 
+def is_unit(name: str) -> bool:
+    return len(name) <= _LONGEST and any(_units(name))
+
+
 def check_unit(name: str) -> None:
-    if not list(_units(name)):
+    if not is_unit(name):
         raise ValueError("is not a unit of measure")
 
 

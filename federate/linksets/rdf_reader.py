@@ -18,7 +18,17 @@ from federate.linksets.vocabulary import (
     VOID,
 )
 from federate.rdf.columns import joined
-from federate.rdf.terms import BLANK_PREFIX, DIFFERENT_FROM, FEDERATE, RDF, RDFS, RESOURCE, SAME_AS, is_iri
+from federate.rdf.terms import (
+    BLANK_PREFIX,
+    DIFFERENT_FROM,
+    FEDERATE,
+    OWL,
+    RDF,
+    RDFS,
+    RESOURCE,
+    SAME_AS,
+    is_iri,
+)
 from federate.sources import File, read_graph
 from federate.sources.parts import TRIPLES
 
@@ -29,6 +39,10 @@ _DESCRIBING = [SUBJECT, OBJECT, VERDICT, ATTRIBUTED_TO, COMMENT, LABEL]
 def read_rdf(file: File, format: str, base: str) -> list[pa.RecordBatch]:
     kept, predicates = [], set()
     for batch in read_graph(file, base=base, scope=FOLDER, format=format).batches:
+        if len(_with(batch, "text", [OWL + "AllDifferent"])):
+            raise file.error(
+                "owl:AllDifferent is not read. State owl:differentFrom for each pair of its members."
+            )
         kept.append(_with(batch, "p", _LINKING + _DESCRIBING))
         predicates.update(batch["p"].unique().to_pylist())
     statements = pa.Table.from_batches(kept, TRIPLES)

@@ -61,6 +61,6 @@ def _is_yaml(file: File) -> bool:
 def _top(file: File) -> str:
     """The start of the file's text. If there is none to be had, the reader will say why."""
     with suppress(DataError):
-        for block in read_blocks(file, choose_encoding(file, None)[0]):
+        for block in read_blocks(file, choose_encoding(file, None)[0], whole_lines=False):
             return block.data.decode()
     return ""

@@ -3,6 +3,7 @@
 import hashlib
 import re
 from collections.abc import Callable, Iterator
+from difflib import get_close_matches
 from typing import Any
 
 import httpx
@@ -104,18 +105,20 @@ class Api:
                 f"'{signs[0]}' in the reply says that there are more rows, but `paging` finds no next page. "
                 "Set `paging`, or correct it."
             )
-        # Only a note, since such a name may count something else.
-        for name, stated in [
-            *_named(members, _TOTAL),
-            (_TOTAL_HEADER, reply.response.headers.get(_TOTAL_HEADER)),
-        ]:
+        totals = [*_named(members, _TOTAL), (_TOTAL_HEADER, reply.response.headers.get(_TOTAL_HEADER))]
+        for name, stated in totals if paging.total is None else ():
             if _is_whole_number(stated) and int(stated) > count:
-                self.notes.append(
-                    f"Source '{self._client.name}': '{name}' in the reply is {int(stated):,}, "
-                    f"but {count:,} rows were read. Check `paging`."
+                raise self._client.error(
+                    f"'{name}' in the reply is {int(stated):,}, but {count:,} rows were read. "
+                    'Set or correct `paging`. If that counts something else, give it `total = ""`.'
                 )
         place = None if is_certain else paging.cursor or paging.next
         if pages == 1 and place and _at(document, place, ...) is ...:
+            filled = [".".join(keys) for keys, value in members.items() if value and isinstance(value, str)]
+            if meant := get_close_matches(place, filled, n=1, cutoff=0.8):
+                raise self._client.error(
+                    f"the reply has no '{place}'. Did you mean '{meant[0]}' in `paging`?"
+                )
             self.notes.append(
                 f"Source '{self._client.name}': no '{place}' in the reply, so one page was read."
             )

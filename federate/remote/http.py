@@ -119,6 +119,9 @@ class Client:
         body = bytearray()
         async with aclosing(await transport.handle_async_request(request)) as response:
             response.request = request
+            if "," in response.headers.get("Content-Encoding", ""):
+                # One chunk of it could unpack to gigabytes before it is counted.
+                raise self.error("the reply is compressed more than once.")
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:

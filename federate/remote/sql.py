@@ -1,5 +1,6 @@
 """A table or a query in a database, read through SQLAlchemy."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import cached_property
@@ -16,6 +17,11 @@ from federate.remote.dialects import dialect_of
 from federate.remote.waiting import Wait
 
 BATCH_ROWS = 4096
+_COMMENT = r"--[^\n]*|/\*.*?\*/"
+# A semicolon ends the query only outside quotes and comments, so those are matched too, and kept.
+_ENDING = re.compile(
+    rf"""('[^']*'|"[^"]*"|`[^`]*`|{_COMMENT})|;(?:[;\s]|#[^\n]*|{_COMMENT})*+\Z""", re.DOTALL
+)
 Waiting = Callable[[], AbstractContextManager[None]]
 
 
@@ -85,7 +91,7 @@ class SqlTable:
             schema, _, table = self._source.table.rpartition(".")
             return sa.table(table, schema=schema or None)
         # SQLAlchemy would take :name for a parameter. The line break ends a last comment.
-        query = (self._source.query or "").rstrip("; \t\r\n").replace(":", r"\:") + "\n"
+        query = _ENDING.sub(r"\1", self._source.query or "").replace(":", r"\:") + "\n"
         return sa.text(query).columns().subquery("source_rows")
 
     @cached_property

@@ -39,3 +39,8 @@ def column_names(headers: Iterable[str]) -> list[str]:
         names.append(name)
         taken.add(name)
     return names
+
+
+def comes_near(matches: int, most: int) -> bool:
+    """Whether a table names so many of the variables that its rows may be meant as well as the best one's."""
+    return matches > 1 and 3 * matches >= 2 * most

@@ -3,7 +3,7 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,9 +13,10 @@ from federate.errors import DataError
 from federate.sources.csv_layout import Layout
 from federate.sources.csv_rows import QuoteError, Row, split_rows
 from federate.sources.files import File
-from federate.sources.text import ENCODING_REMEDY, Block, count_line_ends
+from federate.sources.text import ENCODING_REMEDY, MAX_ROW_BYTES, TOO_LONG, Block, count_line_ends
 
-MAX_ROW_BYTES = 64 << 20
+BATCH_CELLS = 1 << 22
+_REQUOTE = 'Close it, and write each quote inside a quoted cell twice ("").'
 _LINE_END = r"\r\n?|\n"
 
 
@@ -26,19 +27,18 @@ def read_batches(file: File, blocks: Iterator[Block], layout: Layout) -> Iterato
         refuse_binary(file, block)
         following = next(blocks, None)
         try:
-            batch = _parse(file, block, layout, names)
+            batches = _parse(file, block, layout, names)
         except QuoteError as error:
             whole_rows, open_row = _split_at(block, error.row_line)
-            if not (following and error.may_close_later) or len(open_row.data) > MAX_ROW_BYTES:
+            if not (following and error.may_close_later):
                 raise file.error(
-                    'a cell opens with a quote (") that does not close at the end of the cell. '
-                    'Close it, and write each quote inside a quoted cell twice ("").',
-                    error.line,
+                    f'a cell opens with a quote (") that does not close at its end. {_REQUOTE}', error.line
                 ) from None
-            batch = _parse(file, whole_rows, layout, names)
+            if len(open_row.data) > MAX_ROW_BYTES:
+                raise file.error(f"{TOO_LONG} A quote may be left open. {_REQUOTE}", error.line) from None
+            batches = _parse(file, whole_rows, layout, names)
             following = Block(open_row.data + following.data, open_row.line)
-        if len(batch := without_blank_rows(batch)):
-            yield batch
+        yield from filter(len, map(without_blank_rows, batches))
         block = following
 
 
@@ -51,10 +51,10 @@ def refuse_binary(file: File, block: Block) -> None:
         )
 
 
-def _parse(file: File, block: Block, layout: Layout, names: list[str]) -> pa.RecordBatch:
+def _parse(file: File, block: Block, layout: Layout, names: list[str]) -> list[pa.RecordBatch]:
     block = _below_header(block, layout)
     batch = _parse_in_bulk(block, layout.delimiter, names)
-    return _parse_by_row(file, block, layout.delimiter, names) if batch is None else batch
+    return list(_parse_by_row(file, block, layout.delimiter, names)) if batch is None else [batch]
 
 
 def _below_header(block: Block, layout: Layout) -> Block:
@@ -115,21 +115,26 @@ def _line_ends_above(batch: pa.RecordBatch) -> pa.Array:
     return pc.subtract(pc.cumulative_sum(inside), inside)
 
 
-def _parse_by_row(file: File, block: Block, delimiter: str, names: list[str]) -> pa.RecordBatch:
-    width = len(names)
-    lines: list[int] = []
-    cells: list[str] = []
+def _parse_by_row(file: File, block: Block, delimiter: str, names: list[str]) -> Iterator[pa.RecordBatch]:
+    width, rows, widest = len(names), list[Row](), 0
     for row in split_rows(block.data.decode(), delimiter, block.line):
         if len(row.cells) > width and "".join(row.cells[width:]).strip():
             raise _too_wide(file, row, width, delimiter)
-        lines.append(row.line)
-        cells += row.cells[:width]
-        cells += [""] * (width - len(row.cells))
-    columns = [pa.array(cells[position::width], pa.string()) for position in range(width)]
-    return pa.record_batch(
-        [pa.array(lines, pa.int64()), *(pc.if_else(pc.equal(cells, ""), None, cells) for cells in columns)],
-        names=["line", *names],
-    )
+        # Padding many short rows to the width of a long one would take far more memory than their text.
+        if max(widest, len(row.cells)) * len(rows) > BATCH_CELLS:
+            yield _batch_of(rows, names)
+            rows, widest = [], 0
+        rows.append(row)
+        widest = max(widest, len(row.cells))
+    yield _batch_of(rows, names)
+
+
+def _batch_of(rows: list[Row], names: list[str]) -> pa.RecordBatch:
+    found = islice(zip_longest(*(row.cells for row in rows), fillvalue=""), len(names))
+    texts = (pa.array(cells, pa.string()) for cells in found)
+    columns = [pc.if_else(pc.equal(cells, ""), None, cells) for cells in texts]
+    columns += [pa.nulls(len(rows), pa.string())] * (len(names) - len(columns))
+    return pa.record_batch([pa.array([row.line for row in rows], pa.int64()), *columns], ["line", *names])
 
 
 def _too_wide(file: File, row: Row, width: int, delimiter: str) -> DataError:

@@ -13,6 +13,7 @@ from federate.sources.files import File
 
 DELIMITERS = ",;\t|"
 SAMPLE_ROWS = 100
+MAX_WIDTH = 16_384  # as in Excel
 SHOWN_CHARACTERS = 60
 _SEP_LINE = re.compile(r'"?sep=([^"\r\n])"?[,;\t ]*(?:\r\n?|\n|\Z)', re.IGNORECASE)
 
@@ -61,8 +62,12 @@ def layout_of(
 ) -> Layout:
     if not best.rows:
         return Layout(best.delimiter, [], skipped_lines, [])
+    width = max(len(row.cells) for row in (best.rows if header is False else best.rows[:1]))
+    if width > MAX_WIDTH:
+        raise file.error(
+            f"its {width:,} columns pass the limit of {MAX_WIDTH:,}. Check the line ends and `delimiter`."
+        )
     if header is False:
-        width = max(len(row.cells) for row in best.rows)
         return Layout(best.delimiter, [""] * width, skipped_lines, [])
     if header is None:
         _refuse_doubtful_header(file, best, variables)
@@ -93,7 +98,7 @@ def reading_of(rows: list[Row], delimiter: str, variables: set[str], has_header:
 
 
 def _names(row: Row) -> set[str]:
-    return {variable_name(cell).casefold() for cell in row.cells if len(cell) < 1000}
+    return {variable_name(cell).casefold() for cell in set(row.cells[:MAX_WIDTH]) if len(cell) < 1000}
 
 
 def _header_by_names(rows: list[Row], matches: list[int], variables: set[str]) -> int | None:

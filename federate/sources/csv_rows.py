@@ -20,7 +20,7 @@ class Row(NamedTuple):
 
     @property
     def filled(self) -> int:
-        return sum(1 for cell in self.cells if cell.strip())
+        return len(list(filter(str.strip, self.cells)))
 
 
 class QuoteError(Exception):

@@ -16,6 +16,7 @@ from federate.sources.columns import ROW_NUMBER, variable_name
 from federate.sources.rdf_limits import MAX_DEPTH, TOO_DEEP
 
 MAX_COLUMNS = 2000
+MAX_REPEATED_BYTES = 1 << 30
 OWN_TEXT = ""  # the key under which an object holds a value of its own, as an XML element does
 _POSITION = re.compile(r"_at([0-9]+)(?=_|$)")
 
@@ -39,6 +40,7 @@ class Flattener:
         for name in self._wanted:
             for mark in _POSITION.finditer(name):
                 self._positions.setdefault(name[: mark.start()], set()).add(int(mark[1]))
+        self._columns: set[str] = set()
         self.objects: set[str] = set()  # variables that are read, but met an object in place of a value
 
     def reaches(self, name: str) -> bool:
@@ -67,13 +69,14 @@ class Flattener:
             yield from self._members(objects, name, depth)
             values = [None if type(value) is dict else value for value in values]
         if self._reads(name) and (dict not in kinds or kinds - {dict, type(None)}):
+            self._columns.add(name)
+            _limit_columns(self._columns)
             yield Frame(np.arange(len(values)), {name: values_as_texts(values)})
 
     def _members(self, objects: Sequence[dict[str, Any]], parent: str, depth: int) -> Iterator[Frame]:
         names = {key: nested_name(parent, key) for key in dict.fromkeys(chain.from_iterable(objects))}
         read = {key: name for key, name in names.items() if self.reaches(name)}
-        if len(read) > MAX_COLUMNS:
-            raise ShapeError(f"the rows have more than the limit of {MAX_COLUMNS:,} different keys.")
+        _limit_columns(read)
         for key, name in read.items():
             values = list(map(dict.get, objects, repeat(key)))
             yield from self._frames(values, name, depth + 1)
@@ -96,6 +99,11 @@ class Flattener:
             arrays = (value if type(value) is list else [value] for value in values)
             items = [array[position] if position < len(array) else None for array in arrays]
             yield from self._frames(items, f"{name}_at{position}", depth)
+
+
+def _limit_columns(names: Collection[str]) -> None:
+    if len(names) > MAX_COLUMNS:
+        raise ShapeError(f"the rows have more than the limit of {MAX_COLUMNS:,} different keys.")
 
 
 @lru_cache(maxsize=1 << 14)
@@ -135,11 +143,20 @@ def _side_by_side(frames: Sequence[Frame], size: int) -> Frame:
             is_only, height = count[owners] == 1, stretch[owners]
             is_absent = ~is_only & ((place < 0) | (place >= height))
             rows = pa.array((np.cumsum(count) - count)[owners] + np.where(is_only, 0, place), mask=is_absent)
-            found = {name: cells.take(rows) for name, cells in found.items()}
+            found = {name: _repeated(name, cells, rows) for name, cells in found.items()}
         place -= stretch[owners]
         for name, cells in found.items():
             columns[name] = _united(name, columns[name], cells) if name in columns else cells
     return Frame(owners, columns)
+
+
+def _repeated(name: str, cells: pa.Array, rows: pa.Array) -> pa.Array:
+    if (pc.sum(pc.binary_length(cells).take(rows)).as_py() or 0) > MAX_REPEATED_BYTES:
+        raise ShapeError(
+            f"repeating ?{name} for each item of an array passes the limit of {MAX_REPEATED_BYTES >> 30} "
+            "GiB. Read the two in separate sources."
+        )
+    return cells.take(rows)
 
 
 def _united(name: str, one: pa.Array, other: pa.Array) -> pa.Array:

@@ -55,7 +55,7 @@ def blank_labels(scope: str, label: str) -> BlankLabels:
 def read_xml(file: File) -> bytes:
     """The file in UTF-8, once it is known to be well formed and within the limits. Empty if it is blank."""
     encoding, _ = choose_encoding(file, declared_encoding(file))
-    whole = b"".join(block.data for block in read_blocks(file, encoding)).rstrip()
+    whole = b"".join(block.data for block in read_blocks(file, encoding, whole_lines=False)).rstrip()
     if whole:
         rdf_limits.check_xml(file, whole)
     return whole
@@ -64,7 +64,7 @@ def read_xml(file: File) -> bytes:
 def _batches(
     file: File, syntax: ox.RdfFormat, base: str, encoding: str, relabel: BlankLabels
 ) -> Iterator[pa.RecordBatch]:
-    blocks = (block.data for block in read_blocks(file, encoding))
+    blocks = (block.data for block in read_blocks(file, encoding, whole_lines=False))
     whole = b""
     if syntax in (ox.RdfFormat.RDF_XML, ox.RdfFormat.JSON_LD):
         whole = _XML_ENCODING.sub(rb"\1", b"".join(blocks))

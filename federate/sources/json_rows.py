@@ -1,11 +1,13 @@
 """Parsed JSON, from a file or an API, as a table."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from federate.errors import DataError, choices
 from federate.sources.flattening import MAX_COLUMNS, Flattener, ShapeError, names_in
@@ -122,9 +124,21 @@ def _batches(
         f"{label}: ?{name} is unbound where it is an object. Read what that holds, as ?{name}_KEY."
         for name in sorted(flattener.objects)
     ]
-    for name in wanted:
-        if others := sorted(other for other in filled - {*wanted} if other.casefold() == name.casefold()):
-            notes += [f"{label}: some rows spell '{name}' as '{others[0]}'. Read both."] * (name in filled)
+
+
+def in_any_case(table: Table, wanted: Collection[str]) -> Table:
+    """Where rows spell a key in several letter cases, a variable gets the one that each row has."""
+
+    def united(batch: pa.RecordBatch) -> pa.RecordBatch:
+        names, columns = table.columns[: batch.num_columns - 1], batch.columns
+        for at, name in enumerate(names, 1):
+            if name not in wanted and (variable := folded.get(name.casefold())) in names:
+                own = 1 + names.index(variable)
+                columns[own] = pc.coalesce(columns[own], columns[at])
+        return pa.record_batch(columns, batch.schema.names)
+
+    folded = {name.casefold(): name for name in wanted}
+    return replace(table, batches=map(united, table.batches))
 
 
 def _objects(label: str, numbered: list[tuple[int, Any]]) -> list[Any]:

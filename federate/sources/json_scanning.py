@@ -10,11 +10,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from federate.errors import DataError
-from federate.sources.csv_batches import MAX_ROW_BYTES
 from federate.sources.files import File
 from federate.sources.json_rows import Keys
 from federate.sources.rdf_limits import MAX_DEPTH, TOO_DEEP
-from federate.sources.text import read_blocks
+from federate.sources.text import MAX_ROW_BYTES, TOO_LONG, read_blocks
 
 _TOKEN = re.compile(r"[^ \t\r\n]")
 _MARGIN = 32  # this near the end of a block, a number or a word may be only half there
@@ -31,9 +30,15 @@ def _once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return found
 
 
+def number_text(written: str) -> str:
+    """As written, except that 1.0 is 1: many writers give every number of a column a fraction."""
+    whole, _, fraction = written.partition(".")
+    return written if fraction.strip("0") else whole
+
+
 DECODING: dict[str, Any] = {
     "parse_int": str,
-    "parse_float": str,
+    "parse_float": number_text,
     "parse_constant": _CONSTANTS.get,
     "object_pairs_hook": _once_each,
     "strict": False,
@@ -77,6 +82,7 @@ class Scanner:
                 raise self._file.error(TOO_DEEP, self.line()) from None
             except RepeatedKeyError as error:
                 raise self._repeated(str(error)) from None
+            self._limit_row(end)
             if end + _MARGIN < len(self._text) or not self._read_more():
                 line, self._at = self.line(), end
                 return line, value
@@ -122,9 +128,12 @@ class Scanner:
         self._at += 1
         return found
 
+    def _limit_row(self, end: int) -> None:
+        if end - self._at > MAX_ROW_BYTES:
+            raise self._file.error(TOO_LONG, self.line())
+
     def _read_more(self) -> bool:
-        if len(self._text) - self._at > MAX_ROW_BYTES:
-            raise self._file.error(f"a row passes the limit of {MAX_ROW_BYTES >> 20} MiB.", self.line())
+        self._limit_row(len(self._text) - _MARGIN)
         if block := next(self._blocks, None):
             self.line()
             self._text, self._at, self._counted = self._text[self._at :] + block.data.decode(), 0, 0

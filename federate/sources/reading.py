@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import cast
 
 from federate.config.sources import Source
 from federate.errors import ConfigError, choices
@@ -10,8 +12,10 @@ from federate.sources.bundles import unbundled
 from federate.sources.files import File, find_files
 from federate.sources.graphs import SYNTAXES, read_graph
 from federate.sources.json_files import JSON_FORMATS, read_json
+from federate.sources.json_rows import in_any_case
+from federate.sources.margins import without_margins
 from federate.sources.parquet import read_parquet
-from federate.sources.parts import Part
+from federate.sources.parts import Part, Table
 from federate.sources.remote import read_remote
 from federate.sources.tables import USUAL_DELIMITERS, read_table
 from federate.sources.xml_files import is_rdf_xml, read_xml_table
@@ -89,13 +93,22 @@ def read_source(
     An endpoint is asked only for `predicates`.
     """
     if not source.path:
-        yield read_remote(scope, source, folder, wanted, predicates)
+        yield _forgiving(read_remote(scope, source, folder, wanted, predicates), source, wanted)
         return
     if source.format and source.format not in READERS:
         remedy = choices(source.format, READERS, "formats")
         raise ConfigError(f"sources.{scope}: unknown format '{redact(source.format)}'.{remedy}")
     for file in unbundled(find_files(source.path, folder, redact), source.members):
-        yield read_file(file, source, wanted, scope=scope, base=base)
+        read = partial(read_file, file, source, wanted, scope=scope, base=base)
+        part = read()
+        if READERS[source.format or file.extension] in (_table, _workbook) and not source.verbatim:
+            part = without_margins(cast(Table, part), cast(Callable[[], Table], read))
+        yield _forgiving(part, source, wanted)
+
+
+def _forgiving(part: Part, source: Source, wanted: Collection[str]) -> Part:
+    is_keyed = isinstance(part, Table) and part.is_sparse
+    return in_any_case(cast(Table, part), wanted) if is_keyed and wanted and not source.verbatim else part
 
 
 def read_file(file: File, source: Source, wanted: Collection[str], *, scope: str, base: str) -> Part:

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 
 from federate.sources.files import File
@@ -10,6 +11,8 @@ from federate.sources.files import File
 BLOCK_CHARACTERS = 1 << 22
 SAMPLE_BYTES = 1 << 16
 MAX_EXTRA_LINES = 10_000
+MAX_ROW_BYTES = 64 << 20
+TOO_LONG = f"a row passes the limit of {MAX_ROW_BYTES >> 20} MiB. Check the file's format and line ends."
 BINARY_SIGNATURES = {
     b"PK\x03\x04": "a zip archive or an Excel workbook",
     b"\xd0\xcf\x11\xe0": "an Excel 97-2003 workbook",
@@ -68,17 +71,21 @@ def read_blocks(
     file: File, encoding: str, pair_quotes: bool = False, whole_lines: bool = True
 ) -> Iterator[Block]:
     """The file's text, without a byte-order mark. `pair_quotes` tries to end no block inside quotes."""
-    line = 1
+    line, is_first = 1, True
     with (
         file.open() as stream,
         io.TextIOWrapper(stream, encoding, errors="surrogateescape", newline="") as reader,  # type: ignore[type-var]
     ):
         try:
             while text := reader.read(BLOCK_CHARACTERS):
-                text += reader.readline() if whole_lines else ""
+                if whole_lines:
+                    text += (rest := reader.readline(MAX_ROW_BYTES + 1))
+                    start = max(text.rfind(end, 0, len(text) - len(rest)) for end in "\r\n") + 1
+                    if len(text) - start > MAX_ROW_BYTES:
+                        raise file.error(TOO_LONG, line + count_line_ends(text[:start].encode()))
                 if pair_quotes and '"' in text and text.count('"') % 2:
-                    text += "".join(_until_quote_closes(reader))
-                data = (text.lstrip("\ufeff") if line == 1 else text).encode()
+                    text += _until_quote_closes(file, reader)
+                data, is_first = (text.lstrip("\ufeff") if is_first else text).encode(), False
                 yield Block(data, line)
                 line += count_line_ends(data)
         except UnicodeEncodeError as error:
@@ -89,11 +96,15 @@ def read_blocks(
             raise file.error(f"the file is not valid {encoding}. {ENCODING_REMEDY}") from None
 
 
-def _until_quote_closes(lines: Iterator[str]) -> Iterator[str]:
-    for line in islice(lines, MAX_EXTRA_LINES):
-        yield line
-        if line.count('"') % 2:
-            return
+def _until_quote_closes(file: File, reader: io.TextIOBase) -> str:
+    lines, size = [], 0
+    for line in islice(iter(partial(reader.readline, MAX_ROW_BYTES + 1), ""), MAX_EXTRA_LINES):
+        if len(line) > MAX_ROW_BYTES:
+            raise file.error(TOO_LONG)
+        lines.append(line)
+        if line.count('"') % 2 or (size := size + len(line)) > BLOCK_CHARACTERS:
+            break
+    return "".join(lines)
 
 
 def count_line_ends(data: bytes) -> int:

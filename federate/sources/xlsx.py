@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from federate.sources.cells import values_as_texts
-from federate.sources.columns import column_names, positional_name
+from federate.sources.columns import column_names, comes_near, positional_name
 from federate.sources.csv_batches import without_blank_rows
 from federate.sources.csv_layout import SAMPLE_ROWS, Reading, layout_of, reading_of
 from federate.sources.csv_rows import Row
@@ -63,7 +63,9 @@ def _top(sheet: Sheet) -> list[Row]:
 
 def _choose(file: File, readings: list[tuple[Sheet, Reading]]) -> tuple[Sheet, Reading, list[str]]:
     most = max(reading.matches for _, reading in readings)
-    [(sheet, reading), *rivals] = [pair for pair in readings if pair[1].matches == most]
+    [(sheet, reading), *rivals] = [
+        pair for pair in readings if pair[1].matches == most or comes_near(pair[1].matches, most)
+    ]
     if rivals:
         names = " or ".join(f"'{one.name}'" for one in (sheet, *(rival for rival, _ in rivals)))
         raise file.error(f"the rows could be on the sheet {names}. Set the source's `sheet`.")

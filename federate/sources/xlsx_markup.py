@@ -2,6 +2,7 @@
 
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -10,13 +11,23 @@ from pathlib import PurePosixPath
 from typing import Any
 from xml.etree import ElementTree
 
+from federate.sources.columns import positional_name
+from federate.sources.xlsx_masks import is_mask, masked
+
 Place = tuple[int, int]  # row and column, from 0
 Amendment = Callable[[Any], Any]
 MAX_ROWS = 1 << 20
+_SHORT_STRING = 200  # bytes, which is little beside the markup of a cell
 _BUILT_IN_DATES = {"14": "m/d/yy", "15": "d-mmm-yy", "16": "d-mmm", "17": "mmm-yy", "22": "m/d/yy h:mm"}
 _STYLED = rb""" s=["'](%s)["'][^>/]*>(?:<(?:\w+:)?f[^>]*>(?:[^<]*</[^>]*>)?)?<(?:\w+:)?v>(%s)<"""
 _REFERENCE = re.compile(rb""" r=["']([A-Z]+)([0-9]+)""")
-_FILLED_REFERENCE = rb""" r=["'](%s)([0-9]+)["'][^>/]*>"""
+_FILLED_REFERENCE = rb""" r="(%s)([0-9]+)"[^<>]*+(?<!/)>"""
+_UNUSUAL_CELL = re.compile(
+    rb"""<(?:[^\s<>:]++:)?c(?=[\s/>])(?! r="[A-Z]{1,3}[1-9][0-9]{0,6}"(?![^<>]*?\sr\s*=))"""
+)
+_ROW_OR_CELL = re.compile(rb"<((?:[^\s<>:]++:)?(row|c))(?=[\s/>])([^<>]*+)>")
+_ANY_REFERENCE = re.compile(rb"""\sr\s*=\s*["']([^"']*)["']""")
+_SHARED_STRING = re.compile(rb"""\st=["']s["'][^<>]*+>\s*<(?:\w+:)?v>\s*([0-9]{1,9})""")
 
 
 @dataclass(frozen=True)
@@ -29,11 +40,18 @@ class Markup:
         """An upper bound on the cells up to the last filled one, for all of which calamine takes memory."""
         far = {letters for letters, _ in re.findall(_FILLED_REFERENCE % rb"[A-Z]{2,}", self.xml)}
         width = max(map(_column, far), default=25) + 1
-        if not far and not re.search(rb""" r=["'][A-Z][0-9]{7}""", self.xml):
+        if not far and not re.search(rb' r="[A-Z][0-9]{7}', self.xml):
             return width * MAX_ROWS
         return width * max(
             (int(found[2]) for found in re.finditer(_FILLED_REFERENCE % b"[A-Z]+", self.xml)), default=0
         )
+
+    def text_bytes(self, string_sizes: list[int]) -> int:
+        """Calamine copies a shared string into each cell that refers to it."""
+        if max(string_sizes, default=0) < _SHORT_STRING:
+            return 0
+        uses = Counter(_SHARED_STRING.findall(self.xml))
+        return sum(sum(string_sizes[int(at) : int(at) + 1]) * count for at, count in uses.items())
 
     def errors(self) -> list[Place]:
         """Cells such as #N/A."""
@@ -47,8 +65,8 @@ class Markup:
     def amendments(self) -> Iterator[tuple[Place, Amendment]]:
         for place, _, found in self._cells(rb"v>(-?[0-9]{16,})</"):
             yield place, partial(_exact, found[1].decode())
-        for place, code, _ in self._formatted(rb"[0-9]+", partial(re.fullmatch, "00+")):
-            yield place, partial(_padded, len(code))
+        for place, code, _ in self._formatted(rb"[0-9]{1,15}", is_mask):
+            yield place, partial(_masked, code)
         for place, _, _ in self._formatted(rb"[0-9]+", lambda code: {"d", "h"} <= _letters(code)):
             yield place, _at_midnight
         for place, code, days in self._formatted(
@@ -86,7 +104,32 @@ def read_markup(book: zipfile.ZipFile, sheet: str) -> Markup:
         if name.endswith("}id")
     }
     targets = {one.get("Id"): one.get("Target", "") for one in _parsed(book, "xl/_rels/workbook.xml.rels")}
-    return Markup(book.read(str(PurePosixPath("/xl", targets[links[sheet]]))[1:]), _formats(book), epoch)
+    xml = book.read(str(PurePosixPath("/xl", targets[links[sheet]]))[1:])
+    return Markup(_with_references(xml) if _UNUSUAL_CELL.search(xml) else xml, _formats(book), epoch)
+
+
+def shared_string_sizes(book: zipfile.ZipFile) -> list[int]:
+    names = [name for name in book.namelist() if name.lower() == "xl/sharedstrings.xml"]
+    return [len(item) for name in names for item in re.split(rb"<(?:\w+:)?si[\s/>]", book.read(name))[1:]]
+
+
+def _with_references(xml: bytes) -> bytes:
+    """Each cell with its place spelt as Excel does. Other writers may leave it to follow from the last."""
+    row = column = 0
+
+    def placed(tag: re.Match[bytes]) -> bytes:
+        nonlocal row, column
+        stated, *more = _ANY_REFERENCE.findall(tag[3]) or [b""]
+        if more or not (place := re.fullmatch(rb"([A-Z]{0,3})([0-9]{0,7})", stated.upper())):
+            raise ValueError("a cell or row has no valid place")
+        if tag[2] == b"row":
+            row, column = int(place[2] or row + 1), 0
+            return tag[0]
+        column = _column(place[1]) + 1 if place[1] else column + 1
+        reference = f"{positional_name(column - 1).upper()}{int(place[2] or row)}".encode()
+        return b'<%s r="%s"%s>' % (tag[1], reference, _ANY_REFERENCE.sub(b"", tag[3]))
+
+    return _ROW_OR_CELL.sub(placed, xml)
 
 
 def _parsed(book: zipfile.ZipFile, name: str) -> ElementTree.Element:
@@ -114,8 +157,8 @@ def _exact(digits: str, value: Any) -> Any:
     return digits if type(value) in (int, float) else value
 
 
-def _padded(width: int, value: Any) -> Any:
-    return f"{int(value):0{width}}" if type(value) in (int, float) else value
+def _masked(code: str, value: Any) -> Any:
+    return masked(code, int(value)) if type(value) in (int, float) else value
 
 
 def _at_midnight(value: Any) -> Any:

@@ -13,7 +13,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from federate.errors import choices
 from federate.sources.files import File
 from federate.sources.unpacking import ZIP_DAMAGE
-from federate.sources.xlsx_markup import Amendment, Place, read_markup
+from federate.sources.xlsx_markup import Amendment, Place, read_markup, shared_string_sizes
 
 MAX_CELLS = 50_000_000
 _OLD_OR_LOCKED = b"\xd0\xcf\x11\xe0"
@@ -84,6 +84,7 @@ def _sheet(file: File, archive: zipfile.ZipFile, book: CalamineWorkbook, name: s
             f"the sheet '{name}' spans more than the limit of {MAX_CELLS:,} cells. "
             "Delete stray cells far below or to the right of the table."
         )
+    file.limit_growth(markup.text_bytes(shared_string_sizes(archive)))
     amendments: dict[int, list[tuple[int, Amendment]]] = {}
     for (row, column), amend in markup.amendments():
         amendments.setdefault(row, []).append((column, amend))

@@ -2,7 +2,6 @@
 
 import heapq
 import re
-from collections import deque
 from collections.abc import Collection, Iterator
 from operator import attrgetter
 from typing import Any
@@ -14,11 +13,11 @@ from federate.sources.flattening import OWN_TEXT
 from federate.sources.graphs import declared_encoding
 from federate.sources.json_rows import object_table
 from federate.sources.parts import Table
-from federate.sources.text import Block, choose_encoding, read_blocks
+from federate.sources.text import MAX_ROW_BYTES, TOO_LONG, Block, choose_encoding, read_blocks
 from federate.sources.xml_layout import Shape, find_rows
 from federate.sources.xml_parsing import data_attributes, feed, local_name, new_parser
 
-_ROOT = re.compile(rb"<!--.*?-->|<([^\s<>/?!]+)", re.DOTALL)
+_ROOT = re.compile(rb"<!--.*?(?:-->|\Z)|<([^\s<>/?!]+)", re.DOTALL)
 _TAIL = attrgetter("tail")
 
 
@@ -58,8 +57,11 @@ def _tree_parser(file: File) -> tuple[XMLParserType, TreeBuilder]:
 def _has_text(file: File, encoding: str) -> bool:
     """Whether the root element opens with text of its own."""
     parser, builder = _tree_parser(file)
-    deque(feed(file, encoding, parser), maxlen=0)
-    return bool((builder.close().text or "").strip())
+    document = builder.start("document", {})
+    for _ in feed(file, encoding, parser):
+        if len(document) and len(document[0]):
+            break
+    return bool((document[0].text or "").strip())
 
 
 def _rows(file: File, encoding: str, shapes: list[Shape]) -> Iterator[tuple[int, Any]]:
@@ -67,10 +69,23 @@ def _rows(file: File, encoding: str, shapes: list[Shape]) -> Iterator[tuple[int,
     parser, builder = _tree_parser(file)
     document = builder.start("document", {})
     paths, lines = {shape.path for shape in shapes}, heapq.merge(*(shape.lines for shape in shapes))
+    open_row, start = None, 0
     for is_open in feed(file, encoding, parser):
+        if (last := _last_row(document, paths)) is not open_row or last is None:
+            open_row, start = last, max(start, parser.CurrentByteIndex)
+        elif parser.CurrentByteIndex - start > MAX_ROW_BYTES:
+            raise file.error(TOO_LONG, next(lines, 0))
         for element in _take_finished(document, (), paths, is_open):
             value = _value(element, local_name(element.tag))
             yield next(lines, 0), value if isinstance(value, dict) else {local_name(element.tag): value}
+
+
+def _last_row(element: Element, paths: set[tuple[str, ...]]) -> Element | None:
+    path: tuple[str, ...] = ()
+    while len(element) and path not in paths:
+        element = element[-1]
+        path += (local_name(element.tag),)
+    return element if path in paths else None
 
 
 def _take_finished(

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 
 from federate.errors import choices
+from federate.sources.columns import comes_near
 from federate.sources.files import File
 from federate.sources.flattening import nested_name
 from federate.sources.rdf_limits import MAX_DEPTH, TOO_DEEP
@@ -66,9 +67,12 @@ def find_rows(
     def fit(shape: Shape) -> tuple[int, bool]:
         return matches[shape], shape.count > 1
 
+    def is_rival(shape: Shape) -> bool:
+        return fit(shape) == fit(best) or (shape.count > 1 and comes_near(matches[shape], matches[best]))
+
     best = max(candidates, key=fit)
     others = [shape for shape in candidates if not shape.overlaps(best)]
-    if rival := next((shape for shape in others if fit(shape) == fit(best)), None):
+    if rival := next((shape for shape in others if is_rival(shape)), None):
         raise file.error(f"the rows could be '{best}' or '{rival}'. Set the source's `rows` to one of them.")
     # One around or inside the rows is in doubt only if it fits as well.
     nested = [

@@ -1,5 +1,6 @@
 """Feeding an XML file to expat, which is never let near an entity."""
 
+import io
 from collections.abc import Iterator
 from functools import lru_cache
 from xml.parsers import expat
@@ -10,6 +11,7 @@ from federate.sources.text import read_blocks
 
 # Small, so that the elements of a step are freed before the garbage collector has to trace them.
 STEP_BYTES = 1 << 14
+MAX_TAG_BYTES = 16 << 20
 
 
 def new_parser(file: File) -> expat.XMLParserType:
@@ -29,10 +31,17 @@ def new_parser(file: File) -> expat.XMLParserType:
 
 def feed(file: File, encoding: str, parser: expat.XMLParserType) -> Iterator[bool]:
     """Pauses after each step, and tells whether more may follow."""
+    fed = parsed = 0
     try:
         for block in read_blocks(file, encoding, whole_lines=False):
-            for start in range(0, len(block.data), STEP_BYTES):
-                parser.Parse(block.data[start : start + STEP_BYTES], False)
+            data = io.BytesIO(block.data)
+            # Expat scans an unfinished tag again at each step, so the steps grow with it.
+            while step := data.read(max(STEP_BYTES, fed - parsed)):
+                parser.Parse(step, False)
+                fed, parsed = fed + len(step), max(parsed, parser.CurrentByteIndex)
+                if fed - parsed > MAX_TAG_BYTES:
+                    problem = f"a tag or comment passes the limit of {MAX_TAG_BYTES >> 20} MiB. Close it."
+                    raise file.error(problem, parser.CurrentLineNumber)
                 yield True
         parser.Parse(b"", True)
         yield False

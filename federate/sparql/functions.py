@@ -1,10 +1,11 @@
 """Checks a query's function calls, and spells out the casts that Oxigraph lacks."""
 
 from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from federate.cleaning.catalogue import find_function, function_names
-from federate.errors import QueryError, suggestion
+from federate.errors import LimitError, QueryError, suggestion
 from federate.rdf.terms import FEDERATE, RESOURCE, XSD, XSD_STRING, Term
 from federate.sparql import algebra as a
 from federate.sparql.algebra import call
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 N = TypeVar("N", bound=a.Node)
 
 ERROR = call("COALESCE")
+MAX_NESTED_CASTS = 3  # each writes its argument out three times
 _MOST = 2**63 - 1
 _BITS = {"byte": 8, "short": 16, "int": 32, "long": 64}
 INTEGER_RANGES = {
@@ -82,10 +84,13 @@ def _check_cleaning(found: a.Call, function: "Function") -> None:
 
 
 def expand_casts(node: N) -> N:
-    def expand(found: object) -> a.Expression | None:
+    def expand(found: object, depth: int = 0) -> a.Expression | None:
         if not isinstance(found, a.Call) or found.name not in (*INTEGER_RANGES, XSD + "anyURI"):
             return None
-        argument = a.transform(found.args[0], expand)
+        if (depth := depth + (found.name in INTEGER_RANGES)) > MAX_NESTED_CASTS:
+            problem = f"Casts such as xsd:int nest deeper than the limit of {MAX_NESTED_CASTS}. Use BIND."
+            raise LimitError(problem, 413)
+        argument = a.transform(found.args[0], partial(expand, depth=depth))
         if found.name not in INTEGER_RANGES:
             return call("STRDT", call("STR", argument), Term(found.name))
         number = call(XSD + "integer", argument)

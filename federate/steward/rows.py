@@ -19,6 +19,7 @@ from federate.lift.pushed import Cells, Push
 from federate.query.rules import Rules
 from federate.snapshot.snapshot import Snapshot
 from federate.sources import File, read_source, variable_name
+from federate.sources.json_scanning import number_text
 from federate.sources.parts import Table
 from federate.sources.tables import USUAL_DELIMITERS
 
@@ -102,7 +103,7 @@ def as_text(value: object, place: str) -> str | None:
 
 
 def parsed_json(data: bytes, label: str) -> Any:
-    """Numbers keep their spelling."""
+    """Numbers are text, as in a JSON source."""
 
     def once_each(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):
@@ -114,7 +115,7 @@ def parsed_json(data: bytes, label: str) -> Any:
 
     try:
         return json.loads(
-            data, parse_int=str, parse_float=str, parse_constant=refuse, object_pairs_hook=once_each
+            data, parse_int=str, parse_float=number_text, parse_constant=refuse, object_pairs_hook=once_each
         )
     except (ValueError, RecursionError) as error:
         raise ConfigError(f"{label} is not valid JSON: {error}.") from None

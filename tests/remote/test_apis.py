@@ -140,6 +140,21 @@ def test_special_numbers_are_as_in_a_file(federation):
 @pytest.mark.parametrize(
     "answer", [{"data": ITEMS, "meta": {"total": 50}}, Answer(ITEMS, headers={"X-Total-Count": 50})]
 )
-def test_a_larger_total_is_noted(federation, answer):
-    with mock(in_turn(answer)) as server:
-        assert "is 50, but 5 rows were read" in federation(f'api = "{server.url}"').build().warnings[0]
+def test_a_larger_total_is_refused_unless_it_counts_something_else(federation, answer):
+    with mock(lambda _: answer) as server:
+        with pytest.raises(SourceError, match="is 50, but 5 rows were read"):
+            federation(f'api = "{server.url}"').build()
+        assert rows(federation(f'api = "{server.url}"\npaging = {{ total = "" }}'), NAMES) == ALL
+
+
+@pytest.mark.parametrize(
+    ("answer", "problem"),
+    [
+        ({"data": ITEMS, "meta": {"after": "x"}}, "Did you mean 'meta.after'"),
+        (Answer(ITEMS, headers={"Content-Encoding": "gzip, gzip"}), "compressed more than once"),
+    ],
+)
+def test_a_misspelt_cursor_and_a_reply_packed_twice(federation, answer, problem):
+    paging = 'paging = { cursor = "meta.aftr", parameter = "at" }'
+    with mock(lambda _: answer) as server, pytest.raises(SourceError, match=problem):
+        federation(f'api = "{server.url}"\n{paging}').build()

@@ -132,6 +132,11 @@ def test_types(database, tmp_path):
     assert texts(table(database, tmp_path, table="t")) == [expected, (None,) * len(kinds)]
 
 
+@pytest.mark.parametrize("end", ["; -- it's all", " ;\n/* a; b */ ;\n", " -- a; b", " -- a\n;"])
+def test_what_may_follow_a_query(local, tmp_path, end):
+    assert texts(table(local, tmp_path, query="SELECT '; -- x' AS a" + end)) == [("; -- x",)]
+
+
 def test_a_column_of_mixed_types(local, tmp_path):
     mixed = table(local, tmp_path, query="VALUES (42), (42.0), ('x'), (1.5), (NULL)")
     assert texts(mixed) == [("42",), ("42",), ("x",), ("1.5",), (None,)]

@@ -54,14 +54,10 @@ def test_marks_on_keys():
     assert laid_out([{"@id": "1", "_id": {"$oid": "f"}, "a b": "2"}], "id _id_oid a_b") == ["1 f 2"]
 
 
-@pytest.mark.parametrize(
-    ("other", "note"),
-    [({"city": {"name": "Rome"}}, "where it is an object"), ({"City": "Rome"}, "as 'City'")],
-)
-def test_values_that_a_variable_misses_are_noted(other, note):
-    table = json_table("api", [[{"city": "Oslo"}, other]], ["city"])
+def test_an_object_in_place_of_a_value_is_noted():
+    table = json_table("api", [[{"city": "Oslo"}, {"city": {"name": "Rome"}}]], ["city"])
     list(table.batches)
-    assert note in table.notes[0]
+    assert "where it is an object" in table.notes[0]
 
 
 @pytest.mark.parametrize(

@@ -59,6 +59,23 @@ def test_one_record_or_none(cells, name, content, expected):
     assert cells(content, name, "id tel_no")[0] == expected
 
 
+def test_a_whole_number_is_one_key_however_json_writes_it(cells):
+    content = '[{"id": 10}, {"id": 10.0}, {"id": 10.00}, {"id": "10.0"}, {"id": 1.0e0}]'
+    assert cells(content, "a.json", "id")[0] == [("10",)] * 3 + [("10.0",), ("1.0e0",)]
+
+
+def test_rows_may_differ_in_a_keys_letter_case(cells):
+    content = '[{"city": "Oslo"}, {"City": "Rome"}]'
+    assert cells(content, "a.json", "city")[0] == [("Oslo",), ("Rome",)]
+    assert cells(content, "a.json", "city", verbatim=True)[0] == [("Oslo",), (None,)]
+
+
+def test_elements_that_fit_nearly_as_well_are_not_passed_over(cells):
+    content = '<a><p id="1" name="A" born="x"/><p id="2"/><firm id="3" name="B"/><firm id="4"/></a>'
+    with pytest.raises(DataError, match=r"could be 'a.p' or 'a.firm'"):
+        cells(content, "a.xml", "id name born")
+
+
 def test_json_numbers_keep_their_spelling(cells):
     numbers = ["1.50", "9e42", "-0", "1E+3", "1" * 5000]
     content = "\n".join(f'{{"n": {number}}}' for number in [*numbers, "NaN"])
@@ -196,7 +213,7 @@ def test_a_row_that_never_ends(cells, monkeypatch):
 def test_a_block_may_end_anywhere(cells, monkeypatch, values, block, indent):
     monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
     content = json.dumps({"total": 1.5e300, "items": [{"id": value} for value in values]}, indent=indent)
-    assert cells(content, "a.json", "id")[0] == [(str(value),) for value in values]
+    assert cells(content, "a.json", "id")[0] == [(str(value).removesuffix(".0"),) for value in values]
 
 
 def federation(folder, key, files, path="*.jsonl"):

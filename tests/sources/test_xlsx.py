@@ -1,4 +1,5 @@
 import io
+import re
 import zipfile
 from datetime import date, datetime, time, timedelta
 
@@ -57,9 +58,47 @@ def test_a_column_of_every_type(cells):
     assert cells(content, "a.xlsx", "value")[0][5000:] == [(text,) for text in texts.values()]
 
 
-def test_zeros_that_a_format_shows(cells):
-    content = workbook(lambda book: setattr(book["s"]["A2"], "number_format", "000"), s=PEOPLE)
-    assert cells(content, "a.xlsx", "id")[0] == [("001",), ("2",)]
+PHONE = r"[<=9999999]###\-####;\(###\)\ ###\-####"
+SHOWN = [
+    (1, "000", "001"),
+    (1234, r"000\-000", "001-234"),
+    (12345678, "000-000", "12345-678"),
+    (42, '"ID"0000', "ID0042"),
+    (1234567890, r"000\.000\.000\-00", "012.345.678-90"),
+    (123456789, '0#" "##" "##" "##" "##', "01 23 45 67 89"),
+    (5550141, PHONE, "555-0141"),
+    (2025550141, PHONE, "(202) 555-0141"),
+    *((1234, code, "1234") for code in ("#,##0", "# ##0", "00.00", '0 "kg"', '"$"0', "0%", "0;-0", "@")),
+]
+
+
+def test_codes_that_a_format_shows(cells):
+    def formatted(book):
+        for row, (_, code, _) in enumerate(SHOWN, 2):
+            book["s"].cell(row, 1).number_format = code
+
+    content = workbook(formatted, s=[["id"], *([number] for number, _, _ in SHOWN)])
+    assert cells(content, "a.xlsx", "id")[0] == [(text,) for _, _, text in SHOWN]
+
+
+def rewritten(content, pattern, new):
+    with zipfile.ZipFile(io.BytesIO(content)) as old, zipfile.ZipFile(stream := io.BytesIO(), "w") as book:
+        for name in old.namelist():
+            book.writestr(name, re.sub(pattern, new, old.read(name)))
+    return stream.getvalue()
+
+
+def test_cells_that_do_not_state_their_place(cells):
+    content = workbook(lambda book: setattr(book["s"]["A3"], "number_format", "00"), s=PEOPLE)
+    content = rewritten(content, rb'<c r="\w+"', b"<c")
+    assert cells(content, "a.xlsx", "id name")[0] == [("1", "Ann"), ("02", "Bo")]
+    with pytest.raises(DataError, match="limit of 50,000,000 cells"):
+        cells(rewritten(content, b'<row r="3"', b'<row r="9000000"'), "a.xlsx", "id")
+
+
+def test_a_sheet_that_fits_nearly_as_well_is_not_passed_over(cells):
+    with pytest.raises(DataError, match="could be on the sheet 'Jan' or 'Feb'"):
+        cells(workbook(Jan=PEOPLE, Feb=[["id", "name", "city"], [3, "Cy"]]), "a.xlsx", "id name city")
 
 
 def test_a_merged_cell_fills_its_rows(cells):

@@ -1,0 +1,55 @@
+"""Units, repeated headers and totals are no records, and what only looks like one of them is."""
+
+import pytest
+
+from federate.sources import text
+from tests.sources.test_xlsx import workbook
+
+HEADER, BODY = "name;pay;weight\n", "Ann;1.200,50;70\nBo;300;81\n"
+RECORDS = [("Ann", "1.200,50"), ("Bo", "300")]
+
+
+@pytest.mark.parametrize("block", [20, 1000])
+@pytest.mark.parametrize("total", ["Total;1.500,50;", "Summe:;1500,5 €;75,5", ";Grand Total;151"])
+def test_a_total(cells, monkeypatch, block, total):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
+    found = cells(HEADER + BODY + total, "a.csv", "name pay")
+    assert found == (RECORDS, ["a.csv, line 4: passed over a total row."])
+
+
+@pytest.mark.parametrize("units", [";EUR;kg", "-;€;-", ";-;", "(text);(per year);[kg]"])
+def test_units(cells, units):
+    found = cells(f"{HEADER}{units}\n{BODY}", "a.csv", "name pay")
+    assert found == (RECORDS, ["a.csv, line 2: passed over a row of units."])
+
+
+def test_files_joined_end_to_end(cells):
+    found = cells(f"{HEADER}{BODY}\ufeff{HEADER}{BODY}", "a.csv", "name pay")
+    assert found == (RECORDS * 2, ["a.csv, line 4: passed over 1 repeat(s) of the header."])
+
+
+def test_a_workbook(cells):
+    content = workbook(s=[["name", "pay"], [None, "USD"], ["Ann", 1.5], ["Bo", 7], ["Total", 8.5]])
+    assert cells(content, "a.xlsx", "name")[0] == [("Ann",), ("Bo",)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        HEADER + BODY + "Total;900;12",
+        HEADER + BODY + "Total;1.500,50;Paris",
+        HEADER + BODY + "Total;;",
+        "name,id\nShell,1\nBP,2\nTotal,3",
+        HEADER + "Min;EUR;kg\n" + BODY,
+        HEADER + "m;;\n" + BODY,
+        HEADER + ";unknown;\n" + BODY,
+        HEADER + "name;pay;70\n" + BODY,
+    ],
+)
+def test_records_that_look_alike_stay(cells, content):
+    found, notes = cells(content, "a.csv", "name")
+    assert (len(found), notes) == (3, [])
+
+
+def test_verbatim_keeps_every_row(cells):
+    assert len(cells(f"{HEADER};EUR;kg\n{BODY}Total;;151", "a.csv", "name", verbatim=True)[0]) == 4
