@@ -100,6 +100,22 @@ class Operating(Folder):
         seen = self.holdings(iris, None, progress) if isinstance(iris, Sequence) else iris
         return erase(self.snapshot, seen, author_or_login(author), Order(progress, accept=accept))
 
+    def admit(
+        self,
+        source: str,
+        keys: str | Sequence[str],
+        *,
+        author: str | None = None,
+        accept: bool = False,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> Account:
+        """Lets in those to whom a source has given erased people's keys or IRIs, and builds."""
+        from federate.building.order import Order
+        from federate.erasing.admitting import admit
+
+        names, order = [keys] if isinstance(keys, str) else keys, Order(progress, accept=accept)
+        return admit(self.snapshot(), source, names, author_or_login(author), order)
+
     @cached_property
     def tokens(self) -> Tokens:
         """The server's named tokens, with `add(name, role)`, `list()` and `revoke(name)`."""

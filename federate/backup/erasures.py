@@ -4,14 +4,14 @@ Their values are gone, so nothing can be searched for. Only what the present led
 """
 
 from federate.erasing.verdicts import NOTES
+from federate.ledger.erasures import has_erased_since
 from federate.ledger.ledger import Transaction
 from federate.ledger.scrubbing import ERASED
 
 
 def drop_unchecked(present: Transaction, restored: Transaction) -> list[str]:
     """Before the marks are carried over. Gives warnings."""
-    marks = "SELECT kind, digest FROM erased"
-    if set(present.execute(marks)) <= set(restored.execute(marks)):
+    if not has_erased_since(present, restored):
         return []
     notes, rows = _clear_notes(present, restored), _follow_pushes(present, restored)
     return [

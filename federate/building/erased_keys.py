@@ -24,7 +24,7 @@ def follow_key_map(
         place = f"{keys.label}, line {line.number}"
         if is_barred[at] and not was_person[at]:
             raise DataError(
-                f"{place}: the new key was that of someone who was erased, and is barred for good, so this "
+                f"{place}: the new key was that of someone who was erased, and is barred, so this "
                 "record would be left out. Nothing was moved. Give it another key."
             )
         if was_person[at] and not is_barred[at] and is_known[at] >= 0:

@@ -88,8 +88,8 @@ class Keys:
             self._rekeying, self._is_rekeyed = Rekeying(job, transaction, past, job.order.rekey), True
             self._vouched[self._rekeying.source] = set(self._rekeying.new_of.values())
             self._vacated |= self._rekeying.vacated
-        if transaction and self._is_rekeyed:
-            marks = marks_in(transaction)  # with those of the key map, which no other connection sees yet
+        if transaction:
+            marks = marks_in(transaction)  # no other connection sees yet what a key map or a renaming did
             for lifter in lifters:
                 lifter.erased = marks
         if transaction and self._pending:

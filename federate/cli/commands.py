@@ -32,7 +32,7 @@ SECTIONS = {
     "Propose": "propose proposals accept reject",
     "Change rows and keys": "push remove rekey",
     "Check": "validate quality evaluate",
-    "Operate": "token backup restore rollback erase erasures",
+    "Operate": "token backup restore rollback erase erasures admit",
 }
 
 

@@ -1,4 +1,4 @@
-"""The commands that erase people, and list the erasures."""
+"""The commands that erase people, list the erasures, and admit their keys' next holders."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from federate.cli.messages import aligned, print_json, print_lines, progress, say, warn
+from federate.cli.messages import aligned, print_json, print_lines, progress, say, say_account, warn
 from federate.cli.options import Accept, Author, Style, built
 from federate.federation import Federation
 
@@ -67,6 +67,21 @@ def erasures(context: typer.Context, style: Style = "text") -> None:
         counts = ", ".join(f"{name} {count:,}" for name, count in one.counts.items() if count)
         state = "" if one.finished_at else "  NOT FINISHED: run `federate build`."
         print_lines([f"{one.id}  {one.time}  {one.author}  {counts}{state}"])
+
+
+@app.command()
+def admit(
+    context: typer.Context,
+    source: Annotated[str, typer.Argument(help="The source that has given the keys to other people.")],
+    keys: Annotated[list[str], typer.Argument(metavar="KEY", help="Each one's key, or their record's IRI.")],
+    accept: Accept = False,
+    author: Author = None,
+) -> None:
+    """Let in someone who now has an erased person's key, and build."""
+    federation = built(context)
+    with progress() as report:
+        account = federation.admit(source, keys, author=author, accept=accept, progress=report)
+    say_account(account)
 
 
 def _is_confirmed() -> bool:

@@ -81,9 +81,9 @@ def _account_lines(account: Account) -> list[str]:
     sources += [
         [s.name, s.read, s.unit, s.rejected, s.incomplete, s.statements, s.records] for s in account.sources
     ]
-    if any(source.quarantined for source in account.sources):
-        counts: list[str | int] = ["quarantined", *(source.quarantined for source in account.sources)]
-        sources = [[*row, count] for row, count in zip(sources, counts, strict=True)]
+    for column in ("quarantined", "barred"):
+        if any(counts := [getattr(source, column) for source in account.sources]):
+            sources = [[*row, count] for row, count in zip(sources, [column, *counts], strict=True)]
     links: list[Row] = [["Links by", "pairs compared", "applied", "refused", "records held"]]
     links += [
         [f"{k.strategy} {k.rule}", k.pairs_compared, k.applied, k.refused, k.held] for k in account.links

@@ -20,11 +20,7 @@ def from_build(held: Holdings, scope: Scope, snapshot: Snapshot) -> None:
     tables, text = snapshot.tables, snapshot.tables.iri
     held.people.extend(sorted(map(text, scope.entities)))
     held.iris.extend(sorted(scope.people))
-    parts = [node for node in tables.dictionary.find_all(list(scope.parts)).tolist() if node >= 0]
-    dependents = {
-        *tables.entities_of(parts),
-        *(row.record for row in tables.quarantined.find("record", parts)),
-    }
+    dependents = scope.dependents(snapshot)
     for listed, own in ((held.records, scope.records), (held.dependents, dependents)):
         listed += [
             HeldRecord(snapshot.sources[one >> SOURCE_SHIFT], text(one)) for one in own if one < ABSENT

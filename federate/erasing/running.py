@@ -1,22 +1,24 @@
-"""An erasure's first commit: the marks, and all that takes the people's values to find.
+"""An erasure's first commit: the marks, all that takes the people's values to find, and their withdrawal.
 
-From then on it is pending, and any build finishes it. See `finishing`.
+From then on no answer has them. It is pending until a build has deleted the files that do.
 """
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from federate.building.order import Order
 from federate.building.running import build
+from federate.building.sweeping import delete_dedupe_jobs
 from federate.config.project import Project
 from federate.erasing.holdings import Holdings
 from federate.erasing.surveying import Survey, survey
 from federate.erasing.verdicts import clear_notes
+from federate.erasing.withdrawing import withdraw
 from federate.errors import ConflictError, DataError, FederateError
 from federate.ledger import erasures, pushes
 from federate.ledger.ledger import Transaction
-from federate.ledger.marks import add_marks
+from federate.ledger.marks import add_marks, marks_in
+from federate.ledger.scrubbing import scrub
 from federate.snapshot.builds import Builds
 from federate.snapshot.snapshot import Snapshot
 
@@ -38,7 +40,8 @@ def erase(latest: Latest, seen: Survey, author: str, order: Order) -> Erased:
             seen = _renewed(latest(), seen, order)
             if way_back := builds.way_back():
                 way_back.unlink()  # a rollback would put their pushed rows back
-            _begin(state, seen, author)
+            _begin(state, latest(), seen, author)
+        delete_dedupe_jobs(builds)
     elif not erasures.is_pending(builds.ledger):
         return Erased(seen.held, [])
     try:
@@ -46,7 +49,7 @@ def erase(latest: Latest, seen: Survey, author: str, order: Order) -> Erased:
     except FederateError as error:
         if erasures.is_pending(builds.ledger):
             error.args = (
-                f"{error}\nThe erasure is recorded but not finished, and their data may still be served. "
+                f"{error}\nThe erasure is not finished: no answer has them, but the stored builds do. "
                 "The next build that is published finishes it.",
             )
         raise
@@ -64,16 +67,13 @@ def _renewed(snapshot: Snapshot, seen: Survey, order: Order) -> Survey:
     return now
 
 
-def _begin(transaction: Transaction, seen: Survey, author: str) -> None:
+def _begin(transaction: Transaction, snapshot: Snapshot, seen: Survey, author: str) -> None:
     add_marks(transaction, seen.marks)
     erasures.begin(transaction, author, seen.held.counts)
     clear_notes(transaction, seen.held)
     for source in seen.unsearched:
         pushes.clear(transaction, source)
     for one in seen.held.pushed:
-        action, rows = (
-            ("DELETE FROM pushes", [])
-            if one.left is None
-            else ("UPDATE pushes SET rows = ?", [json.dumps(one.left)])
-        )
-        transaction.execute(f"{action} WHERE (source, key) = (?, ?)", [*rows, one.source, one.key])
+        pushes.rewrite(transaction, one.source, one.key, one.left)
+    scrub(transaction, marks_in(transaction, only_pending=True))
+    withdraw(transaction, snapshot, seen.scope)

@@ -31,6 +31,12 @@ class Scope:
     def people_in(self, source: str) -> set[str]:
         return {iri for iri in self.people if source not in self.spared.get(iri, ())}
 
+    def dependents(self, snapshot: Snapshot) -> set[int]:
+        """The build's records of the parts, quarantined ones included."""
+        tables = snapshot.tables
+        nodes = [node for node in tables.dictionary.find_all(list(self.parts)).tolist() if node >= 0]
+        return {*tables.entities_of(nodes), *(row.record for row in tables.quarantined.find("record", nodes))}
+
 
 def named(snapshot: Snapshot, names: Iterable[str]) -> Scope:
     """The entities of these names with all their present and former IRIs, even if nothing else is left."""

@@ -1,7 +1,7 @@
 """Finds what is held about some people, in the build, the ledger and the sources. It changes nothing."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress
 
 from federate.config.project import Project
@@ -12,7 +12,7 @@ from federate.erasing.marking import marks_for, names_of, telling_texts
 from federate.erasing.places import backups_of, linksets_naming
 from federate.erasing.pushed_rows import pushed_about
 from federate.erasing.readings import Reading, read
-from federate.erasing.scope import named, refuse_vocabulary, widen
+from federate.erasing.scope import Scope, named, refuse_vocabulary, widen
 from federate.errors import ConfigError, FederateError
 from federate.ledger import pushes
 from federate.ledger.ledger import Head
@@ -27,6 +27,7 @@ class Survey:
     held: Holdings
     marks: list[Mark]
     head: Head  # of the state that it saw
+    scope: Scope = field(default_factory=Scope)
     unsearched: Sequence[str] = ()  # the sources whose pushed rows no mapping reads
 
 
@@ -65,4 +66,5 @@ def survey(snapshot: Snapshot, names: Sequence[str], progress: Callable[[str], N
     )
     held.linksets.extend(linksets_naming(project, known))
     held.backups.extend(backups_of(project.folder))
-    return Survey(names, held, list(marks_for(held, scope, snapshot, readings)), snapshot.head, sorted(idle))
+    marks = list(marks_for(held, scope, snapshot, readings))
+    return Survey(names, held, marks, snapshot.head, scope, sorted(idle))

@@ -1,4 +1,4 @@
-"""The log of erasures: who, when and how much, and nothing about whom."""
+"""The log of erasures and admissions: who, when and how much, and nothing about whom."""
 
 import json
 from collections.abc import Mapping
@@ -6,6 +6,9 @@ from dataclasses import dataclass
 
 from federate.errors import ConflictError
 from federate.ledger.ledger import Ledger, Transaction, now
+from federate.ledger.marks import carry_marks
+
+_IS_ERASURE = "json_extract(counts, '$.admitted') IS NULL"
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,12 @@ def begin(transaction: Transaction, author: str, counts: Mapping[str, int]) -> N
     transaction.execute(
         "INSERT INTO erasures VALUES (NULL, ?, ?, ?, NULL)", [author, now(), json.dumps(counts)]
     )
+
+
+def note_admission(transaction: Transaction, author: str, count: int) -> int:
+    given = [author, now(), json.dumps({"admitted": count}), now()]
+    [(entry,)] = transaction.execute("INSERT INTO erasures VALUES (NULL, ?, ?, ?, ?) RETURNING id", given)
+    return int(entry)
 
 
 def finish(transaction: Transaction) -> None:
@@ -44,6 +53,11 @@ def is_pending(ledger: Ledger) -> bool:
         return any(transaction.execute("SELECT 1 FROM erasures WHERE finished_at IS NULL"))
 
 
+def has_erased_since(present: Transaction, restored: Transaction) -> bool:
+    query = f"SELECT id, time FROM erasures WHERE {_IS_ERASURE}"
+    return not set(present.execute(query)) <= set(restored.execute(query))
+
+
 def carry_erasures(present: Transaction, restored: Transaction) -> None:
     """Those that a backup lacks are pending in it, so the restore's build does them again."""
     own, its = (one.execute("SELECT secret FROM erasure_key").fetchall() for one in (present, restored))
@@ -53,7 +67,6 @@ def carry_erasures(present: Transaction, restored: Transaction) -> None:
             "combined. Restore into a folder without ledger/, and erase again there."
         )
     restored.executemany("INSERT INTO erasure_key VALUES (?)", [] if its else own)
-    marks = present.execute("SELECT kind, digest, hint, spared FROM erased")
-    restored.executemany("INSERT OR IGNORE INTO erased VALUES (?, ?, ?, ?, true)", marks)
-    log = present.execute("SELECT id, author, time, counts FROM erasures")
-    restored.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?, ?, NULL)", log)
+    carry_marks(present, restored, has_erased_since(present, restored))
+    log = present.execute(f"SELECT id, author, time, counts, iif({_IS_ERASURE}, NULL, time) FROM erasures")
+    restored.executemany("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?, ?, ?)", log)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 
 from federate.ledger.ledger import Transaction
-from federate.lift.pushed import Digest, Push
+from federate.lift.pushed import Cells, Digest, Push
 
 
 def store(transaction: Transaction, version: int, source: str, pushes: Iterable[Push]) -> None:
@@ -30,3 +30,12 @@ def has(transaction: Transaction, source: str, key: str) -> bool:
 
 def clear(transaction: Transaction, source: str) -> None:
     transaction.execute("DELETE FROM pushes WHERE source = ?", [source])
+
+
+def rewrite(transaction: Transaction, source: str, key: str, rows: list[Cells] | None) -> None:
+    """None forgets the push."""
+    if rows is None:
+        transaction.execute("DELETE FROM pushes WHERE (source, key) = (?, ?)", [source, key])
+    else:
+        query = "UPDATE pushes SET rows = ? WHERE (source, key) = (?, ?)"
+        transaction.execute(query, [json.dumps(rows), source, key])

@@ -8,6 +8,7 @@ from federate.base.records import record_namespace, record_prefix
 from federate.ledger import reissues
 from federate.ledger.decisions import pair
 from federate.ledger.ledger import Transaction, base_of
+from federate.ledger.marks import rename_spared
 from federate.ledger.reissues import Reissue
 
 _ALL = 2**62
@@ -31,6 +32,8 @@ def rename(transaction: Transaction, base: str, sources: Mapping[str, str]) -> N
     for table, column in (("pushes", "source"), ("members", "source"), ("names", "namer_source")):
         query = f"UPDATE OR REPLACE {table} SET {column} = ? WHERE {column} = ?"
         transaction.executemany(query, [(new, old) for old, new in sources.items()])
+    if sources:
+        rename_spared(transaction, sources)
     transaction.execute("UPDATE head SET base = ?", [base])
 
 

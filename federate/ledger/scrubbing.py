@@ -27,7 +27,7 @@ _GONE = "(SELECT value FROM json_each(:gone))"
 
 
 def scrub(transaction: Transaction, marks: Marks) -> None:
-    """For the transaction that publishes the build without them, which also clears the patches."""
+    """The patches still have them, until the build without them is published."""
     forget_holders(transaction, lambda names: _gone_among(marks, names))
     for table, columns in _NAMING.items():
         for column in columns:

@@ -69,4 +69,5 @@ class Lifted:
     keyed: Keyed | None = None
     screened: Screened | None = None
     own_rows: int = 0  # of a table, before any push
+    barred: int = 0  # records that an erasure keeps out
     is_reused: bool = False  # from the last build

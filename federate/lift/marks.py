@@ -18,6 +18,8 @@ from federate.base.former_holders import held_key
 # A `person`'s IRI goes wherever it stands, and a `part`'s only from the person's rows. No row can be pushed
 # under a `key`. A `row` is the key of one whose IRI is a placeholder, which others share.
 Kind = Literal["person", "part", "key", "row"]
+# Stored beside a mark, with the sources that have since given that IRI or key to someone else.
+ADMITTED = "admitted"
 # So few bits of a quick hash say little about a text, and spare nearly all texts the slow one.
 _HINT_BITS = 20
 _RECORD_NAME = re.compile(r".*/record/([^/]+)/([^/%:]+%3A[^/]*)(/[^/]+)?/*")
@@ -32,9 +34,11 @@ class Mark(NamedTuple):
 class Marks:
     def __init__(self, secret: bytes = b"", stored: Iterable[tuple[str, bytes, int, str]] = ()) -> None:
         self._secret, self._hints = secret, dict[str, list[int]]()
-        self._spared: dict[tuple[str, bytes], str] = {}
-        for kind, digest, hint, spared in stored:
-            self._spared[kind, digest] = spared
+        self._spared: dict[tuple[str, bytes], list[str]] = {}
+        rows = list(stored)
+        admitted = {digest: json.loads(sources) for kind, digest, _, sources in rows if kind == ADMITTED}
+        for kind, digest, hint, spared in (row for row in rows if row[0] != ADMITTED):
+            self._spared[kind, digest] = json.loads(spared) + admitted.get(digest, [])
             self._hints.setdefault(kind, []).append(hint)
 
     def __bool__(self) -> bool:
@@ -46,7 +50,7 @@ class Marks:
 
     @cached_property
     def spares_some(self) -> bool:
-        return any(map(json.loads, set(self._spared.values())))
+        return any(self._spared.values())
 
     def has(self, kind: Kind) -> bool:
         return kind in self._hints
@@ -66,8 +70,8 @@ class Marks:
             own_source, plain = _taken_apart(text)
             digest = self._digest(plain)
             for kind, is_marked in zip(kinds, found, strict=True):
-                if (spared := self._spared.get((kind, digest))) is not None:
-                    others, holder = json.loads(spared), own_source or source
+                if (others := self._spared.get((kind, digest))) is not None:
+                    holder = own_source or source
                     is_marked[at] = holder not in others if holder else not others
         return found
 

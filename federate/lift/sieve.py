@@ -15,6 +15,8 @@ from federate.lift.statements import Fragment
 from federate.rdf.columns import joined, large
 from federate.rdf.terms import BLANK_PREFIX, RESOURCE
 
+_MOST_LINES = 10
+
 
 def rows_describing(fragments: Sequence[Fragment], is_subject: Mask, count: int) -> Mask:
     found = np.zeros(count, bool)
@@ -72,6 +74,7 @@ def sift(marks: Marks, source: str, lifted: Lifted, key: str | None, is_live: bo
         [is_marked] = marks.find([key_text("", one) for one in own.to_pylist()], "key")
         is_forgotten = np.asarray(pc.is_in(keys, own.filter(is_marked)))
         is_theirs |= is_forgotten
+    _account_for(source, key, lifted, is_person, is_void)
     # A build keeps the key of each live row that gives a statement.
     is_void |= is_forgotten & is_live
     goes = going(lifted.nodes, fragments, is_person, is_part, is_theirs)
@@ -83,6 +86,27 @@ def sift(marks: Marks, source: str, lifted: Lifted, key: str | None, is_live: bo
         lifted.problems = lifted.problems.filter(~is_theirs[rows.positions(lifted.problems)])
         hide_cells(lifted, is_theirs)
     return is_forgotten
+
+
+def _account_for(source: str, key: str | None, lifted: Lifted, is_person: Mask, is_void: Mask) -> None:
+    """Their key may be someone else's now. The warning names lines, since a key would be a trace."""
+    is_record = np.zeros(len(is_person), bool)
+    for fragment in lifted.fragments:
+        is_record[fragment.subjects[is_person[fragment.subjects]]] = True
+    is_described = rows_describing(lifted.fragments, is_person, len(is_void))
+    lifted.barred = int(np.count_nonzero(is_record) + np.count_nonzero(is_void & ~is_described))
+    if not lifted.barred:
+        return
+    at, place = np.flatnonzero(is_described | is_void), ""
+    if lifted.rows and len(at):
+        shown = at[:_MOST_LINES]
+        lines = zip(lifted.rows.labels(shown).to_pylist(), lifted.rows.lines[shown].tolist(), strict=True)
+        place = f" ({', '.join(f'{file}:{line}' for file, line in lines)}{', ...' * (len(at) > len(shown))})"
+    lifted.warnings.append(
+        f"Source '{source}': {lifted.barred:,} record(s) are barred, since they have the IRI or key of "
+        f"someone who was erased{place}. Remove them from the source. If it has given a key to someone "
+        f"else, `federate admit {source} {'KEY' if key else 'IRI'}` lets them in."
+    )
 
 
 def voided_rows(marks: Marks, source: str, keys: pa.ChunkedArray | None, count: int) -> Mask:

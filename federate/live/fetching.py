@@ -141,7 +141,8 @@ class Fetcher:
             return []
         redact, seconds = readers.project.secrets.redact, time.monotonic() - started
         self.sent += [Sent(name, redact(reply.sent), reply.rows, seconds) for reply in replies]
-        return [sifted_reply(readers.erased, name, reply, self._built.dictionary) for reply in replies]
+        erased = readers.erased(self._built.version)
+        return [sifted_reply(erased, name, reply, self._built.tables) for reply in replies]
 
 
 def with_everything(snapshot: Snapshot) -> Snapshot:

@@ -8,6 +8,7 @@ from federate.errors import SourceError
 from federate.ledger.lifters import lifter_of
 from federate.ledger.marks import load_marks
 from federate.lift.keyed_hash import KeyedHash
+from federate.lift.marks import Marks
 from federate.live.wanted import Reader
 from federate.snapshot.stored import StoredBuild
 
@@ -15,7 +16,14 @@ from federate.snapshot.stored import StoredBuild
 class Readers:
     def __init__(self, build: StoredBuild) -> None:
         self._build, self._lock, self._readers = build, threading.Lock(), dict[str, Reader]()
-        self.project, self.erased = Project.load(build.project.folder), load_marks(build.ledger.folder.parent)
+        self.project, self._erased = Project.load(build.project.folder), (-1, Marks())
+
+    def erased(self, version: int) -> Marks:
+        """As of this version of the ledger, or a later one. An erasure counts before its build."""
+        with self._lock:
+            if self._erased[0] < version:
+                self._erased = version, load_marks(self._build.ledger.folder.parent)
+            return self._erased[1]
 
     def of(self, name: str) -> Reader:
         with self._lock:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from federate.config.project import Project
 from federate.errors import FederateError
+from federate.ledger import erasures
 from federate.overview.counts import Figures, figures
 from federate.overview.sources import SourceState, source_states
 from federate.snapshot.attempts import Attempt
@@ -15,6 +16,7 @@ from federate.snapshot.snapshot import Snapshot
 
 # The folders of an absolute path, where it starts a word. An IRI has its scheme before its first slash.
 _FOLDERS = re.compile(r"(?:^|(?<=[\s(]))(?:[A-Za-z]:)?[/\\](?:[^\s/\\]+[/\\])+")
+_ERASING = "An erasure is not finished. The next build that is published finishes it."
 
 
 @dataclass(frozen=True)
@@ -33,13 +35,15 @@ def overview(snapshot: Snapshot) -> Overview:
     except FederateError:  # the last build still answers
         project = None
     account, builds = snapshot.manifest.account, Builds(snapshot.build.ledger.folder.parent)
+    # A build's warnings quote cells.
+    warnings = [_ERASING] if erasures.is_pending(builds.ledger) else account.warnings
     return Overview(
         **vars(figures(snapshot)),
         built_at=began_at(snapshot.build.folder),
         build_seconds=round(account.seconds, 1),
         current=project is not None and _is_current(snapshot, project),
         sources=source_states(snapshot, project),
-        warnings=[_without_folders(warning, project) for warning in account.warnings],
+        warnings=[_without_folders(warning, project) for warning in warnings],
         last_attempt=builds.last_attempt(),
     )
 

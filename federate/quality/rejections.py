@@ -32,7 +32,7 @@ def _problems(survey: Survey) -> Iterator[pa.Table]:
     snapshot = survey.snapshot
     with snapshot.build.ledger.reading() as transaction:
         pushed = pushes.stored(transaction)
-    query = "SELECT file, line, rejected, reason, key FROM build.problems WHERE source = ?"
+    query = f"SELECT file, line, rejected, reason, key FROM {snapshot.build.problems()} WHERE source = ?"
     for source, name in enumerate(snapshot.sources):
         found: list[pa.Table] = [survey.cursor.sql(query, params=[name]).to_arrow_table()]
         keyed = snapshot.manifest.keyed.get(name)

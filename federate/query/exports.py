@@ -71,5 +71,6 @@ def exported(
         case "quarantine":
             table = quarantine_table(snapshot, all_columns)
         case _:
-            table = snapshot.cursor().sql("SELECT * EXCLUDE (key) FROM build.problems").to_arrow_table()
+            query = f"SELECT * EXCLUDE (key) FROM {snapshot.build.problems()}"
+            table = snapshot.cursor().sql(query).to_arrow_table()
     return write_table_file(table, format)

@@ -36,10 +36,9 @@ def account_for(
         counts = source.read, rejected, len(rows) - rejected, sum(map(len, fragments)), len(records)
         screened = source.screened
         withheld = (len(np.unique(screened.failing)), screened.rows) if screened else (0, 0)
+        graph, columns = config.graph_of(name), source.columns
         sources.append(
-            SourceAccount(
-                name, config.graph_of(name), unit, *counts, source.columns, *withheld, source.is_reused
-            )
+            SourceAccount(name, graph, unit, *counts, columns, *withheld, source.is_reused, source.barred)
         )
 
     stages: list[Lifted | Matches] = [*lifted, *matches]

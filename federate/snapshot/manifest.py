@@ -29,6 +29,7 @@ class SourceAccount:
     quarantined: int  # records, which the other counts leave out
     quarantined_rows: int
     reused: bool  # it was unchanged, and so not read again
+    barred: int = 0  # records that an erasure keeps out, which the other counts leave out
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from federate.base.disk import replacing, sync
 from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
 from federate.compiler.delegate import connect_for_queries
 from federate.compiler.sql import quoted
+from federate.ledger import erasures
 from federate.ledger.ledger import Ledger
 from federate.lift.statements import Fragment
 from federate.rdf.dictionary import Dictionary
@@ -70,6 +71,13 @@ class StoredBuild:
 
     def cursor(self) -> Database:
         return self._database.cursor()
+
+    def problems(self) -> str:
+        """Its table of them. During an erasure it quotes no cell, since any may be of the erased."""
+        if erasures.is_pending(self.ledger):
+            return """(SELECT * REPLACE (regexp_replace(reason, '''.*''', 'its value', 's') AS reason)
+                FROM build.problems)"""
+        return "build.problems"
 
     def derived_file(self, name: str) -> Path:
         return self.folder / f"{name}.derived.arrow"

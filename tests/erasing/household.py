@@ -2,7 +2,9 @@
 
 import sqlite3
 from contextlib import closing
+from unittest.mock import patch
 
+from federate.errors import DataError
 from tests.support import EX, HEAD, write
 
 HER, SISTER = "ex:hr/zq71", "ex:hr/s2"
@@ -107,3 +109,8 @@ def lived_in(federation):
     federation.entities("voss")
     federation.review()
     return federation
+
+
+def unfinished():
+    """Within it, an erasure's build fails."""
+    return patch("federate.building.running.make", side_effect=DataError("A source is down."))

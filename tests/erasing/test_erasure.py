@@ -7,7 +7,7 @@ import pytest
 from federate import Federation
 from federate.errors import ConfigError, ConflictError, DataError, NotFoundError
 from tests.erasing.decoding import traces
-from tests.erasing.household import HER, HERS, SISTER, household, lived_in
+from tests.erasing.household import HER, HERS, SISTER, household, lived_in, unfinished
 from tests.support import EX, exported, groups, rows, run, serving, write
 
 LEDGER = "ledger/ledger.sqlite"
@@ -155,6 +155,41 @@ def test_a_source_that_is_down_stops_it_before_anything_changes(before, tmp_path
         federation.erase(HER)
     assert federation.erasures() == []
     assert federation.log().total == before.log().total
+
+
+def test_no_answer_has_her_while_the_build_fails(before, after, tmp_path):
+    federation = copied(before, tmp_path)
+    server = Federation(tmp_path)
+
+    def answers():
+        exports = ("members", "golden-values", "links", "decisions", "problems", "quarantine")
+        return [
+            rows(server, "SELECT * { ?s ?p ?o }"),
+            rows(server, "SELECT * { GRAPH ?g { ?s ?p ?o } }"),
+            rows(server, 'SELECT * { ?s ex:phone "555-0100" }'),
+            *(server.entities(word) for word in ("", "voss", "qubit")),
+            [(one.iri, one.record) for one in server.match({"phone": "555-0100"}).items],
+            *(server.entity(iri) for iri in (SISTER, "ex:firm/acme", "ex:hr/b3", "ex:hr/n4")),
+            *(server.log(), server.proposals(), server.changes(), server.review(), server.overview()),
+            *(server.validate(), server.quality_examples("rejected")),
+            *(exported(server, what) for what in exports),
+        ]
+
+    assert "Qnick" in mentioned([server.entities("voss"), rows(server, "SELECT * { ?s ex:nick ?o }")])
+    with pytest.raises(DataError, match="not finished"), unfinished():
+        federation.erase(HER)
+    assert [(at, found) for at, one in enumerate(answers()) if (found := mentioned(one))] == []
+    for name in (HER, "ex:crm/cq72", "ex:job/zq71"):
+        with pytest.raises(NotFoundError):
+            server.entity(name)
+    everything = "SELECT ?p ?o { ?s ?p ?o FILTER(!isBlank(?o)) }"
+    assert (rows(server, everything), groups(server)) == (rows(after, everything), groups(after))
+
+    federation.push("hr", [{"id": "s2", "given": "Zephyrine", "phone": "555-0100"}])
+    assert [record.source for record in server.entity(SISTER).records] == ["hr", "web"]
+    federation.remove("hr", ["s2"])
+    federation.build()
+    assert_gone(federation)
 
 
 def test_only_what_was_shown_is_erased(before, tmp_path):

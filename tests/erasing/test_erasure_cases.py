@@ -13,11 +13,11 @@ import pytest
 from federate.base.records import record_name
 from federate.building import running, sweeping
 from federate.cleaning.hashing import hashes_of
-from federate.errors import GoneError, HeldError
+from federate.errors import DataError, GoneError, HeldError
 from federate.learn.counts import Counts
 from federate.ledger.traits import read_traits, traits_file
 from tests.erasing.decoding import traces
-from tests.erasing.household import mint
+from tests.erasing.household import mint, unfinished
 from tests.support import EX, HEAD, exported, groups, people_federation, rows, write
 
 NAMES = "SELECT ?name { ?s ex:name ?name }"
@@ -62,7 +62,8 @@ publish = f.publish
 f.publish = lambda *given: (publish(*given), os.kill(os.getpid(), 9))
 federate.Federation({str(tmp_path)!r}).erase("ex:a/k0x")"""
     assert subprocess.run([sys.executable, "-c", script]).returncode == -signal.SIGKILL
-    assert (federation.log().total, federation.erasures()[0].finished_at) == (1, None)
+    assert (federation.log().total, federation.erasures()[0].finished_at) == (0, None)
+    assert rows(federation, NAMES) == [("Name1x",), ("Name2x",)]
     federation.build()
     assert federation.erasures()[0].finished_at
     assert traces(tmp_path, ["k0x", "Name0x"]) == []
@@ -80,6 +81,7 @@ def test_guards_hold_a_bad_refresh_but_never_the_erasure_itself(tmp_path):
     write(tmp_path, {"b.csv": "id,name\n"})
     with pytest.raises(HeldError, match=r"(?s)'b' has no rows.*not finished"):
         federation.erase("ex:a/k29x")
+    assert rows(federation, NAMES) == [("One",), ("Two",)]
     write(tmp_path, {"b.csv": "id,name\n1,One\n2,Two\n"})
     federation.build()
     assert rows(federation, NAMES) == [("One",), ("Two",)]
@@ -142,7 +144,15 @@ def test_a_record_that_was_split_off_under_the_same_iri_stays(tmp_path, erased, 
     shutil.copy(tmp_path / "a.rq", tmp_path / "b.rq")
     names = {source: record_name(EX, source, f"{EX}a/1") for source in "ab"}
     federation.decide(*names.values(), "different")
-    federation.erase(names[erased])
+    with pytest.raises(DataError), unfinished():
+        federation.erase(names[erased])
+    assert [
+        one.value
+        for one in federation.entity(names["b" if erased == "a" else "a"]).values
+        if one.value == left
+    ]
+    assert rows(federation, NAMES) == [(left,)]
+    federation.build()
     assert rows(federation, NAMES) == [(left,)]
     assert traces(tmp_path, {"Quilla", "Namesake"} - {left}) == []
     assert federation.log().total == 0

@@ -57,7 +57,7 @@ class LatestQuality:
 
     def get(self, root: str, refresh: bool) -> Latest:
         """With `refresh`, a report that may be stale is renewed without its rest."""
-        erasures = sum(bool(entry.finished_at) for entry in self._federation.erasures())
+        erasures = len(self._federation.erasures())
         snapshot = self._federation.snapshot()
         state = _state_of(snapshot)
         with self._lock:

@@ -72,6 +72,8 @@ class _Metrics(Collector):
         yield self._gauges("build_records", "Its records.", "source", records)
         rejected = {source.name: source.rejected for source in account.sources}
         yield self._gauges("build_rejected_rows", "Rows that gave no statement.", "source", rejected)
+        barred = {source.name: source.barred for source in account.sources}
+        yield self._gauges("build_barred_records", "That an erasure keeps out.", "source", barred)
 
     def _last_refresh(self) -> Iterator[Metric]:
         if not (last := self._builds.last_attempt()):
