@@ -9,11 +9,35 @@ import pyoxigraph as ox
 import pytest
 
 from federate import Federation
-from tests.support import exported, run
+from federate.demo import write_demo
+from federate.errors import ConfigError
+from tests.support import DEMO, exported, run
 
 
 def sources_of(federation, iri):
     return [record.source for record in federation.entity(iri).records]
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def test_the_demo_is_written_once_and_edits_stay(tmp_path):
+    folder = tmp_path / "new" / "demo"
+    assert write_demo(folder) and contents(folder) == contents(DEMO)
+    (folder / "data/crm.csv").write_text("edited")
+    (folder / "linksets/missed.csv").unlink()
+    edited = contents(folder)
+    assert not write_demo(folder) and contents(folder) == edited
+
+
+@pytest.mark.parametrize("name", ["demo", "demo/federation.toml", "demo/notes.txt"])
+def test_the_demo_adds_nothing_to_a_place_in_use(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    with pytest.raises(ConfigError, match="Name a new or empty folder"):
+        write_demo(tmp_path / "demo")
+    assert list(contents(tmp_path).values()) == [b"mine"]
 
 
 def test_the_story(demo):

@@ -102,4 +102,4 @@ def _next_steps(draft: Draft, folder: Path) -> Iterator[str]:
     for name, meaning in draft.variables.items():
         yield f"Set the environment variable {name} to {meaning}, which was not written."
     option = "" if folder == Path() else f" -C {shlex.quote(str(folder))}"
-    yield f"Next: look the files over, and run `federate{option} build`."
+    yield f"Next: look the files over, and run `federate{option} build` or `federate{option} serve`."
