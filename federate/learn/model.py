@@ -100,7 +100,7 @@ class Model:
             if stored["format"] > FORMAT:
                 raise NewerFormatError("The model", stored["format"])
             return _read(stored)
-        except (ValueError, LookupError, TypeError, AttributeError, zlib.error) as error:
+        except (ValueError, LookupError, TypeError, AttributeError, OverflowError, zlib.error) as error:
             problem = f"{error} is missing" if isinstance(error, KeyError) else " ".join(str(error).split())
             raise DataError(f"it is not a whole model: {problem[:200]}.") from None
 
@@ -134,6 +134,8 @@ def _read(stored: dict[str, Any]) -> Model:
     read = [at for measure in measures for at in measure.fields]
     if not (set(used) <= set(range(len(measures))) and set(read) <= set(range(len(model.fields)))):
         raise ValueError("it refers to a measure or a field that it does not list")
+    if not (0 <= model.threshold <= 1 and all(one.fields for one in measures)):
+        raise ValueError("its threshold is not from 0 to 1, or a measure has no field")
     return model
 
 

@@ -43,10 +43,10 @@ class Trained:
                 source: {name: float(share) for name, share in own.items()}
                 for source, own in stored["coverage"].items()
             }
-            if not all(len(steps) in (1, 2) for steps in paths.values()):
+            if not all(len(steps) in (1, 2) for steps in paths.values()) or coverage.keys() - model.sources:
                 raise ValueError
             return cls(dict(stored["settings"]), paths, coverage, model)
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError):
             raise DataError("it is not a model that federate wrote.") from None
 
     def is_outgrown(self, records: int) -> bool:
