@@ -12,6 +12,7 @@ from federate.guards.sizes import FILES, RECORDS, Sizes, carried_on, losses, los
 from federate.ledger import rollbacks
 from federate.lift.accounting import WAS_THERE
 from federate.lift.lifting import Lifter
+from federate.rdf.terms import RDF_TYPE, RESOURCE
 from federate.resolve.history import History
 from federate.resolve.naming import Entities
 from federate.snapshot.manifest import Size
@@ -48,6 +49,28 @@ class Guard:
                 f"These sources and rules gave the build that was rolled back at {time}. Mend them first."
             )
         self._hold(reasons, details)
+
+    def check_shapes(self, lifters: Sequence[Lifter]) -> list[str]:
+        """Gives warnings. With a misspelt shape, a source that is screened would let every record through."""
+        job, corpus = self._job, self._sourced.corpus
+        if not self._sourced.screened:
+            return []
+        from federate.shacl import read_shapes  # slow to import
+        from federate.shacl.vocabulary import Vocabulary, check_vocabulary
+
+        def load() -> Vocabulary:
+            fragments = [one for own in corpus.sources for one in own]
+            types = [one for one in fragments if (one.predicate, one.type) == (RDF_TYPE, RESOURCE)]
+            classes = {
+                corpus.dictionary.text(node) for one in types for node in one.objects.unique().to_pylist()
+            }
+            stated = Vocabulary(classes, {one.predicate for one in fragments})
+            return stated.with_mappings(rule for lifter in lifters for rule in lifter.rules)
+
+        shapes = read_shapes(job.folder, job.config.base, job.config.all_prefixes)
+        return check_vocabulary(
+            shapes, job.hierarchy, lambda iri: corpus.dictionary.find(iri) is not None, load
+        )
 
     def check_entities(self, entities: Entities) -> None:
         sourced = self._sourced

@@ -74,6 +74,7 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
     guard.reasons += keys.reasons * (not job.order.accept and job.order.dry_run)
     warnings = [
         *keys.warnings(),
+        *guard.check_shapes(lifters),
         *given.warnings,
         *check_golden(golden, corpus, {iri for known in sourced.live.values() for iri in known.predicates}),
         *_on_inheritance(job, inherited, sourced, renames),

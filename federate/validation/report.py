@@ -16,7 +16,7 @@ from federate.shacl import failing
 from federate.snapshot.snapshot import Snapshot
 from federate.validation.standard import write_report
 from federate.validation.tracing import Origin, Stated, rows_behind, values_behind
-from federate.validation.violations import check, shapes_of, with_live_statements
+from federate.validation.violations import check, check_terms, shapes_of, with_live_statements
 
 PAGE = 100
 _RULE = ["shape", "path", "constraint", "severity"]
@@ -84,10 +84,11 @@ class Results:
             shapes = replace(self.shapes, targeted=leading)
         else:
             shapes = self.shapes
+        unused = check_terms(snapshot, shapes)
         self.snapshot = snapshot = with_live_statements(snapshot, shapes, deadline)
         entity = entity and snapshot.dictionary.text(find_entity(snapshot, entity))
         table, idle = check(snapshot, shapes, deadline, source)
-        self.warnings = [*shapes.warnings, *idle]
+        self.warnings = [*shapes.warnings, *unused, *idle]
         if entity:
             table = table.filter(pc.field("entity") == entity)
         if shape is not None:

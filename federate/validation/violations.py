@@ -15,6 +15,8 @@ from federate.base.records import record_ids
 from federate.compiler.context import Context
 from federate.compiler.dataset import Statements
 from federate.errors import ConfigError, choices
+from federate.lift.keyed_hash import KEYED_HASH
+from federate.lift.mappings import load_rules
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
 from federate.query.limits import within_limits
@@ -24,6 +26,7 @@ from federate.resolve.history import NONE
 from federate.shacl import VIOLATIONS, Shapes, read_shapes
 from federate.shacl.checking import Checker
 from federate.shacl.data import SUBCLASS_OF, Data
+from federate.shacl.vocabulary import Vocabulary, check_vocabulary
 from federate.snapshot.overlay import meant
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import StoredBuild
@@ -68,6 +71,24 @@ def shapes_of(snapshot: Snapshot) -> Shapes:
                 known = choices(place.text, snapshot.sources, "sources")
                 raise ConfigError(f"{shape.label}: federate:appliesTo names no source: {place}.{known}")
     return shapes
+
+
+def check_terms(snapshot: Snapshot, shapes: Shapes) -> list[str]:
+    """See `check_vocabulary`."""
+    manifest, dictionary, project = snapshot.manifest, snapshot.dictionary, snapshot.build.project
+    properties = {*snapshot.view.predicates, *(iri for own in manifest.live.values() for iri in own)}
+
+    def load() -> Vocabulary:
+        query = f"SELECT DISTINCT object FROM {snapshot.view.table} WHERE p = ? AND object IS NOT NULL"
+        with closing(snapshot.cursor()) as cursor:
+            classes = cursor.execute(query, [dictionary.find(RDF_TYPE)]).fetchall()
+        rules = (rule for name in snapshot.sources for rule in load_rules(project, name, [KEYED_HASH]))
+        return Vocabulary({dictionary.text(node) for (node,) in classes}, properties).with_mappings(rules)
+
+    def is_used(iri: str) -> bool:
+        return iri in properties or dictionary.find(iri) is not None
+
+    return check_vocabulary(shapes, manifest.hierarchy, is_used, load)
 
 
 def with_live_statements(snapshot: Snapshot, shapes: Shapes, deadline: Deadline) -> Snapshot:

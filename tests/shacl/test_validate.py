@@ -10,6 +10,7 @@ import rdflib
 from federate import FederateError
 from federate.errors import ConfigError, LimitError, SourceError
 from tests.shacl.graphs import PREFIXES
+from tests.steward.people import replace_in
 from tests.support import EX, HEAD, graph_federation, people_federation, run, serving, write
 from tests.test_docs import blocks
 
@@ -185,9 +186,28 @@ def test_a_target_in_sparql_and_a_cleaning_function(built):
         shaped(built, shape % "LIMIT 1").validate()
 
 
-def test_a_target_that_finds_nothing_is_named(built):
-    [warning] = shaped(built, ":S sh:targetClass :Preson ; sh:nodeKind sh:IRI .").validate().warnings
-    assert f"<{EX}S>: its targets find nothing" in warning
+@pytest.mark.parametrize(
+    ("right", "wrong"),
+    [(":Person ", ":Preson "), (":email", ":emial"), (":born", "<https://schema.org/born>")],
+)
+def test_a_misspelt_class_or_property_is_refused(built, right, wrong):
+    with pytest.raises(ConfigError, match=f"no source has .* The nearest is <{EX}{right[1:].strip()}>"):
+        shaped(built, PERSON.replace(right, wrong)).validate()
+
+
+def test_a_term_that_is_meant_though_no_source_has_it(built):
+    turtle = """:S sh:targetClass :Robot ; sh:property [ sh:path :serial ; sh:maxCount 1 ],
+        [ sh:path :emial ; sh:maxCount 0 ], [ sh:path :names ; sh:maxCount 1 ] . :names a rdf:Property ."""
+    unused, idle = shaped(built, turtle).validate().warnings
+    assert unused == f"The shapes name what no source has: <{EX}Robot>, <{EX}serial>."
+    assert f"<{EX}S>: its targets find nothing" in idle
+
+
+def test_a_misspelt_shape_stops_a_build_that_relies_on_it(tmp_path):
+    federation = shaped(people_federation(tmp_path, TABLES), PERSON.replace(":born", ":bron"))
+    replace_in(tmp_path / "federation.toml", "sources.hr]", 'sources.hr]\non_violation = "quarantine"')
+    with pytest.raises(ConfigError, match="The nearest is"):
+        federation.build()
 
 
 def test_filters_pages_and_the_time_limit(people):
