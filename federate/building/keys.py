@@ -113,6 +113,7 @@ class Keys:
         for one, seen in zip(asked, self._job.workers.map(look, asked), strict=True):
             if seen.watch:
                 self._rekeying.check(sourced.corpus, seen.watch)
+                self.reasons += self._rekeying.reasons(self._linksets)
             found += seen.turnovers
             self.reasons += seen.reasons
             watched.fresh[one.lifter.name] = seen.traits

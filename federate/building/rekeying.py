@@ -1,6 +1,6 @@
 """Carries the ledger over from old keys to new ones, inside the transaction of a build."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -41,6 +41,7 @@ class Rekeying:
         self._erased = follow_key_map(transaction, past, keys, every, are_row_keys)
 
         build = str(head_of(transaction).build)
+        self._folder, self._last_began = job.project.folder, int(build)  # a build is named after its time
         traits, held = read_traits(traits_file(job.builds.ledger.folder, build, source)), self._held()
         further = [name for one in held.values() for name in (one.former, one.entity) if name]
         excerpt = self._excerpt = Excerpt(past, [*self.new_of, *self.new_of.values(), *further])
@@ -52,6 +53,8 @@ class Rekeying:
             for old, new in self.new_of.items()
             if self._is_built and old in held and new in self._present
         }
+        # The holds also tell when the new keys came. What was written since is about those already.
+        self._arrival = min(self._aside.values(), default=None)
         self._move_pushes()
         self._move_decisions(held)
         self._move_entities()
@@ -92,7 +95,17 @@ class Rekeying:
         ):
             if lines:
                 yield f"{label}: on {len(lines):,} line(s), such as line {lines[0].number}, the {problem}."
-        olds = pa.array([name for old in self.new_of for name in (old, self._name(old))], linksets["a"].type)
+        yield from self._stale(linksets, self.new_of)
+
+    def reasons(self, linksets: pa.Table) -> Iterator[str]:
+        """To hold the build: rows from before the map, whose keys now mean other people."""
+        files = linksets["file"].unique().to_pylist()
+        unedited = [file for file in files if (self._folder / file).stat().st_mtime_ns < self._last_began]
+        rows = linksets.filter(pc.is_in(linksets["file"], pa.array(unedited, linksets["file"].type)))
+        return self._stale(rows, () if self._is_built else self.new_of.keys() & self.new_of.values())
+
+    def _stale(self, linksets: pa.Table, iris: Iterable[str]) -> Iterator[str]:
+        olds = pa.array([name for old in iris for name in (old, self._name(old))], linksets["a"].type)
         stale = linksets.filter(pc.or_(pc.is_in(linksets["a"], olds), pc.is_in(linksets["b"], olds)))
         for file in sorted(stale["file"].unique().to_pylist()):
             lines = stale.filter(pc.field("file") == file)["line"].to_pylist()
@@ -169,6 +182,7 @@ class Rekeying:
 
     def _move_decisions(self, held: dict[str, Reissue]) -> None:
         source, names, namers = self.source, dict[str, str](), dict[Record, Record]()
+        formers = dict[str, str]()
         shared = {iri for its, iri in self._excerpt.members if its != source}
         for number, old, new in self._iris.lines:
             if not self._is_built and new not in self.new_of:
@@ -181,7 +195,7 @@ class Rekeying:
                 names[self._name(new)] = former_name(self._name(new), 0)
                 namers[source, new] = source, names[self._name(new)]
             if aside := self._aside.get(old):
-                names |= {aside.former: self._name(new), f"{aside.former}/iri": new}
+                formers |= {aside.former: self._name(new), f"{aside.former}/iri": new}
                 namers[source, aside.former] = source, new
             else:
                 names |= ({} if old in shared else {old: new}) | {self._name(old): self._name(new)}
@@ -189,12 +203,17 @@ class Rekeying:
         ended = [*self._aside.values(), *(held[new] for new in self.new_of.values() if new in held)]
         query = "UPDATE reissues SET lifted = 'rekeyed' WHERE id = ?"
         self._transaction.executemany(query, [(one.id,) for one in ended if self._is_built])
-        move_records(self._transaction, names)
-        self._excerpt.move_namers(namers)
+        move_records(self._transaction, names, self._arrival)
+        if formers:
+            move_records(self._transaction, formers)
+        self._excerpt.move_namers(namers, self._arrival.version if self._arrival else None)
 
     def _move_entities(self) -> None:
         members, names, source = self._excerpt.members, self._excerpt.names, self.source
         entities = {old: self._entity_of(old) for old in self.new_of}
+        # A build that had the new keys has merged each reused key's entity with its new holder's.
+        reused = self.new_of.keys() & self.new_of.values() & self._present if self._is_built else set()
+        mixed = {members[source, iri] for iri in reused}
         for old, entity in entities.items():
             if members.get((source, old)) == entity:
                 members.pop((source, old), None)
@@ -202,6 +221,20 @@ class Rekeying:
         for old, new in self.new_of.items():
             if old not in self._present and old in names and (source, new) in members:
                 names[old] = names[old]._replace(leads=members[source, new])
+        for old, aside in self._aside.items():
+            if aside.entity == old and names[old].born > aside.version:  # the key's next holder took it
+                names[old] = Name(old, aside.version, (source, self.new_of[old]))
+        self._dissolve(mixed)
+
+    def _dissolve(self, entities: set[str]) -> None:
+        """Without a past, each group of their records regains the oldest IRI that one of those gave.
+
+        An entity stays if the record that named it has left, since only its members can keep that IRI.
+        """
+        members, names = self._excerpt.members, self._excerpt.names
+        dissolved = {iri for iri in entities if iri in names and names[iri].namer in members}
+        for record in [record for record, entity in members.items() if entity in dissolved]:
+            del members[record]
 
     def _entity_of(self, old: str) -> str | None:
         """That the holder of the old key was last in."""

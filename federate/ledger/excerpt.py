@@ -65,10 +65,11 @@ class Excerpt:
         self._namespace = record_namespace(past.policy.base)
         self._members, self._names = dict(self.members), dict(self.names)
 
-    def move_namers(self, moves: Mapping[Record, Record]) -> None:
-        """An entity IRI that is a record's name stays with its key, so that it goes on meaning that."""
+    def move_namers(self, moves: Mapping[Record, Record], until: int | None = None) -> None:
+        """Of the IRIs given `until` that version. One that is a record's name stays with its key."""
         for iri, name in self.names.items():
-            if name.namer in moves and not iri.startswith(self._namespace):
+            is_earlier = until is None or name.born <= until
+            if name.namer in moves and is_earlier and not iri.startswith(self._namespace):
                 self.names[iri] = name._replace(namer=moves[name.namer])
 
     def save(self, transaction: Transaction) -> set[str]:

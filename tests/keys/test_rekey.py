@@ -1,10 +1,13 @@
 """A source is renumbered, and a key map carries the ledger over."""
 
+import os
+import random
+
 import pytest
 
-from federate.errors import DataError
+from federate.errors import DataError, HeldError
 from tests.keys.holders import assert_equals_a_rebuild, crm, held, started
-from tests.steward.people import entities, linkset, record, replace_in, short
+from tests.steward.people import BY_PHONE, entities, linkset, people, record, replace_in, short
 from tests.support import EX, exported, run, write
 
 MAPS = {"fresh": (11, 12, 13), "permuted": (2, 3, 1), "shifted": (2, 3, 4)}
@@ -41,6 +44,43 @@ def test_everything_follows_the_people(tmp_path, keys, is_built):
     with pytest.raises(DataError, match="was applied at"):
         federation.rekey("crm", file)
     assert entities(federation) == after
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("FEDERATE_TEST_SEEDS", 1))))
+def test_a_late_map_undoes_a_shuffle_of_records_that_could_not_all_be_held(tmp_path, seed):
+    chance, everyone = random.Random(seed), range(30)
+    # With one value, a record cannot show that its key has passed on.
+    names = ["".join(chance.choices("abcdefgh", k=9)) * (chance.random() < 0.6) for _ in everyone]
+    keys = chance.sample(everyone, len(everyone))
+
+    def table(keys):
+        return "id,name,phone\n" + "".join(f"{key},{names[who]},{7919 * who}\n" for who, key in keys.items())
+
+    tables = [("crm", table({who: who for who in everyone})), ("hr", table({who: who for who in keys[:20]}))]
+    federation = people(tmp_path, BY_PHONE, **dict(tables[:: 1 - 2 * (seed % 2)]))
+    before = {one: iri for iri, own in entities(federation).items() for one in own.split()}
+    rebuilt_keys = {"crm.csv": table(dict(enumerate(keys)))}
+    write(
+        tmp_path, rebuilt_keys | {"map.csv": "old,new\n" + "".join(f"{a},{b}\n" for a, b in enumerate(keys))}
+    )
+    federation.build(accept=True)
+    since = record("crm", f"crm/{next(key for key in everyone if not names[key] and keys[key] != key)}")
+    pin = federation.pin(since, "ex:phone", "1")
+    federation.build()
+
+    federation.rekey("crm", tmp_path / "map.csv")
+    moved = {f"crm/{old}": f"crm/{new}" for old, new in enumerate(keys)}
+    after = {one: iri for iri, own in entities(federation).items() for one in own.split()}
+    assert after == {moved.get(one, one): iri for one, iri in before.items()}
+    assert (held(federation), federation.decision(pin.id).a) == ([], [since])
+
+
+def test_a_linkset_that_would_now_mean_someone_else_holds_the_map(tmp_path):
+    federation = started(tmp_path, files=linkset("crm/3 hr/9 same"))
+    with pytest.raises(HeldError, match=r"known.csv.*line 2"):
+        federation.rekey("crm", file := renumber(federation, (3, 2, 1)))
+    write(federation.folder, linkset("crm/1 hr/9 same")).rekey("crm", file)
+    assert entities(federation)["crm/3"] == "crm/1 hr/9"
 
 
 def test_pushed_rows_follow_and_linksets_are_reported(tmp_path):
