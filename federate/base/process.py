@@ -1,5 +1,6 @@
 """Settings for federate's own processes, which would be wrong to impose on a user's."""
 
+import atexit
 import gc
 import sys
 
@@ -13,6 +14,11 @@ class _WithoutPandas:
 def skip_pandas() -> None:
     """Where pandas is installed, Arrow imports it only to check types, which takes a quarter of a second."""
     sys.meta_path.insert(0, _WithoutPandas())
+
+
+def hasten_exit() -> None:
+    """Python's last collection would scan every library's objects, for a tenth of a short command's time."""
+    atexit.register(gc.freeze)
 
 
 def relax_collector() -> None:

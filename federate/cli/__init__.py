@@ -4,7 +4,7 @@ import io
 import signal
 import sys
 
-from federate.base.process import relax_collector, skip_pandas
+from federate.base.process import hasten_exit, relax_collector, skip_pandas
 from federate.cli.commands import app
 from federate.cli.messages import complain
 from federate.errors import FederateError
@@ -15,6 +15,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     relax_collector()
+    hasten_exit()
     skip_pandas()
     interrupts: list[int] = []
 
