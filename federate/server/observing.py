@@ -15,6 +15,7 @@ from federate.server.problems import failure, problem, request_id
 from federate.server.settings import Settings
 
 UNMATCHED = "unmatched"
+_STATIC = "/static/{file}"
 _METHODS = frozenset(HTTPMethod.__members__)
 
 
@@ -30,7 +31,7 @@ class Templates:
         if route in self._fixed:
             return route
         if route.startswith("/static/"):
-            return "/static/{file}"
+            return _STATIC
         return next((path for path, regex in self._varying.items() if regex.match(route)), UNMATCHED)
 
 
@@ -95,6 +96,8 @@ def record(
 ) -> None:
     method = method if method in _METHODS else "other"
     meters.count_request(federation, method, route, status, seconds)
+    if route == _STATIC and status < 400:  # one visit to the workbench would fill a terminal
+        return
     log.event(
         "error" if status >= 500 else "info" if is_whole and status < 400 else "warning",
         "request",
