@@ -13,6 +13,8 @@ from federate.sparql import algebra as a
 MAX_QUERY_BYTES = 1 << 20
 MAX_PATTERNS = 500
 MAX_OPERATORS = 5000
+MAX_VARIABLES = 2000
+_ITEMS_TO_AN_OPERATOR = 10  # of an IN list
 
 
 def check_text(text: str) -> None:
@@ -34,10 +36,15 @@ def check_complexity(query: a.Query) -> None:
     for node in a.walk(query.select, a.Node):
         if isinstance(node, a.Call):
             operators += len(node.args) if node.name in ("||", "&&", "COALESCE", "CONCAT") else 1
+            operators += len(node.args) // _ITEMS_TO_AN_OPERATOR if node.name == "IN" else 0
+        elif isinstance(node, a.Select):
+            operators += len(node.order)
         elif isinstance(node, a.Path | a.Block):
             patterns += len(node.parts if isinstance(node, a.Path) else node.steps + node.filters)
     if patterns + len(query.template) > MAX_PATTERNS:
         raise LimitError(f"The query has more patterns than the limit of {MAX_PATTERNS}.", 413)
+    if len(a.mentioned(query.select)) > MAX_VARIABLES:
+        raise LimitError(f"The query has more variables than the limit of {MAX_VARIABLES:,}.", 413)
     if operators > MAX_OPERATORS:
         raise LimitError(f"The query has more operators than the limit of {MAX_OPERATORS:,}.", 413)
 

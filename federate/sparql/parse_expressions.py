@@ -131,7 +131,7 @@ class ExpressionParser(Cursor, ABC):
         if name == "BOUND" and not isinstance(arguments[0], Var):
             self.fail("BOUND takes a variable.", token)
         if name == "IRI" and self.base:
-            arguments.append(Term(self.base, XSD_STRING))
+            arguments.append(Term(self.counted(self.base), XSD_STRING))
         return call(name, *arguments)
 
     def _exists(self) -> Expression:

@@ -12,6 +12,7 @@ from federate.rdf.terms import XSD, XSD_STRING, Term, is_iri
 from federate.sparql.algebra import HIDDEN, Var
 
 MAX_NESTING = 64
+MAX_IRI_CHARACTERS = 1 << 24  # in all, since one long prefix can be used many times
 
 # Written as exclusions, which compile far faster than the grammar's wide ranges of letters.
 _NEVER = r"\[-^`{-\xb6\xb8-\xbf\xd7\xf7\u037e\u2000-\u200b\u200e-\u203e\u2041-\u206f\u3000"
@@ -65,7 +66,7 @@ class Cursor:
         self.text, self.base, self.prefixes = text, base, prefixes
         self._tokens = tokenize(text)
         self.token = self.previous = next(self._tokens)
-        self._depth = self._hidden = 0
+        self._depth = self._hidden = self._iri_characters = 0
 
     def take(self) -> Token:
         self.previous, self.token = self.token, next(self._tokens, self.token)
@@ -93,13 +94,18 @@ class Cursor:
         line, column = self.text.count("\n", 0, start) + 1, start - self.text.rfind("\n", 0, start)
         raise QueryError(f"line {line}, column {column}: {problem}")
 
-    def check_depth(self, extra: int) -> None:
-        if self._depth + extra > MAX_NESTING:
-            raise LimitError(f"The query nests deeper than the limit of {MAX_NESTING} levels.", 413)
+    def counted(self, iri: str) -> str:
+        self._iri_characters += len(iri)
+        if self._iri_characters > MAX_IRI_CHARACTERS:
+            raise LimitError(
+                f"Written out, the query's IRIs pass the limit of {MAX_IRI_CHARACTERS:,} characters.", 413
+            )
+        return iri
 
     @contextmanager
     def nested(self, levels: int = 1) -> Iterator[None]:
-        self.check_depth(levels)
+        if self._depth + levels > MAX_NESTING:
+            raise LimitError(f"The query nests deeper than the limit of {MAX_NESTING} levels.", 413)
         self._depth += levels
         yield
         self._depth -= levels
@@ -121,8 +127,8 @@ class Cursor:
         else:
             iri = self._unescape(self.expect("iri", "an IRI").text[1:-1])
             if self.base and not is_iri(iri):
-                iri = _resolve(self.base, iri)
-        if not is_iri(iri):
+                iri = _resolve(self.counted(self.base), iri)
+        if not is_iri(self.counted(iri)):
             self.fail(f"<{iri}> is not a valid absolute IRI.")
         return Term(iri)
 
