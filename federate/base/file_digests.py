@@ -9,6 +9,7 @@ import os
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 from pathlib import Path
 
 from federate.base.disk import replacing
@@ -28,7 +29,7 @@ def stamp_of(path: Path) -> str:
 def digests_of(federation: Path, paths: Sequence[Path]) -> list[str]:
     known: dict[str, list[str]] = {}
     with suppress(OSError, ValueError):
-        known = dict(json.loads((federation / _MEMO).read_bytes()))
+        known = _remembered((federation / _MEMO).read_bytes())
     digests, new = [], dict[str, list[str]]()
     for path in paths:
         name = hashlib.sha256(os.fsencode(path)).hexdigest()[:32]  # a path may hold a secret
@@ -45,6 +46,12 @@ def digests_of(federation: Path, paths: Sequence[Path]) -> list[str]:
         with suppress(OSError), replacing(federation / _MEMO) as draft:
             draft.write_text(json.dumps(dict(list((known | new).items())[-_MOST_REMEMBERED:])))
     return digests
+
+
+@lru_cache(1)
+def _remembered(memo: bytes) -> dict[str, list[str]]:
+    """Each source asks in turn."""
+    return dict(json.loads(memo))
 
 
 def _digest(path: Path) -> str:

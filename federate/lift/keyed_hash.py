@@ -3,13 +3,14 @@
 import hmac
 import re
 import secrets
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 from federate.base.disk import private_folder, write_new
 from federate.config.project import Project
 from federate.errors import DamagedError, DataError, NewerFormatError
 from federate.rdf.terms import FEDERATE
+from federate.sparql.reference import Functions
 
 KEYED_HASH = FEDERATE + "keyedHash"
 KEY_FILE = "ledger/hash.key"
@@ -21,9 +22,6 @@ class KeyedHash:
 
     def __init__(self, project: Project, last_check: str | None, is_trial: bool = False) -> None:
         self._project, self._last_check, self._is_trial = project, last_check, is_trial
-
-    def __call__(self, text: str) -> str | None:
-        return hmac.digest(self.key, text.encode(), "sha256").hex() if text.strip() else None
 
     @property
     def check(self) -> str:
@@ -57,6 +55,15 @@ class KeyedHash:
             private_folder(path.parent)
             write_new(path, f"{_KIND}-{FORMAT} {secrets.token_hex(32)}\n")
         return read_key(path)
+
+
+def hashing_with(key: bytes | None) -> Functions:
+    """What a mapping can call, beside the functions that all queries have."""
+    return {KEYED_HASH: partial(_hashed, key)} if key else {}
+
+
+def _hashed(key: bytes, text: str) -> str | None:
+    return hmac.digest(key, text.encode(), "sha256").hex() if text.strip() else None
 
 
 def read_key(path: Path) -> bytes:

@@ -14,11 +14,12 @@ from federate.compiler.delegate import connect_for_queries
 from federate.config.project import Project
 from federate.errors import ConfigError, choices
 from federate.lift import accounting
+from federate.lift.databases import cursor_for
 from federate.lift.evaluation import Evaluator, NoInput, whole
 from federate.lift.from_graphs import lift_graphs
 from federate.lift.from_tables import TableAssembly, TableLift
 from federate.lift.identifying import check_live_rules, keep_identity
-from federate.lift.keyed_hash import KEYED_HASH, KeyedHash
+from federate.lift.keyed_hash import KEYED_HASH, KeyedHash, hashing_with
 from federate.lift.lifted import Keyed, Lifted
 from federate.lift.mappings import Rule, load_rules
 from federate.lift.marks import Marks
@@ -103,13 +104,12 @@ class Lifter:
             call.name == KEYED_HASH for rule in self.rules for call in a.walk(rule.select, a.Call)
         )
         # Reading the key here lets its errors out whole, and not from inside DuckDB.
-        self._functions = {KEYED_HASH: keyed_hash} if self.uses_key and keyed_hash.key else {}
+        self._hash_key = keyed_hash.key if self.uses_key else None
+        self._functions = hashing_with(self._hash_key)
 
     def __getstate__(self) -> dict[str, Any]:
         """A copy in another process needs neither the ledger nor the environment."""
-        state = {**vars(self), "erased": self.erased}
-        state.pop("_database", None)
-        return state
+        return {**vars(self), "erased": self.erased}
 
     @property
     def key(self) -> str | None:
@@ -131,7 +131,7 @@ class Lifter:
 
     def hasher(self, workers: Workers = UNBOUNDED) -> Hasher:
         salt, check = (self._keyed_hash.salt, self._keyed_hash.check) if self.uses_key else ("", None)
-        return Hasher(self._database.cursor(), salt, check, workers)
+        return Hasher(self._cursor(), salt, check, workers)
 
     def lift(
         self, last_columns: Collection[str] = (), matched: Matched | None = None, pushes: Sequence[Push] = ()
@@ -168,7 +168,6 @@ class Lifter:
             return loaded
         self.rules = loaded.settled.rules
         solved = solve_in_ranges(partial(self._solve, workers), self.rules, loaded.rows, workers)
-        vars(self).pop("_database", None)  # it holds on to the cells
         return workers.run(self._lift_table, loaded, solved, last_columns, matched, workers)
 
     def finish(self, lifted: Lifted, matched: Matched | None, workers: Workers = UNBOUNDED) -> Lifted:
@@ -217,20 +216,19 @@ class Lifter:
         """A rule's triples, from the solutions that an endpoint found for the start of its pattern."""
         if not given.rows or rest.steps or rest.filters or not given.variables:
             select = replace(rule.select, pattern=a.Block((given, *rest.steps), rest.filters))
-            evaluator = Evaluator(NoInput(), self._functions, self._database.cursor())
+            evaluator = Evaluator(NoInput(), self._functions, self._cursor())
             return instantiate([evaluator.solutions(rule, select, ())] if given.rows else [], self.name)
         found = dict(zip(given.variables, whole(batches_of(given.rows), given.variables), strict=True))
         unbound = Column(pa.nulls(len(given.rows), pa.large_string()), XSD_STRING)
         columns = {variable: found.get(variable, unbound) for variable in rule.select.variables}
         return instantiate([Solutions(rule.template, columns, len(given.rows))], self.name)
 
-    @cached_property
-    def _database(self) -> Database:
-        return connect_for_queries(None, self._functions)
+    def _cursor(self) -> Database:
+        return cursor_for(self._project, self._hash_key)
 
     def _table_lift(self, workers: Workers = UNBOUNDED) -> TableLift:
         return TableLift(
-            self._project.config, self.name, self.rules, self._functions, self._database.cursor(), workers
+            self._project.config, self.name, self.rules, self._functions, self._cursor(), workers
         )
 
     def _load(

@@ -9,6 +9,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -33,6 +34,7 @@ class Resident(NamedTuple):
     own: int  # without mapped files, which the system can take back
 
 
+@cache
 def default_memory() -> int:
     """Half of what DuckDB would take, which is most of the machine's or the container's memory."""
     with connect() as database:
@@ -59,7 +61,8 @@ def give_back() -> None:
 
 def resident() -> Resident:
     if sys.platform == "linux":
-        whole, shared = map(int, Path("/proc/self/statm").read_text().split()[1:3])
+        with Path("/proc/self/statm").open("rb", buffering=0) as file:
+            whole, shared = map(int, file.read(256).split()[1:3])
         return Resident(whole * os.sysconf("SC_PAGE_SIZE"), (whole - shared) * os.sysconf("SC_PAGE_SIZE"))
     return Resident(*[int(pa.total_allocated_bytes())] * 2)
 

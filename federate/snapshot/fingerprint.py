@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping, Sequence
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -77,4 +78,9 @@ def _digest(project: Project, settings: object, files: Sequence[File], databases
     stamps = [
         (path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in databases if path.exists()
     ]
-    return digest_of(version("federate"), settings, [file.label for file in files], contents, stamps)
+    return digest_of(_version(), settings, [file.label for file in files], contents, stamps)
+
+
+@cache
+def _version() -> str:
+    return version("federate")
