@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from federate.base.arrays import offsets, order_by
 from federate.base.records import NODE_MASK, Ids, Nodes
 from federate.partitions.spilling import one_column
 from federate.partitions.stepping import Derived
@@ -24,20 +25,29 @@ from federate.snapshot.table import sorted_positions
 _SCHEMA = pa.schema(
     {**dict.fromkeys(("s", "o", "sorted_o", "sorted_row"), pa.int32()), "text": pa.large_string()}
 )
+_NO_NODE = 2**31 - 1
 
 
 @contextmanager
 def writing_index(
     file: Path, keys: Sequence[tuple[str, str]], workers: Workers
-) -> Iterator[Callable[[pa.Table, bool], None]]:
+) -> Iterator[Callable[[pa.Table, Ids, bool], None]]:
     """Takes the statements of each predicate and type in `keys`, in that order and sorted by subject.
 
-    They come in parts, each with whether it is its key's last.
+    A part holds several keys, with the count of each one's rows, or some of one key's, with whether
+    they are its last.
     """
     parts: list[pa.Table] = []
 
-    def add(statements: pa.Table, is_last: bool) -> None:
-        part = statements.select(["s", "o", "text"]).filter(np.asarray(statements["repeats"]) == 0)
+    def add(statements: pa.Table, counts: Ids, is_last: bool) -> None:
+        is_kept = np.asarray(statements["repeats"]) == 0
+        part = statements.select(["s", "o", "text"])
+        part = part if is_kept.all() else part.filter(is_kept)
+        if len(counts) > 1:
+            shelves = np.repeat(np.arange(len(counts)), counts)[is_kept]
+            for batch in _small_shelves(part, shelves, len(counts)):
+                writer.write_batch(batch)
+            return
         parts.append(part if is_last else workers.keep(part))
         if not is_last:
             return
@@ -54,6 +64,15 @@ def writing_index(
 
     with pa.ipc.new_file(str(file), _SCHEMA.with_metadata({"keys": json.dumps(keys)})) as writer:
         yield add
+
+
+def _small_shelves(triples: pa.Table, shelves: Ids, count: int) -> Iterator[pa.RecordBatch]:
+    """They are sorted all at once, since each step has a cost however few its rows."""
+    s, o, text = (column.combine_chunks() for column in triples.columns)
+    sizes = np.bincount(shelves, minlength=count)
+    order, starts = order_by(shelves, np.asarray(o.fill_null(0))), offsets(sizes)
+    rows = pa.array((order - starts[shelves]).astype(np.int32), mask=np.asarray(o.is_null()))
+    return map(pa.record_batch([s, o, o.take(order), rows, text], schema=_SCHEMA).slice, starts, sizes)
 
 
 @dataclass(frozen=True)
@@ -85,3 +104,18 @@ class Index:
         self.by_predicate: dict[str, list[Shelf]] = {}
         for shelf in self.shelves:
             self.by_predicate.setdefault(shelf.predicate, []).append(shelf)
+
+    def spanning(self, subjects: Ids | Nodes) -> list[Shelf]:
+        """Those that may hold one of the subjects. Things of one kind tend to have neighbouring ids."""
+        first, last = self._ends
+        fits = (first <= subjects.max(initial=-1)) & (last >= subjects.min(initial=_NO_NODE))
+        return [self.shelves[number] for number in fits.nonzero()[0].tolist()]
+
+    @cached_property
+    def _ends(self) -> Ids:
+        subjects = (shelf.nodes["s"] for shelf in self.shelves)
+        return (
+            np.array([(own[0], own[-1]) if len(own) else (_NO_NODE, -1) for own in subjects], np.int64)
+            .reshape(-1, 2)
+            .T
+        )

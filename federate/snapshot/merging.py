@@ -7,12 +7,13 @@ to state a triple, which makes the default graph; 1 for the first in a later sou
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from federate.base.arrays import pack, unpack
+from federate.base.arrays import offsets, order_by, pack, run_starts, spans, unpack
 from federate.base.records import NO_SOURCE, NODE_MASK, Ids, Nodes
 from federate.lift.statements import Fragment, concatenated
 from federate.partitions.stepping import filled, hits, stretches, where
@@ -29,25 +30,25 @@ _BYTES_PER_STATEMENT, _COPIES_OF_TEXT = 150, 5
 _SAMPLED = 10_000
 
 
-class Piece(NamedTuple):
-    """A predicate's statements of one type, about one of some ranges of entities."""
+class Portion(NamedTuple):
+    """All the statements of some keys, or those of one key about one of some ranges of entities."""
 
-    key: Key
-    said: _Said
+    said: dict[Key, _Said]
     part: int = 0
     parts: int = 1
 
 
 class Merged(NamedTuple):
-    key: Key
-    columns: pa.Table  # without those that are constant or null
-    is_last: bool  # of its key
+    keys: list[Key]
+    counts: Ids  # of each key's rows
+    columns: pa.Table  # without those that are null, or follow from the key
+    is_last: bool  # of its keys
 
 
 @dataclass(frozen=True)
 class MergedView:
     keys: list[Key]
-    portions: Iterable[list[Merged]]
+    portions: Iterable[Merged]
 
 
 def merge(sources: Sequence[list[Fragment]], entities: Entities, workers: Workers) -> MergedView:
@@ -62,30 +63,40 @@ def merge(sources: Sequence[list[Fragment]], entities: Entities, workers: Worker
     return MergedView(sorted(alike), workers.in_turn(work, _portions(alike, len(aliases), workers)))
 
 
-def _portions(alike: dict[Key, _Said], aliases: int, workers: Workers) -> list[list[Piece]]:
-    """Rare predicates go together, since each batch costs DuckDB about a millisecond."""
-    portions: list[list[Piece]] = []
-    size = PORTION
+def _portions(alike: dict[Key, _Said], aliases: int, workers: Workers) -> list[Portion]:
+    """Rare predicates go together, since each portion costs about a millisecond."""
+    portions: list[Portion] = []
+    rows, size = PORTION, 0
     for key, said in sorted(alike.items(), key=lambda item: item[0]):
         count = sum(len(fragment) for _, fragment in said) if said else aliases
         texts = sum(fragment.objects.get_total_buffer_size() for _, fragment in said)
-        parts = min(workers.parts(count * _BYTES_PER_STATEMENT + texts * _COPIES_OF_TEXT), max(count, 1))
-        for part in range(parts):
-            if size + count // parts >= PORTION or part:
-                portions.append([])
-                size = 0
-            portions[-1].append(Piece(key, said, part, parts))
-            size += count // parts
+        needed = count * _BYTES_PER_STATEMENT + texts * _COPIES_OF_TEXT
+        rows, size = rows + count, size + needed
+        if said and rows < PORTION and workers.parts(size) == 1:
+            portions[-1].said[key] = said
+            continue
+        parts = min(workers.parts(needed), max(count, 1))
+        portions += (Portion({key: said}, part, parts) for part in range(parts))
+        rows, size = count if said and parts == 1 else PORTION, needed
     return portions
 
 
-def _merged_portion(meant: list[Nodes], aliases: Ids, workers: Workers, pieces: list[Piece]) -> list[Merged]:
-    def columns(piece: Piece) -> dict[str, pa.Array]:
-        if piece.said:
-            return _merged(_in_range(piece, meant, workers), meant)
-        return _alias_columns(np.array_split(aliases, piece.parts)[piece.part])
-
-    return [Merged(piece.key, pa.table(columns(piece)), piece.part == piece.parts - 1) for piece in pieces]
+def _merged_portion(meant: list[Nodes], aliases: Ids, workers: Workers, portion: Portion) -> Merged:
+    keys, is_last = list(portion.said), portion.part == portion.parts - 1
+    if keys == [ALIASES]:
+        pairs = np.array_split(aliases, portion.parts)[portion.part]
+        return Merged(keys, np.array([len(pairs)]), pa.table(_alias_columns(pairs)), is_last)
+    by_key = [_in_range(said, portion, meant, workers) for said in portion.said.values()]
+    counts = np.array([sum(len(fragment) for _, fragment in said) for said in by_key])
+    # Resources and literals lie in different kinds of array, so each kind is merged apart.
+    is_literal = np.array([kind != RESOURCE for _, kind in keys])
+    kinds = [list(compress(by_key, is_literal == wanted)) for wanted in (False, True)]
+    tables = [pa.table(_merged(own, meant)) for own in kinds if own]
+    columns = pa.concat_tables(tables, promote_options="default")
+    if len(tables) > 1:
+        as_merged = np.argsort(is_literal, kind="stable")
+        columns = columns.take(spans(offsets(counts[as_merged])[np.argsort(as_merged)], counts))
+    return Merged(keys, counts, columns, is_last)
 
 
 def _aliases(entities: Entities, workers: Workers) -> Ids:
@@ -110,14 +121,14 @@ def _alias_columns(pairs: Ids) -> dict[str, np.ndarray]:
     }
 
 
-def _in_range(piece: Piece, meant: list[Nodes], workers: Workers) -> _Said:
+def _in_range(said: _Said, portion: Portion, meant: list[Nodes], workers: Workers) -> _Said:
     """Every part finds the same bounds, from the same sample."""
-    if piece.parts == 1:
-        return piece.said
-    stride = sum(len(fragment) for _, fragment in piece.said) // _SAMPLED + 1
-    sample = np.sort(np.concatenate([meant[at][fragment.subjects[::stride]] for at, fragment in piece.said]))
-    bounds = [0, *sample[np.arange(1, piece.parts) * len(sample) // piece.parts], NODE_MASK]
-    low, high = bounds[piece.part : piece.part + 2]
+    if portion.parts == 1:
+        return said
+    stride = sum(len(fragment) for _, fragment in said) // _SAMPLED + 1
+    sample = np.sort(np.concatenate([meant[at][fragment.subjects[::stride]] for at, fragment in said]))
+    bounds = [0, *sample[np.arange(1, portion.parts) * len(sample) // portion.parts], NODE_MASK]
+    low, high = bounds[portion.part : portion.part + 2]
 
     def within(source: int, fragment: Fragment) -> Fragment:
         def is_inside(rows: slice) -> np.ndarray:
@@ -126,29 +137,30 @@ def _in_range(piece: Piece, meant: list[Nodes], workers: Workers) -> _Said:
 
         return fragment.take(where(len(fragment), is_inside, workers))
 
-    return [(source, within(source, fragment)) for source, fragment in piece.said]
+    return [(source, within(source, fragment)) for source, fragment in said]
 
 
-def _merged(said: _Said, meant: list[Nodes]) -> dict[str, pa.Array]:
+def _merged(by_key: list[_Said], meant: list[Nodes]) -> dict[str, pa.Array]:
+    said = list(chain.from_iterable(by_key))
     stated = concatenated([fragment for _, fragment in said])
-    own = [fragment.renumbered(meant[source].take) for source, fragment in said]
-    subjects = np.concatenate([fragment.subjects for fragment in own])
-    merged = concatenated(own) if stated.type == RESOURCE else replace(stated, subjects=subjects)
-    sources = np.repeat(
-        np.array([source for source, _ in said], np.int16), [len(fragment) for _, fragment in said]
-    )
-
-    # Sorting keys that hold their own position is far faster than an argsort.
-    order = np.sort(pack(merged.subjects, np.arange(len(merged)))) & 0xFFFFFFFF
+    merged = replace(stated, subjects=np.concatenate([meant[at].take(one.subjects) for at, one in said]))
+    if stated.type == RESOURCE:
+        objects = np.concatenate([meant[at].take(one.object_nodes) for at, one in said])
+        merged = replace(merged, objects=pa.array(objects))
+    sizes = [len(fragment) for _, fragment in said]
+    sources = np.repeat(np.array([source for source, _ in said], np.int16), sizes)
+    numbers = np.repeat(np.repeat(np.arange(len(by_key), dtype=np.int32), list(map(len, by_key))), sizes)
+    order = order_by(numbers, merged.subjects)
     ordered, sources = merged.take(order), sources[order]
-    follows = ordered.subjects[1:] == ordered.subjects[:-1]
+
+    is_first = run_starts(numbers, ordered.subjects)
     repeats = np.zeros(len(order), np.int8)
-    if follows.any():
-        shared = np.flatnonzero(np.append(follows, False) | np.append(False, follows))
-        keys = pack(ordered.subjects[shared], ordered.take(shared).object_codes())
-        by_object = np.argsort(keys, kind="stable")
-        shared, keys = shared[by_object], keys[by_object]
-        repeats[shared[1:]] = (keys[1:] == keys[:-1]) * (1 + (np.diff(sources[shared]) == 0))
+    if not is_first.all():
+        shared = np.flatnonzero(~(is_first & np.roll(is_first, -1)))
+        triples = pack(np.cumsum(is_first[shared]), ordered.take(shared).object_codes())
+        by_object = np.argsort(triples, kind="stable")
+        shared, triples = shared[by_object], triples[by_object]
+        repeats[shared[1:]] = (triples[1:] == triples[:-1]) * (1 + (np.diff(sources[shared]) == 0))
 
     columns = {
         "s": ordered.subjects,

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 
 from federate.base.database import Database
@@ -12,7 +13,7 @@ from federate.compiler.literals import stored_values
 from federate.partitions.workers import Workers
 from federate.rdf.dictionary import Dictionary
 from federate.snapshot.index import writing_index
-from federate.snapshot.merging import PORTION, Merged, MergedView
+from federate.snapshot.merging import PORTION, MergedView
 
 _SCHEMA = pa.schema(
     {
@@ -35,21 +36,23 @@ def write_view(
 ) -> None:
     types, portions = sorted({term_type for _, term_type in view.keys}), iter(view.portions)
 
-    def rows(merged: Merged) -> pa.Table:
-        (predicate, term_type), given = merged.key, merged.columns
-        constants = {"p": dictionary.find(predicate), "type": types.index(term_type)}
-        columns = [
-            given[field.name]
-            if field.name in given.column_names
-            else pa.repeat(pa.scalar(constants.get(field.name), field.type), len(given))
-            for field in _SCHEMA
-        ]
-        add_to_index(table := pa.table(columns, schema=_SCHEMA), merged.is_last)
-        return table
+    type_numbers = {name: number for number, name in enumerate(types)}
 
     def following() -> pa.Table | None:
-        portion = next(portions, None)
-        return pa.concat_tables(map(rows, portion)).combine_chunks() if portion else None
+        if not (merged := next(portions, None)):
+            return None
+        by_key = {
+            "p": dictionary.find_all([predicate for predicate, _ in merged.keys]),
+            "type": np.array([type_numbers[name] for _, name in merged.keys]),
+        }
+        given = {name: np.repeat(values.astype(np.int32), merged.counts) for name, values in by_key.items()}
+        given |= dict(zip(merged.columns.column_names, merged.columns.columns, strict=True))
+        columns = [
+            given[field.name] if field.name in given else pa.nulls(len(merged.columns), field.type)
+            for field in _SCHEMA
+        ]
+        add_to_index(table := pa.table(columns, schema=_SCHEMA), merged.counts, merged.is_last)
+        return table
 
     def batches() -> Iterator[pa.RecordBatch]:
         # The next portions are made while DuckDB compresses this one.
