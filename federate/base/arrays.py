@@ -52,6 +52,12 @@ def best_of_each(keys: Ids, *criteria: NDArray[Any]) -> Ids:
     return order[starts]
 
 
+def by_group(keys: NDArray[Any]) -> list[Ids]:
+    """For each key in order, its positions."""
+    order = np.argsort(keys, kind="stable")
+    return np.split(order, np.flatnonzero(run_starts(keys[order])))[1:]
+
+
 def pack(high: NDArray[np.integer], low: NDArray[np.integer]) -> Ids:
     packed: Ids = high.astype(np.int64, copy=False) << 32 | low
     return packed

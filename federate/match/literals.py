@@ -1,37 +1,19 @@
 """The literals that describe a record: its own, and those of a node such as its address."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.base.arrays import Mask, PairRanges, runs_of
+from federate.base.arrays import PairRanges, runs_of
 from federate.base.records import Ids, Nodes
 from federate.lift.statements import Fragment, concatenated
-from federate.rdf.terms import RDF_TYPE, RESOURCE, SAME_AS
+from federate.rdf.terms import RDF_TYPE, RESOURCE
 
 Steps = tuple[str, ...]  # one predicate, or two
 # Of one property. A node that many records share would otherwise give each of them all its values.
 MOST_VALUES = 20
-
-
-def literal_paths(fragments: Sequence[Fragment], is_member: Mask, is_avoided: Mask) -> Counter[Steps]:
-    """The ways from the members to literals, each with the number of statements that end it."""
-    literals = [fragment for fragment in fragments if fragment.type != RESOURCE]
-    starts: list[tuple[Steps, Mask]] = [((), is_member)]
-    for fragment in fragments:
-        if fragment.type == RESOURCE and fragment.predicate not in (RDF_TYPE, SAME_AS):
-            is_reached = np.zeros(len(is_member), bool)
-            is_reached[fragment.object_nodes[is_member[fragment.subjects]]] = True
-            if (is_reached := is_reached & ~is_avoided).any():
-                starts.append(((fragment.predicate,), is_reached))
-    found = Counter[Steps]()
-    for steps, is_start in starts:
-        for fragment in literals:
-            found[*steps, fragment.predicate] += int(is_start[fragment.subjects].sum())
-    return +found
 
 
 def literals_at(

@@ -9,7 +9,8 @@ import numpy as np
 from federate.config.linkmaps import Condition, LinkMap
 from federate.config.project import Project
 from federate.lift.corpus import Corpus
-from federate.match.literals import Steps, instances, literal_paths
+from federate.match.literal_paths import literal_paths
+from federate.match.literals import Steps, instances
 from federate.match.values import Side, members
 from federate.rdf.names import shortened
 from federate.rdf.terms import Term

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.base.arrays import NO_IDS, Mask, PairRanges, positions_in
+from federate.base.arrays import Mask, PairRanges, by_group, positions_in
 from federate.base.components import components
 from federate.base.records import (
     ABSENT,
@@ -108,12 +108,12 @@ def without_crowds(links: Links, dictionary: Dictionary, max_group: int) -> tupl
     is_record = ids < ABSENT
     roots, sizes = np.unique(groups[is_record], return_counts=True)
     degree = np.bincount(np.searchsorted(ids, np.concatenate([stated.a, stated.b])), minlength=len(ids))
-    held, crowded = [], [NO_IDS]
-    for root in roots[sizes > max_group]:
-        crowded.append(ids[inside := groups == root])
-        hub = dictionary.text(int(ids[inside][degree[inside].argmax()] & NODE_MASK))
-        held.append(Held(stated_by(""), f"they are all linked through <{hub}>", ids[inside & is_record]))
-    return links.take((links.rank != Rank.CANONICAL) | ~np.isin(links.a, np.concatenate(crowded))), held
+    crowded, held = np.flatnonzero(np.isin(groups, roots[sizes > max_group])), []
+    for inside in map(crowded.take, by_group(groups[crowded])):
+        hub = dictionary.text(int(ids[inside[degree[inside].argmax()]] & NODE_MASK))
+        records = ids[inside[is_record[inside]]]
+        held.append(Held(stated_by(""), f"they are all linked through <{hub}>", records))
+    return links.take((links.rank != Rank.CANONICAL) | ~np.isin(links.a, ids[crowded])), held
 
 
 def listed_claims(

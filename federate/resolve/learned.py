@@ -9,7 +9,7 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
-from federate.base.arrays import NO_IDS, is_among, pack, positions_in
+from federate.base.arrays import NO_IDS, by_group, is_among, pack, positions_in
 from federate.base.records import Ids
 from federate.config.kinds import Kind
 from federate.config.linkmaps import LinkMap
@@ -170,8 +170,8 @@ def matches_of(origin: Origin, grouping: Grouping, records: Ids, linkmap: LinkMa
     groups, (a, b, score) = grouping.groups, grouping.links
     is_held = np.bincount(groups)[groups] > (linkmap.max_group or len(records))
     held = [
-        Held(origin, "they are alike, but more than `max_group`", np.sort(records[groups == group]))
-        for group in np.unique(groups[is_held])
+        Held(origin, "they are alike, but more than `max_group`", np.sort(inside))
+        for inside in map(records[is_held].take, by_group(groups[is_held]))
     ]
     kept, doubts, near = ~is_held[a], grouping.uncertain, grouping.plausible
     is_uncertain = is_among(pack(near.a, near.b), np.sort(pack(doubts.a, doubts.b)))

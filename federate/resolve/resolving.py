@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from federate.base.arrays import NO_IDS, Mask, best_of_each
+from federate.base.arrays import NO_IDS, Mask, best_of_each, by_group
 from federate.base.components import components
 from federate.base.records import NODE_MASK, Ids
 from federate.rdf.dictionary import Dictionary
@@ -64,9 +64,7 @@ def resolve(policy: Policy, evidence: Evidence, past: History, now: int) -> Reso
 def _ties(tied: Links) -> list[Held]:
     records, groups = components(tied.a, tied.b)
     origins = tied.origin[best_of_each(groups[np.searchsorted(records, tied.a)], tied.origin)]
-    order = np.argsort(groups, kind="stable")
-    parts = np.split(records[order], np.flatnonzero(np.diff(groups[order])) + 1)
     return [
-        Held(tied.origins[origin], REASONS[Refusal.TIE], part)
-        for origin, part in zip(origins, parts, strict=False)
+        Held(tied.origins[origin], REASONS[Refusal.TIE], records[inside])
+        for origin, inside in zip(origins, by_group(groups), strict=True)
     ]
