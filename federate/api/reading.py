@@ -114,7 +114,7 @@ class Reading(Folder):
     def export(
         self, what: str, output: Output, format: str | None = None, *, type: str | None = None
     ) -> None:
-        """Writes members, merged, golden, golden-values, links, decisions, held, problems or quarantine.
+        """Writes members, merged, golden, golden-values, links, decisions, pins, held, problems and so on.
 
         `repairs` lists the values that mappings changed, with their cells.
         """

@@ -80,9 +80,13 @@ class Stewarding(Folder):
         preview: bool = False,
         keep_authors: bool = True,
     ) -> Imported:
-        """Makes decisions of a LinkSet's pairs, all or none. `label` stands in for the file's name."""
+        """Makes decisions of a LinkSet's pairs, or of exported pins, all or none. `label` names the file."""
         from federate.linksets import read_linkset
+        from federate.linksets.pins import read_pins
 
+        if (pins := read_pins(Path(file), label or str(file))) is not None:
+            with self._desk(author, preview) as desk:
+                return desk.adopt_pins(pins, keep_authors)
         manifest = self.snapshot().manifest
         rows = read_linkset(Path(file), label or str(file), manifest.prefixes, manifest.base)
         with self._desk(author, preview) as desk:

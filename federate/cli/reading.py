@@ -131,6 +131,7 @@ def export(
             "golden-values",
             "links",
             "decisions",
+            "pins",
             "held",
             "problems",
             "repairs",

@@ -1,17 +1,17 @@
 """The cells of a delimited LinkSet."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import pyarrow.compute as pc
 
 from federate.errors import suggestion
-from federate.linksets.links import Link
 from federate.rdf.terms import is_iri
 from federate.sources import File, variable_name
 from federate.sources.parts import Table
 from federate.tabular.formats import without_formula_guard
 
+T = TypeVar("T")
 # Any other word before a colon, with no // after it, is more likely a prefix that was never declared.
 SCHEMES_WITHOUT_HOST = {"urn", "mailto", "tel", "tag", "did", "doi", "info", "ark", "geo", "file"}
 
@@ -48,8 +48,8 @@ def column_names(table: Table) -> list[str]:
 
 
 def row_links(
-    file: File, table: Table, columns: Sequence[str], link_of: Callable[[int, dict[str, str]], Link | None]
-) -> Iterator[Link]:
+    file: File, table: Table, columns: Sequence[str], link_of: Callable[[int, dict[str, str]], T | None]
+) -> Iterator[T]:
     """`link_of` gets each row's line and trimmed cells, with "" for those that are absent."""
     names = column_names(table)
     if repeated := [name for name in columns if names.count(name) > 1]:

@@ -10,7 +10,7 @@ from federate.live.fetching import with_everything
 from federate.query.datasets import Graphs
 from federate.query.engine import PreparedQuery
 from federate.query.golden_tables import golden_records, golden_values
-from federate.query.link_tables import decision_table, held_table, link_table, member_table
+from federate.query.link_tables import decision_table, held_table, link_table, member_table, pin_table
 from federate.query.quarantine import quarantine_table
 from federate.rdf.graph_formats import GRAPH_FORMATS, write_graph
 from federate.snapshot.snapshot import Snapshot
@@ -24,6 +24,7 @@ FORMATS = {
     "golden-values": TABLE_FORMATS,
     "links": LINK_FORMATS,
     "decisions": LINK_FORMATS,
+    "pins": ("csv", "tsv"),
     "held": TABLE_FORMATS,
     "problems": TABLE_FORMATS,
     "repairs": TABLE_FORMATS,
@@ -66,6 +67,8 @@ def exported(
             from federate.query.tracing import repair_table
 
             table = repair_table(snapshot)
+        case "pins":
+            table = pin_table(snapshot)
         case "held":
             table = held_table(snapshot)
         case "quarantine":

@@ -17,6 +17,7 @@ from federate.resolve.links import DECISION, Links, Rank
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.table import as_batch
 
+_PINS = pa.schema(dict.fromkeys(("record", "property", "value", "author", "time", "note"), pa.large_string()))
 _LINKS = pa.schema(
     dict.fromkeys(("a", "b", "verdict", "a_source", "b_source", "strategy", "rule"), pa.large_string())
     | {"score": pa.float64()}
@@ -166,3 +167,15 @@ def _origins(snapshot: Snapshot, positions: Ids) -> dict[str, pa.Array]:
 
 def _texts(texts: Sequence[str | None]) -> pa.Array:
     return pa.array(texts, pa.large_string())
+
+
+def pin_table(snapshot: Snapshot) -> pa.Table:
+    """The pins that stand, oldest first."""
+    with snapshot.build.ledger.reading() as transaction:
+        made = decisions.by_id(transaction, [pin.decision for pin in decisions.pins(transaction)])
+    rows = [
+        (one.a[-1], one.property, one.value, one.author, one.time, one.note or None)
+        for _, one in sorted(made.items())
+        if one.state == "standing"
+    ]
+    return pa.table(as_batch(rows, _PINS))

@@ -16,6 +16,7 @@ from federate.errors import (
 from federate.ledger import changes, decisions, proposals
 from federate.ledger.decisions import Decision
 from federate.ledger.ledger import Transaction
+from federate.linksets.pins import ListedPin
 from federate.query.records import find_entity
 from federate.rdf.terms import Term
 from federate.steward.barring import refuse_import, refuse_names
@@ -31,6 +32,7 @@ from federate.steward.texts import LONGEST_TEXT, checked_text
 
 VERDICTS = ("same", "different", "unsure")
 MOST_IMPORTED = 50_000
+MOST_IMPORTED_PINS = 5_000  # each takes a look-up, during which other writes wait
 
 
 @dataclass(frozen=True)
@@ -79,9 +81,7 @@ class Desk:
         return self._conclude(self._add("different", own, rest, note))
 
     def pin(self, given: str, property: str, value: str, note: str) -> Decided:
-        records, iri, term = pinned_value(self._snapshot, given, property, checked_text(value, "value"))
-        refuse_names(self._transaction, [term.text])
-        names = list(map(self._snapshot.name_of, dict.fromkeys(records)))
+        names, iri, term = self._to_pin(given, property, value)
         return self._conclude(self._add("pin", names, [], note, pinned=(iri, term)))
 
     def undo(self, number: int) -> Decided:
@@ -126,14 +126,40 @@ class Desk:
         for a, b, row in wanted:
             pairs = [decisions.pair(*pair) for pair in product(a, b)]
             if any(standing.get(pair) != row["verdict"] for pair in pairs):
-                author, note = row["author"], row["note"] or ""
-                if not keep_authors and author and author != self._author:
-                    author, note = None, _credited(f"By {author}, according to the file", note)
+                note, author = self._signed(row["note"], row["author"], keep_authors)
                 numbers.append(self._add(row["verdict"], a, b, note, author))
                 standing |= dict.fromkeys(pairs, row["verdict"])
         reclosed = self._resolve("decision", None)
         self._settle(decisions.by_id(self._transaction, numbers).values())
         return Imported(len(numbers), len(rows) - len(numbers), len(reclosed.events))
+
+    def adopt_pins(self, pins: Sequence[ListedPin], keep_authors: bool) -> Imported:
+        """All or none, in the file's order, since the latest pin on an entity wins."""
+        if len(pins) > MOST_IMPORTED_PINS:
+            raise LimitError(f"An import has at most {MOST_IMPORTED_PINS:,} pins. Divide the file.", 413)
+        made = sorted(decisions.pins(self._transaction), key=lambda pin: pin.decision)
+        standing, added = {(pin.fallback, pin.property): Term(pin.value, pin.type) for pin in made}, 0
+        for pin in pins:
+            try:
+                names, iri, term = self._to_pin(pin.record, pin.property, pin.value)
+                if standing.get((names[-1], iri)) != term:
+                    note, author = self._signed(pin.note, pin.author, keep_authors)
+                    self._add("pin", names, [], note, author, (iri, term))
+                    standing[names[-1], iri], added = term, added + 1
+            except FederateError as error:
+                raise ConfigError(f"{pin.place}: {error}") from None
+        return Imported(added, len(pins) - added, len(self._resolve("decision", None).events))
+
+    def _to_pin(self, given: str, property: str, value: str) -> tuple[list[str], str, Term]:
+        records, iri, term = pinned_value(self._snapshot, given, property, checked_text(value, "value"))
+        refuse_names(self._transaction, [term.text])
+        return list(map(self._snapshot.name_of, dict.fromkeys(records))), iri, term
+
+    def _signed(self, note: str | None, author: str | None, keep_author: bool) -> tuple[str, str | None]:
+        """An imported row's note and author."""
+        if not keep_author and author and author != self._author:
+            return _credited(f"By {author}, according to the file", note or ""), None
+        return note or "", author
 
     def _with_iris(self, a: list[str], b: list[str]) -> tuple[list[str], list[str]]:
         """A verdict that was given on an IRI before it had records is a verdict on this pair too."""

@@ -106,3 +106,19 @@ def test_a_file_that_says_both_same_and_different_of_a_pair_is_refused(federatio
     with pytest.raises((ConfigError, ConflictError)):
         imported(federation, "ex:hr/2,ex:crm/2,different", "ex:crm/2,ex:hr/2,same")
     assert federation.log().total == 0
+
+
+def test_pins_go_out_and_in(tmp_path):
+    table = "id,name,age\n1,Ann,30\n2,Bob,40\n"
+    first, second = (people(tmp_path / name, hr=table) for name in "ab")
+    for iri, property, value in (("1", "name", "Anne"), ("1", "name", "=Annie"), ("2", "age", "41")):
+        first.pin(f"ex:hr/{iri}", f"ex:{property}", value, author="ida", note="As she signs")
+    first.export("pins", file := tmp_path / "pins.csv")
+    assert [second.import_decisions(file).added for _ in range(2)] == [2, 0]
+    assert exported(second, "golden-values") == exported(first, "golden-values")
+    assert {(one.author, one.note) for one in second.log().items} == {("ida", "As she signs")}
+
+    file.write_text("record,property,value\nex:hr/2,ex:name,Rob\nex:hr/2,ex:age,old\n")
+    with pytest.raises(ConfigError, match="line 3: 'old' does not fit"):
+        second.import_decisions(file)
+    assert second.log().total == 2
