@@ -4,6 +4,7 @@ import logging
 import os
 import socket
 import sys
+import traceback
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
@@ -164,6 +165,13 @@ def _perform(task: Parcel, folder: Path, version: str, is_alone: bool) -> Any:
         return packed(function(*arguments), folder, cloudpickle.dumps)
     except FederateError as error:
         return type(error), error.args, vars(error)
+    except Exception as error:
+        # Spark logs what a task raises, and a library's message may quote a password or a cell.
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        reason = f" ({os.strerror(error.errno)})" if isinstance(error, OSError) and error.errno else ""
+        raise RuntimeError(
+            f"{type(error).__name__}{reason} in {Path(place.filename).name}, line {place.lineno}"
+        ) from None
 
 
 def _revived(kind: type[FederateError], args: tuple[Any, ...], state: dict[str, Any]) -> FederateError:

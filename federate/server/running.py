@@ -1,6 +1,7 @@
 """Opens the port, starts the server's processes, and ends them."""
 
 import json
+import multiprocessing
 import os
 import signal
 import socket
@@ -11,6 +12,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
+from multiprocessing.process import BaseProcess
 from pathlib import Path
 from typing import NoReturn
 from urllib.parse import quote
@@ -184,9 +186,17 @@ def _worker_app() -> ASGIApp:
     from federate.server.admission.connections import Connection
     from federate.server.app import create_app
 
+    if server := multiprocessing.parent_process():
+        threading.Thread(target=_end_with, args=[server], daemon=True).start()
     log.start()
     relax_collector()
     given, sessions = json.loads(os.environ[_SETTINGS_VARIABLE])
     settings = Settings(**given)
     Connection.federation = "" if settings.folders[1:] else Path(settings.folders[0]).name
     return create_app(settings, Sessions(sessions))
+
+
+def _end_with(server: BaseProcess) -> None:
+    """A server that was killed cannot end its workers, which would keep its port."""
+    server.join()
+    os.kill(os.getpid(), signal.SIGTERM)

@@ -1,15 +1,19 @@
 """Builds and dedupe on a real Spark, whose two executors are processes of their own on loopback."""
 
 import os
+import pickle
 import shutil
 import socket
 import sys
+import traceback
 from importlib.util import find_spec
 
 import psutil
 import pytest
 
 from federate import FederateError, Federation, dedupe
+from federate.base.digests import engine
+from federate.partitions.parcels import packed
 from tests.steward import crowd
 from tests.support import exported, people_federation, require, rows, write
 
@@ -78,3 +82,16 @@ def test_a_master_that_does_not_answer_is_named_at_once(tmp_path):
         master = f"spark://127.0.0.1:{deaf.getsockname()[1]}"
         with pytest.raises(FederateError, match=f"Cannot connect to a Spark master at {master}"):
             people_federation(tmp_path, {"crm": "id,name\n1,Ada\n"}).build(spark=master)
+
+
+def test_what_a_task_raises_for_spark_to_log_quotes_nothing(tmp_path, monkeypatch):
+    require(find_spec("pyspark"), "pyspark")
+    from federate.partitions.spark import _cause, _perform
+
+    monkeypatch.setattr("federate.partitions.spark.skip_pandas", lambda: None)
+    task = packed((int, ("postgresql://reader:Tr0ub4dor@db",)), tmp_path, pickle.dumps)
+    with pytest.raises(RuntimeError) as raised:
+        _perform(task, tmp_path, engine(), is_alone=True)
+    logged = "".join(traceback.format_exception(raised.value))
+    assert "Tr0ub4dor" not in logged
+    assert "ValueError in spark.py" in _cause(Exception(logged))

@@ -51,3 +51,12 @@ def test_requests_under_way_finish_and_all_else_ends(tmp_path, workers, number):
     wait_for(lambda: all(map(has_ended, children)), 5)
     assert Federation(tmp_path).log().total == 1
     assert [line["stage"] for line in events(tmp_path, "shutdown")] == ["draining", "stopped"]
+
+
+def test_workers_end_with_a_server_that_is_killed(tmp_path):
+    with serving(numbers(tmp_path), "--workers", "2") as client:
+        assert client.get("/healthz").status_code == 200
+        children = psutil.Process(client.process.pid).children(recursive=True)
+        client.process.kill()
+        wait_for(lambda: all(map(has_ended, children)), 20)
+        assert refuses_connections(client)
