@@ -11,7 +11,7 @@ from federate.base.records import Ids
 from federate.deduping.columns import compared_slots, fields_of, holding
 from federate.deduping.conditions import TOLERANCE, Conditions
 from federate.deduping.options import Options
-from federate.deduping.representatives import Represented, represent
+from federate.deduping.representatives import Demands, Represented, represent
 from federate.deduping.stack import Slot, Stack
 from federate.deduping.twins import Twins, find_twins
 from federate.errors import ConfigError
@@ -37,7 +37,10 @@ def group_rows(
         rows, nothing = np.arange(len(stack)), Scored(NO_IDS, NO_IDS, np.zeros(0))
         return Grouped(None, Represented(rows, np.ones(len(rows))), Twins(NO_IDS, rows), nothing, 0)
     fields, conditions = compared
-    matcher = Matcher.learn(tables, fields, within=not options.across, progress=step, workers=workers)
+    is_strict = bool(conditions or options.threshold)
+    matcher = Matcher.learn(
+        tables, fields, within=not options.across, progress=step, workers=workers, mends_crowds=not is_strict
+    )
     grouping = matcher.group(
         pairs=workers.run(_window_pairs, stack, matcher, options, options.window) if options.window else None,
         allowed=partial(conditions.hold, matcher) if conditions else None,
@@ -46,6 +49,8 @@ def group_rows(
         workers=workers,
     )
     step("Choosing representatives")
+    if matcher.has_mended:  # scores are of the values that the rows really have
+        matcher = Matcher(matcher.model, tables, workers)
     slots = compared_slots(tables, fields)
     chosen = workers.run(_represented, stack, slots, matcher, grouping, conditions, options)
     return Grouped(matcher, *chosen, grouping.compared)
@@ -71,9 +76,8 @@ def _represented(
 
     twins = find_twins(stack, grouping.groups, slots, matcher.commonness)
     is_strict = bool(conditions or options.threshold)
-    found = represent(
-        grouping.groups, twins, grouping.links[:2], matcher.similarity, stays if is_strict else None
-    )
+    demands = Demands(stays, grouping.links[:2]) if is_strict else None
+    found = represent(grouping.groups, twins, matcher.similarity, demands)
     if is_strict and options.across:
         found, twins = _without_inner_groups(stack, found, twins)
     return found, twins, _one_for_two_groups(grouping.uncertain, found.by)

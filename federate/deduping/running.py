@@ -94,7 +94,7 @@ def _report(stack: Stack, grouped: "Grouped", options: Options, seconds: float) 
         model = grouped.matcher.model
         fields = [
             FieldReport(field.name, field.kind, field.columns, round(float(share), 4))
-            for field, share in zip(model.fields, model.importance(), strict=True)
+            for field, share in zip(model.fields, model.importance, strict=True)
         ]
     warnings = [note for one in stack.inputs.values() for note in one.notes]
     warnings += [f"{name} has no rows." for name, size in sizes.items() if not size]

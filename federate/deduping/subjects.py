@@ -13,7 +13,9 @@ from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, RESOURCE
 from federate.sources.flattening import MAX_COLUMNS
 from federate.sources.parts import TRIPLES
 
-IRI = "iri"
+IRI, OTHERS = "iri", "other_properties"
+# Beyond so many properties, one needs this share of the rows to get a column.
+_FEW_PROPERTIES, _LEAST_FILLED = 100, 0.05
 
 
 def subject_rows(name: str, batches: list[pa.RecordBatch], class_name: str | None, notes: list[str]) -> Input:
@@ -41,12 +43,15 @@ def subject_rows(name: str, batches: list[pa.RecordBatch], class_name: str | Non
     values = pa.concat_tables(
         [own.select(["s", "p", "text"]), pa.table({"s": lent["s"], "p": paths, "text": lent["lent"]})]
     )
-    columns = _pivoted(name, subjects, values)
+    columns = _pivoted(name, subjects, _with_rare_ones_folded(values, len(subjects)))
+    if OTHERS in columns:
+        notes = [*notes, f"{name}: its rarest properties share the column {OTHERS}, which is not compared."]
     headers = told_apart([IRI, *("_".join(map(_local, path.split())) for path in columns)])
     # Two files give one address two names, and its literals say more.
     followed = set(lent["p"].unique().to_pylist())
     uncompared = [
         IRI,
+        OTHERS,
         *(header for header, path in zip(headers[1:], columns, strict=True) if path in followed),
     ]
     return input_of(name, headers, [subjects, *columns.values()], notes, uncompared)
@@ -63,6 +68,19 @@ def _members(name: str, classes: pa.Table, class_name: str) -> pa.Array:
 
 def _names_of(classes: pa.Table) -> list[str]:
     return sorted(set(map(_local, classes["text"].unique().to_pylist())))
+
+
+def _with_rare_ones_folded(values: pa.Table, rows: int) -> pa.Table:
+    """Graphs have thousands of properties that hardly any subject uses."""
+    counted = values.group_by("p").aggregate([("s", "count_distinct")]).rename_columns(["p", "rows"])
+    later = counted.sort_by([("rows", "descending"), ("p", "ascending")]).slice(
+        min(_FEW_PROPERTIES, len(counted))
+    )
+    is_rare = pc.is_in(values["p"], later.filter(pc.less(later["rows"], _LEAST_FILLED * rows))["p"])
+    rare = values.filter(is_rare)
+    texts = pc.binary_join_element_wise(rare["p"], rare["text"], " ")
+    folded = pa.table([rare["s"], pa.repeat(OTHERS, len(rare)), texts], schema=values.schema)
+    return pa.concat_tables([values.filter(pc.invert(is_rare)), folded])
 
 
 def _pivoted(name: str, subjects: pa.Array, values: pa.Table) -> dict[str, pa.Array]:

@@ -4,17 +4,18 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import combinations
+from itertools import combinations, product
 from math import log
 from types import MappingProxyType
 
+from federate.base.cores import on_all_cores
 from federate.config.kinds import Kind
 from federate.learn.fields import Field, Spelling, Table
 from federate.learn.schema import composites, conventions, lexicon
 from federate.learn.schema.columns import Column, sample_columns
 from federate.learn.schema.headers import is_meaningless
 from federate.learn.schema.kinds import infer_kinds
-from federate.learn.schema.likeness import ENOUGH, Signature, column_scores
+from federate.learn.schema.likeness import ENOUGH, Scores, Signature, column_scores, namesakes
 
 # At most one column of each table, in the tables' order.
 Group = list[Column]
@@ -25,6 +26,8 @@ _PERSONAL: tuple[Kind, ...] = ("birth_date", "date", "email", "phone", "street")
 _LIST_MARKS = re.compile(r"[,;] |\b\w\.")
 _IN_ANY_TITLE = lexicon.FUNCTION_WORDS | lexicon.ORGANISATION_WORDS | {"a"}
 _USUAL_SPELLING = Spelling()
+# Every table's values are compared with those of so many of the widest. Other pairs go by their headers.
+_HUBS = 6
 
 
 def infer_fields(
@@ -34,9 +37,12 @@ def infer_fields(
     spelling: Spelling = _USUAL_SPELLING,
 ) -> list[Field]:
     """The fields by name. `kinds` and `spellings` are the user's choices, by column name."""
-    columns = [sample_columns(table) for table in tables]
-    for own in columns:
-        infer_kinds(own, kinds)
+
+    def described(table: Table) -> list[Column]:
+        infer_kinds(columns := sample_columns(table), kinds)
+        return columns
+
+    columns = on_all_cores(described, tables)
     fields: dict[str, Field] = {}
     for group in align(columns, by_year=True):
         name = next(free for free in _variants(_name_of(group), group) if free not in fields)
@@ -81,28 +87,39 @@ def align(tables: Sequence[list[Column]], by_year: bool = False) -> list[Group]:
 
 
 def _group(tables: Sequence[list[Column]]) -> list[Group]:
-    """Joins the likeliest pairs of columns first."""
+    """Of the tables that have the same headers and kinds, the largest stands for all."""
+    layouts: dict[object, list[list[Column]]] = {}
+    for at, columns in enumerate(tables):
+        is_telling = not any(is_meaningless(column.name) for column in columns)
+        layout = tuple((*column.names, column.kind) for column in columns) if is_telling else at
+        layouts.setdefault(layout, []).append(columns)
+    leaders, fellows = [], dict[Column, tuple[Column, ...]]()
+    for alike in layouts.values():
+        leaders.append(max(alike, key=lambda columns: sum(column.count for column in columns)))
+        fellows.update(zip(leaders[-1], zip(*alike, strict=True), strict=True))
+    return [[one for column in group for one in fellows[column]] for group in _likeliest_first(leaders)]
+
+
+def _likeliest_first(tables: Sequence[list[Column]]) -> list[Group]:
     group_of = {column: [column] for columns in tables for column in columns}
-    if len(tables) < 2:
-        return list(group_of.values())
-    # Tables that all have the same headers need no look at their values.
-    if all(_same_layout(tables[0], columns) for columns in tables[1:]):
-        return [list(group) for group in zip(*tables, strict=True)]
-    signatures = [[Signature.of(column) for column in columns] for columns in tables]
-    scores = {
-        pair: round(score, 9)
-        for first, second in combinations(signatures, 2)
-        for pair, score in column_scores(first, second).items()
-    }
-    for (a, b), score in sorted(scores.items(), key=lambda item: -item[1]):
-        if score < ENOUGH:
-            break
-        if {column.table for column in group_of[a]}.isdisjoint(column.table for column in group_of[b]):
-            across = [scores.get((x, y), 0) + scores.get((y, x), 0) for x in group_of[a] for y in group_of[b]]
+    signatures = [list(map(Signature, columns)) for columns in tables]
+    hubs = {own[0].table for own in sorted(tables, key=len, reverse=True)[:_HUBS]}
+    scores: Scores = {}
+    for first, second in combinations(signatures, 2):
+        has_hub = first[0].column.table in hubs or second[0].column.table in hubs
+        scores |= (column_scores if has_hub else namesakes)(first, second)
+    likely = [pair for pair, score in scores.items() if round(score, 9) >= ENOUGH]
+    for a, b in sorted(likely, key=lambda pair: -round(scores[pair], 9)):
+        left, right = group_of[a], group_of[b]
+        if left is not right and {one.table for one in left}.isdisjoint(one.table for one in right):
+            across = [
+                scores.get((x, y), 0) + scores.get((y, x), 0)
+                for x, y in product(left, right)
+                if x.table in hubs or y.table in hubs or (x, y) in scores or (y, x) in scores
+            ]
             # One likeness by chance must not chain two groups.
             if sum(across) >= 0.75 * ENOUGH * len(across):
-                merged = group_of[a] + group_of[b]
-                group_of.update(dict.fromkeys(merged, merged))
+                group_of.update(dict.fromkeys(merged := left + right, merged))
     return [group for column, group in group_of.items() if group[0] is column]
 
 
@@ -115,13 +132,6 @@ def _settle_years(group: Group, by_year: bool) -> list[Group]:
         return [dates, [column for column in group if column not in dates]]
     dates[0].become("year")
     return [group]
-
-
-def _same_layout(first: Sequence[Column], second: Sequence[Column]) -> bool:
-    return len(first) == len(second) and all(
-        a.names == b.names and a.kind == b.kind and not is_meaningless(a.name)
-        for a, b in zip(first, second, strict=True)
-    )
 
 
 def kind_of(group: Group) -> Kind:

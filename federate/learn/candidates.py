@@ -81,8 +81,8 @@ def keys_of(
     parts = [comparers[at].block_keys[among] for at in measures]
     # A sum, so that swapped values agree.
     sums = reduce(np.add, parts)
-    records = np.flatnonzero(sums <= np.uint64((2**64 - 1) // share))
-    records = records[reduce(np.logical_and, (part[records] != 0 for part in parts))]
+    is_taken = sums <= np.uint64((2**64 - 1) // share)
+    records = np.flatnonzero(reduce(np.logical_and, (part != 0 for part in parts), is_taken))
     salt = sum((at + 1) << 16 * place for place, at in enumerate(measures))
     return records + among.start, mix(sums[records], salt)
 

@@ -1,10 +1,12 @@
 """Fellegi-Sunter weights by expectation-maximisation, with dependent measures counted once."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
 from federate.base.arrays import Floats
+from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.learn import priors
 from federate.learn.comparers.base import Comparer, Levels
@@ -34,13 +36,15 @@ class Estimate:
         self._comparers, self._sample, self._labels = comparers, sample, labels
         a, b = np.concatenate([sample.a, labels.a]), np.concatenate([sample.b, labels.b])
         self._weights = np.concatenate([sample.weights, np.full(len(labels.a), LABEL_PAIRS)])
+        is_open = np.concatenate([sample.is_candidate, np.ones(len(labels.a), np.bool_)])
+        self._open, self._closed = np.flatnonzero(is_open), np.flatnonzero(~is_open)
         self._levels = np.concatenate([levels, levels_of(comparers, labels.a, labels.b)], axis=1)
         self._agrees = agreements(comparers, self._levels)
         self._groups, self._group_count = records.source_pairs(a, b), records.source_count**2
         self._expected = [(priors.among_matches(c)[1:], priors.among_others(c)[1:]) for c in comparers]
         self._is_shared = np.array([comparer.measure.role == "shared" for comparer in comparers])
         self._vouched = {
-            at: self._vouched_for(at) for at, c in enumerate(comparers) if c.measure.role == "own"
+            at: self._vouched_for(at)[is_open] for at, c in enumerate(comparers) if c.measure.role == "own"
         }
         is_home = self._is_shared & [bool(self._vouched) and _is_household(c) for c in comparers]
         is_birth = np.array([(c.measure.method, c.measure.role) == ("date", "own") for c in comparers])
@@ -49,24 +53,33 @@ class Estimate:
 
     def run(self, seeds: Floats, ceiling: Floats) -> Scoring:
         """Both give a probability for each candidate in the sample: its first, and its highest."""
-        at = np.flatnonzero(self._sample.is_candidate)
-        matched: Floats = np.concatenate([np.zeros(len(self._sample.a)), self._labels.same])
-        matched[at] = seeds
+        count = len(seeds)
+        matched = np.concatenate([seeds, self._labels.same])
+        # Only candidates and labelled pairs can be matches, so the others are counted once.
+        weights, groups = self._weights[self._open], self._groups[self._open]
         parents = self._parents(matched)
-        found = [
-            cells(own, self._agrees, levels, len(m) + 1)
-            for own, levels, (m, _) in zip(parents, self._levels, self._expected, strict=True)
-        ]
+        found, strangers = zip(*on_all_cores(self._cells, range(len(parents)), parents), strict=True)
+        apart = np.bincount(self._groups[self._closed], self._weights[self._closed], self._group_count)
         for _ in range(ROUNDS):
-            same, other = matched * self._weights, (1 - matched) * self._weights
-            matches, others = (np.bincount(self._groups, own, self._group_count) for own in (same, other))
+            same, other = matched * weights, (1 - matched) * weights
+            matches, others = (np.bincount(groups, own, self._group_count) for own in (same, other))
+            tables = map(partial(self._bits, same, other), range(len(parents)), parents, found, strangers)
             scoring = Scoring(
-                np.log2((matches * self._credit(same) + 0.5) / (others + FEWEST_OTHERS)),
-                [Weights(own, self._bits(of, own, found[of], same, other)) for of, own in enumerate(parents)],
+                np.log2((matches * self._credit(same) + 0.5) / (others + apart + FEWEST_OTHERS)),
+                list(map(Weights, parents, tables)),
             )
-            terms = (weights.bits.take(own) for weights, own in zip(scoring.weights, found, strict=True))
-            matched[at] = np.minimum(probability(sum(terms, scoring.prior[self._groups])[at]), ceiling)
+            bits = scoring.prior[groups]
+            for own, at in zip(scoring.weights, found, strict=True):
+                bits += own.bits.take(at)
+            matched[:count] = np.minimum(probability(bits[:count]), ceiling)
         return scoring
+
+    def _cells(self, at: int, parents: list[int]) -> tuple[Ids, Floats]:
+        """In a measure's table: where each open pair falls, and the weight of the closed ones."""
+        width = len(self._expected[at][0]) + 1
+        found = cells(parents, self._agrees, self._levels[at], width)
+        closed = np.bincount(found[self._closed], self._weights[self._closed], (len(parents) + 1) * width)
+        return found[self._open], closed
 
     def _vouched_for(self, at: int) -> Floats:
         """The pairs that show how matches fare in an own measure: those that another such joins.
@@ -90,7 +103,9 @@ class Estimate:
         present, agrees = self._levels > 0, self._agrees
         agreeing = agrees @ self._weights
         rate = (agreeing + 1e-3) / (present @ self._weights + 1)
-        others = (agrees * ((1 - matched) * self._weights)).astype(np.float32)
+        unmatched = self._weights.astype(np.float32)
+        unmatched[self._open] *= 1 - matched
+        others = agrees * unmatched
         both, seen = (others @ child.T.astype(np.float32) for child in (agrees, present))
         household = np.outer(self._is_shared, self._is_shared)
         follows = (both + household * PRIOR_PAIRS / 2) / (seen + PRIOR_PAIRS)
@@ -113,20 +128,20 @@ class Estimate:
             return 1
         both = sorted(self._vouched, key=lambda at: -self._comparers[at].occurrences.sum())[:2]
         comparable = (self._levels[both] > 0).all(0) @ self._weights / self._weights.sum()
-        return float(
-            min(1, (self._agrees[both].all(0) @ same + 1) / (LEAST_SURE * comparable * same.sum() + 1))
-        )
+        sure = self._agrees[both].all(0)[self._open] @ same
+        return float(min(1, (sure + 1) / (LEAST_SURE * comparable * same.sum() + 1)))
 
-    def _bits(self, at: int, parents: list[int], found: Ids, same: Floats, other: Floats) -> Floats:
+    def _bits(
+        self, same: Floats, other: Floats, at: int, parents: list[int], found: Ids, closed: Floats
+    ) -> Floats:
         comparer, (m0, u0) = self._comparers[at], self._expected[at]
         shape, grades = (len(parents) + 1, len(m0) + 1), len(comparer.grades)
         if comparer.measure.role == "whole":
             return np.zeros(shape)
-        matches, others = (
-            np.bincount(found, own, shape[0] * shape[1]).reshape(shape)[:, 1:] for own in (same, other)
-        )
+        matches = np.bincount(found, same, len(closed)).reshape(shape)[:, 1:]
+        others = (np.bincount(found, other, len(closed)) + closed).reshape(shape)[:, 1:]
         if at in self._vouched:
-            vouched = np.bincount(self._levels[at], same * self._vouched[at], shape[1])[1:]
+            vouched = np.bincount(found, same * self._vouched[at], len(closed)).reshape(shape).sum(0)[1:]
             matches = (vouched + (matches.sum() - vouched.sum()) * m0)[None]
         support = matches.sum(0) + PRIOR_PAIRS * m0
         m = support / support.sum()
@@ -137,7 +152,10 @@ class Estimate:
         total = others[0].sum()
         u = np.maximum((others[0] + unseen) / (total + unseen / u0), (others[0] - 2) / (total + 1))
         closeness = comparer.closeness()[1:]
-        bits = _ordered(np.log2(m / u), support + np.minimum(others[0], 1), closeness[:grades])
+        trust = support + np.minimum(others[0], 1)
+        # Of a common value that only one large group holds, nothing is known among strangers.
+        trust[grades:] = np.minimum(trust, others[0] + 1)[grades:]
+        bits = _ordered(np.log2(m / u), trust, closeness[:grades])
         agrees, table = closeness >= AGREEMENT, [bits]
         for parent, own in zip(parents, others[1:], strict=True):
             # Of the others who agree on the parent, some share this value as matches do, the rest by chance.

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,8 @@ MOST_ROWS_REPEATED = 16
 LONGEST_COMPLETED = 200
 # An unlikely pair has a full vote with this many bits against it. One that only lacks evidence has little.
 FULL_VOTE, LEAST_VOTE, MOST_VOTE = 10, 0.1, 1.05
+# The share of the threshold that a stray record can be let off to join a large group.
+LENIENCY = 0.5
 
 Veto = Callable[[Ids, Ids], Mask]
 
@@ -30,14 +33,39 @@ Veto = Callable[[Ids, Ids], Mask]
 @dataclass(frozen=True)
 class Grouping:
     groups: Ids  # for each row, the smallest row of its group
-    links: Scored
     uncertain: Scored
     compared: int
+    _links: Callable[[], Scored]
     _plausible: Callable[[], Scored]
+
+    @cached_property
+    def links(self) -> Scored:
+        return self._links()
 
     @cached_property
     def plausible(self) -> Scored:
         return self._plausible()
+
+
+class _Chains(NamedTuple):
+    """The records that links connect. No group reaches beyond one, and one with all its links is a group."""
+
+    # By record: the smallest of its chain, or -1 without any link, and whether the chain lacks a link.
+    first: Ids
+    is_loose: Mask
+
+    @classmethod
+    def of(cls, records: Records, links: Scored) -> "_Chains":
+        members, roots = components(links.a, links.b)
+        first, is_loose = np.full(len(records), -1), np.zeros(len(records), np.bool_)
+        first[members] = roots
+        size = np.bincount(roots)
+        linked = np.bincount(first[links.a[links.a != links.b]], minlength=len(size))
+        is_loose[members] = (2 * linked < size * (size - 1))[roots]
+        return cls(first, is_loose)
+
+    def in_doubt(self, pairs: Scored) -> Mask:
+        return np.asarray(self.is_loose[pairs.a] & (self.first[pairs.a] == self.first[pairs.b]))
 
 
 def by_probability(
@@ -58,30 +86,33 @@ def by_probability(
         is_tied = rivals.tied(bits, chances) | (twins[a] * twins[b] > 1)
         chances /= twins[a] * twins[b]
     found = Scored(a, b, chances)
+    is_link = (chances > model.threshold) & ~is_tied
+    chains = _Chains.of(records, found.take(is_link))
+    in_doubt = chains.in_doubt(found) & (a != b)
     # The bits order the pairs whose probabilities all round to 1.
-    votes = Scored(a, b, chances + bits * 1e-9).take((a != b) & ~is_tied)
-    a, b = _doubted_in_chains(records, votes.take(votes.score > model.threshold))
+    votes = Scored(a, b, chances + bits * 1e-9).take(in_doubt & ~is_tied)
+    a, b = _unlinked(records, chains, found.take(in_doubt & is_link))
     a, b = a[kept := allowed(a, b)], b[kept]
     is_new = ~is_among(pack(a, b), pack(found.a, found.b))
     odds, against = np.concatenate(in_batches(partial(_weighed, model, records, comparers), a, b), axis=1)
     abstentions = (1 - probability(odds)) * (1 - np.clip((against / FULL_VOTE) ** 2, LEAST_VOTE, MOST_VOTE))
     votes, abstentions = _joined(votes, Scored(a, b, probability(odds) * is_new), abstentions)
-    groups = cluster(records, votes, abstentions, model.threshold)
-    is_link = (chances > model.threshold) & ~is_tied
-    return _of_rows(records, found, groups, is_link, compared + int(is_new.sum()))
+    clusters = cluster(records, votes, abstentions, model.threshold, LENIENCY)
+    return _of_rows(records, found, is_link, chains, clusters, compared + int(is_new.sum()))
 
 
 def by_similarity(records: Records, similar: Scored, least: float, compared: int) -> Grouping:
     """`similar` holds the pairs of records that are at least so similar."""
-    pairs = similar.take(similar.a != similar.b)
-    groups = cluster(records, pairs, np.zeros(len(pairs.a)), least / 2 - 1e-9)
-    return _of_rows(records, similar, groups, np.ones(len(similar.a), np.bool_), compared)
+    chains = _Chains.of(records, similar)
+    votes = similar.take(chains.in_doubt(similar) & (similar.a != similar.b))
+    clusters = cluster(records, votes, np.zeros(len(votes.a)), least / 2 - 1e-9)
+    return _of_rows(records, similar, np.ones(len(similar.a), np.bool_), chains, clusters, compared)
 
 
-def _doubted_in_chains(records: Records, links: Scored) -> Pairs:
+def _unlinked(records: Records, chains: _Chains, links: Scored) -> Pairs:
     """The pairs that links connect only through others."""
-    members, roots = components(links.a, links.b)
-    a, b = Blocks.of(members, mix(roots, 0)).up_to(LONGEST_COMPLETED).pairs()
+    members = np.flatnonzero(chains.is_loose)
+    a, b = Blocks.of(members, mix(chains.first[members], 0)).up_to(LONGEST_COMPLETED).pairs()
     kept = records.allows(a, b) & ~is_among(pack(a, b), pack(links.a, links.b))
     return unpack(np.sort(pack(a[kept], b[kept])))
 
@@ -99,19 +130,21 @@ def _joined(votes: Scored, others: Scored, abstentions: Floats) -> tuple[Scored,
     return Scored(a, b, sums[0]), sums[1]
 
 
-def _of_rows(records: Records, found: Scored, groups: Ids, is_link: Mask, compared: int) -> Grouping:
+def _of_rows(
+    records: Records, found: Scored, is_link: Mask, chains: _Chains, clusters: Ids, compared: int
+) -> Grouping:
     """Clusters that links do not connect are parted, so that the links alone give the groups."""
-    is_link = is_link & (groups[found.a] == groups[found.b])
-    members, roots = components(found.a[is_link], found.b[is_link])
-    group = np.full(len(records), -1)
-    group[members] = roots
-    smallest = np.full(len(records), len(records.of_row))
-    np.minimum.at(smallest, roots, records.first_row[members])
+    at, is_link = np.flatnonzero(is_link & chains.is_loose[found.a]), is_link.copy()
+    is_link[at] = clusters[found.a[at]] == clusters[found.b[at]]
+    group = np.where(chains.is_loose, _Chains.of(records, found.take(at[is_link[at]])).first, chains.first)
+    members, smallest = np.flatnonzero(group >= 0), np.full(len(records), len(records.of_row))
+    np.minimum.at(smallest, group[members], records.first_row[members])
     by_row = np.where(group < 0, -1, smallest[group])[records.of_row]
     by_row = np.where(by_row < 0, np.arange(len(by_row)), by_row)
-    is_open = ((group[found.a] != group[found.b]) | (group[found.a] < 0)) & (found.score >= LEAST_REVIEWED)
-    links, uncertain = (row_pairs(records, found.take(kept)) for kept in (is_link, is_open))
-    return Grouping(by_row, links, uncertain, compared, partial(row_pairs, records, found))
+    rest = found.take(~is_link & (found.score >= LEAST_REVIEWED))
+    uncertain = rest.take((group[rest.a] != group[rest.b]) | (group[rest.a] < 0))
+    links, plausible = (partial(row_pairs, records, own) for own in (found.take(is_link), found))
+    return Grouping(by_row, row_pairs(records, uncertain), compared, links, plausible)
 
 
 def row_pairs(records: Records, pairs: Scored) -> Scored:

@@ -15,6 +15,7 @@ from federate.learn.candidates import Keys, all_keys
 from federate.learn.clustering import Scored
 from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
+from federate.learn.crowds import mended
 from federate.learn.fields import Field, Table
 from federate.learn.grouping import Grouping, by_probability, by_similarity, row_pairs
 from federate.learn.measures import all_measures
@@ -42,6 +43,9 @@ class Share(NamedTuple):
 class Matcher:
     """Rows are numbered from 0 across the tables, end to end."""
 
+    # Whether it reads some rows as others, of which they are near-copies. See crowds.py.
+    has_mended = False
+
     def __init__(self, model: Model, tables: Sequence[Table], workers: Workers = UNBOUNDED) -> None:
         self.model = model
         self._records = read_records(model.fields, tables, model.sources, model.pairing, workers)
@@ -58,12 +62,16 @@ class Matcher:
         labels: Labels | None = None,
         progress: Callable[[str], None] = lambda _: None,
         workers: Workers = UNBOUNDED,
+        mends_crowds: bool = False,
     ) -> "Matcher":
         sources = [table.name for table in tables]
         pairing = Pairing(within, frozenset(at for at, table in enumerate(tables) if table.unique))
         progress("Reading the values")
         self = cls.__new__(cls)
-        self._records = records = read_records(fields, tables, sources, pairing, workers)
+        read = read_records(fields, tables, sources, pairing, workers)
+        without_crowds = workers.run(mended, fields, read) if mends_crowds else None
+        self._records = records = without_crowds or read
+        self.has_mended = without_crowds is not None
         a, b, same = labels or NO_LABELS
         a, b = np.sort([records.of_row[a], records.of_row[b]], axis=0)
         order = np.lexsort([same, b, a])
@@ -114,7 +122,7 @@ class Matcher:
 
     def similarity(self, a: Ids, b: Ids) -> Floats:
         """The mean over the fields that both have, by their importance."""
-        weights = np.array(self.model.importance())[:, None] + 1e-6
+        weights = np.array(self.model.importance)[:, None] + 1e-6
 
         def mean(a: Ids, b: Ids) -> Floats:
             found = self._similarities(self._records.of_row[a], self._records.of_row[b])

@@ -48,9 +48,9 @@ _OF_THE_ROW = re.compile("creat|updat|modif|added|import|load|start|end|row|reco
 # Longer texts are compared by words, and only this much of each goes into the whole record.
 LONG_TEXT = 100
 MOST_CHARACTERS = 1000
-# With fewer rows, or fewer fields to block on, the whole record's text is worth its cost.
 COPY_SAMPLE, COPY_SHARE, COPY_VALUES = 2000, 0.8, 4
 FEW_HOLDERS = 5
+# With fewer rows, or fewer fields to block on, the whole record's text is worth its cost.
 FEW_ROWS, FEW_FIELDS = 30_000, 4
 # The more rows, the fewer trigrams are rare enough to find a record by. Pairs of words stay rare.
 LEAST_FOR_WORDS, MOST_FOR_TRIGRAMS = 20_000, 50_000

@@ -37,12 +37,8 @@ class Model:
     judge: Judge
     second_match: list[float]  # by source, see Rivals
     threshold: float  # the probability above which records are linked
-    shares: list[float]
+    importance: list[float]  # each field's share in telling matches from others
     frequencies: list[Frequencies]
-
-    def importance(self) -> list[float]:
-        """Each field's share in telling matches from others."""
-        return self.shares
 
     def to_json(self) -> str:
         stored = {
@@ -55,7 +51,7 @@ class Model:
             "second_match": dict(zip(self.sources, self.second_match, strict=True)),
             "fields": [
                 asdict(field) | {"importance": share}
-                for field, share in zip(self.fields, self.shares, strict=True)
+                for field, share in zip(self.fields, self.importance, strict=True)
             ],
             "measures": list(map(asdict, self.measures)),
             "scorings": list(map(self._scoring, self.judge.usual)),
@@ -122,7 +118,7 @@ def _read(stored: dict[str, Any]) -> Model:
         ),
         second_match=[float(stored["second_match"][name]) for name in sources],
         threshold=float(stored["threshold"]),
-        shares=[float(field["importance"]) for field in stored["fields"]],
+        importance=[float(field["importance"]) for field in stored["fields"]],
         frequencies=[
             Frequencies(Counts.decoded(f["values"]), list(map(Counts.decoded, f["tokens"])), int(f["texts"]))
             for f, _ in zip(stored["frequencies"], measures, strict=True)

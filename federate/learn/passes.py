@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
 
 import numpy as np
 
 from federate.base.arrays import NO_IDS, Hashes, Pairs, distinct, pack, unpack
+from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.learn.candidates import STEP, Blocks, Pass, Vectors, keys_of
 from federate.learn.comparers.base import Comparer
@@ -17,6 +17,7 @@ from federate.partitions.workers import Workers
 Candidates = list[Ids]
 # About what a task takes: for each record of a pass, product of tokens, and pair that it gathers or scores.
 _RECORD_BYTES, _PRODUCT_BYTES, _PAIR_BYTES = 100, 4, 64
+_RANGES = 8  # that a task merges side by side
 
 
 def find_candidates(
@@ -78,12 +79,16 @@ def _agreeing(
 def _gathered(records: Records, found: list[Ids], workers: Workers) -> Candidates:
     """Several passes find most matches, so their ascending pairs are merged before any is scored."""
 
-    def between(bounds: tuple[int, int]) -> Ids:
-        own = records.repeated()
+    def between(first: int, last: int) -> Ids:
+        own, bounds = records.repeated(), (first << 32, last << 32)
         spans = (pairs[slice(*np.searchsorted(pairs, bounds))] for pairs in (pack(own, own), *found))
         return distinct(np.concatenate(list(spans)))
 
+    def merged(part: int) -> Ids:
+        # Records are in random order and a is the smaller of two, so these ranges are about even.
+        shares = (part + np.arange(_RANGES + 1) / _RANGES) / parts
+        firsts = np.rint(len(records) * (1 - np.sqrt(1 - shares))).astype(np.int64).tolist()
+        return np.concatenate(on_all_cores(between, firsts[:-1], firsts[1:]))
+
     parts = workers.parts(sum(map(len, found)) * _PAIR_BYTES)
-    # Records are in random order and a is the smaller of two, so these parts are about even.
-    firsts = [round(len(records) * (1 - (1 - part / parts) ** 0.5)) << 32 for part in range(parts + 1)]
-    return workers.map(between, list(pairwise(firsts)))
+    return workers.map(merged, range(parts))

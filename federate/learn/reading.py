@@ -21,6 +21,7 @@ from federate.learn.forms.placeholders import is_placeholder
 from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled, years_of_dates
 from federate.learn.forms.titles import read_titles
 from federate.learn.forms.words import read_identifiers, read_words
+from federate.learn.schema.headers import role_by_name
 from federate.match.encoding import Encoded, codes_of, encode, recoded
 from federate.partitions.spilling import gathered
 from federate.partitions.stepping import filled, slices
@@ -64,6 +65,8 @@ def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
             amounts = read_amounts(
                 years_of_dates(texts) if field.years else texts, table in field.decimal_comma
             )
+            if role_by_name(field.name) == "price":  # which is 0 where it is not known
+                amounts = pc.if_else(pc.equal(amounts, "0"), "", amounts)
             return full_years(amounts) if field.years else scaled(amounts, field.scale.get(table, 1))
         case "title":
             return read_titles(texts, field.spelling)

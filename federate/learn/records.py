@@ -1,7 +1,7 @@
 """Rows collapsed by their values and sorted by a hash of them, so that row order counts for nothing."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from federate.cleaning.hashing import row_hashes
 from federate.learn.fields import Field, Table
 from federate.learn.reading import read_field
 from federate.match.pairing import Pairing
+from federate.partitions.stepping import stretches
 from federate.partitions.workers import Workers
 
 
@@ -23,6 +24,10 @@ class Column(NamedTuple):
     values: pa.DictionaryArray
     hashes: Hashes
 
+    @classmethod
+    def of(cls, values: pa.DictionaryArray) -> "Column":
+        return cls(values, row_hashes(values))
+
 
 def read_records(
     fields: Sequence[Field],
@@ -31,37 +36,40 @@ def read_records(
     pairing: Pairing,
     workers: Workers,
 ) -> "Records":
-    sizes = [(list(sources).index(table.name), table.rows.num_rows) for table in tables]
-    return workers.run(
-        Records, workers.map(partial(_column, tables, workers), fields), sizes, len(sources), pairing
-    )
+    places = np.array([sources.index(table.name) for table in tables], np.int64)
+    sizes = np.array([table.rows.num_rows for table in tables], np.int64)
+    columns = workers.map(lambda field: Column.of(read_field(field, tables, workers)), fields)
+    return workers.run(lambda: Records(columns, np.repeat(places, sizes), len(sources), pairing))
 
 
-def _column(tables: Sequence[Table], workers: Workers, field: Field) -> Column:
-    return Column(values := read_field(field, tables, workers), row_hashes(values))
+def _in_order(hashes: Hashes) -> Ids:
+    """A stable argsort, but quicker: a plain sort by the high bits leaves few ties."""
+    bits = np.uint64(len(hashes).bit_length())
+    packed = np.sort(hashes >> bits << bits | np.arange(len(hashes), dtype=np.uint64))
+    order, starts = (packed - (packed >> bits << bits)).astype(np.int64), run_starts(packed >> bits)
+    tied = np.flatnonzero(~(starts & np.roll(starts, -1)))
+    order[tied] = order[tied][np.argsort(hashes[order[tied]], kind="stable")]
+    return order
 
 
 class Records:
     """A record here stands for all the rows of one source that read the same."""
 
-    def __init__(
-        self, columns: Sequence[Column], sizes: Sequence[tuple[int, int]], source_count: int, pairing: Pairing
-    ) -> None:
-        """`sizes` has each table's source and number of rows."""
+    def __init__(self, columns: Sequence[Column], source: Ids, source_count: int, pairing: Pairing) -> None:
+        """`source` is by row."""
         self.pairing, self.source_count = pairing, source_count
-        source = np.repeat(*np.array(sizes, np.int64).reshape(-1, 2).T)
-        self.profiles: Hashes = mix(source, 0)
-        for column in columns:
-            self.profiles = mix(self.profiles, column.hashes)
-        self.rows = np.argsort(self.profiles)
+
+        def profiles(rows: slice) -> Hashes:
+            return reduce(mix, (column.hashes[rows] for column in columns), mix(source[rows], 0))
+
+        self.profiles = np.concatenate(on_all_cores(profiles, [slice(0, 0), *stretches(len(source))]))
+        self.rows = _in_order(self.profiles)
         is_first = run_starts(self.profiles[self.rows])
         # A record's rows are the `size` entries of `rows` from `start` on.
         self.start = np.flatnonzero(is_first)
         self.size = np.diff(self.start, append=len(source))
         self.of_row = np.empty(len(source), np.int64)
         self.of_row[self.rows] = np.cumsum(is_first) - 1
-        shared = np.flatnonzero(np.repeat(self.size > 1, self.size))
-        self.rows[shared] = self.rows[shared][np.lexsort([self.rows[shared], self.of_row[self.rows[shared]]])]
         self.first_row = self.rows[self.start]
         self.source = source[self.first_row]
         self.values: list[pa.DictionaryArray] = on_all_cores(

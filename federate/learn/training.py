@@ -70,7 +70,7 @@ def _model(
         judge=judge,
         second_match=second_match,
         threshold=threshold,
-        shares=_importance(len(fields), records, comparers, judge, candidates),
+        importance=_importance(len(fields), records, comparers, judge, candidates),
         frequencies=[
             comparer.frequencies(any(own.weights[at].uses_last_feature for own in judge.scorings()))
             for at, comparer in enumerate(comparers)
@@ -101,16 +101,16 @@ def _learned(records: Records, survey: Survey, labels: Labels) -> Learned:
 
 def _has_rivals(records: Records, survey: Survey) -> bool:
     """Whether there is more to learn from rivals. People's short fields are well served without."""
-    a, b = survey.candidates
-    if min(len(records), (records.source[a] != records.source[b]).sum()) < LEAST_RECORDS:
-        return False
     crossing = records.source[survey.sample.a] != records.source[survey.sample.b]
-    has_prose = any(
+    has_prose = crossing.any() and any(
         comparer.measure.method in ("trigrams", "words") and (own[crossing] > 0).mean() > 0.25
         for comparer, own in zip(survey.comparers, survey.levels, strict=True)
     )
     is_personal = any(comparer.measure.role == "own" for comparer in survey.comparers) and not has_prose
-    return survey.likeness.has_title or not (is_personal or records.allowed.all())
+    if not survey.likeness.has_title and (is_personal or records.allowed.all()):
+        return False
+    a, b = survey.candidates
+    return bool(min(len(records), (records.source[a] != records.source[b]).sum()) >= LEAST_RECORDS)
 
 
 def _importance(

@@ -28,7 +28,7 @@ def window_pairs(matcher: Matcher, by: list[list[str]] | None, window: int, adap
     """
     if window < 2:
         raise ConfigError("A window holds 2 records or more.")
-    fields, importance = matcher.model.fields, matcher.model.importance()
+    fields, importance = matcher.model.fields, matcher.model.importance
     ranked = sorted(range(len(fields)), key=lambda at: -importance[at])
     passes = [[_position(fields, name) for name in names] for names in by or []]
     firsts, found = np.unique(matcher.profiles, return_index=True)[1], [NO_IDS]

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from federate.deduping.representatives import PROBES, represent
+from federate.deduping.representatives import PROBES, Demands, represent
 from federate.deduping.twins import Twins
 
 
@@ -18,7 +18,7 @@ def represented(points, groups, least=None):
     twins = Twins(np.argsort(groups, kind="stable"), (same_group & (points[:, None] == points)).argmax(1))
     links = np.nonzero(same_group & (similarity(rows[:, None], rows) >= (least or 0)))
     compared.clear()
-    found = represent(groups, twins, links, similarity, least and (lambda a, b, score: score >= least))
+    found = represent(groups, twins, similarity, least and Demands(lambda a, b, score: score >= least, links))
     return found, sum(compared)
 
 

@@ -125,7 +125,7 @@ def test_useless_columns_change_little_and_count_for_little(rows):
     matcher = learned(table(wide))
     assert f1(matcher.group(), rows) > 0.99
     shares = dict(
-        zip((field.name for field in matcher.model.fields), matcher.model.importance(), strict=True)
+        zip((field.name for field in matcher.model.fields), matcher.model.importance, strict=True)
     )
     assert max(shares[name] for name in ("ref", "status", "created", "branch", "branch_phone")) < 0.02
 

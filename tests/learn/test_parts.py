@@ -40,7 +40,7 @@ def test_merging_in_rounds_equals_merging_one_by_one(seed):
     records = Records(
         source=np.array(source),
         source_count=3,
-        allowed=np.ones((3, 3), bool),
+        allowed=~np.diag([seed % 2 == 0, False, False]),
         is_unique=np.array([seed % 2 == 0, False, False]),
     )
     pairs = Scored(*np.array(list(scores)).T, np.array(list(scores.values())))

@@ -14,6 +14,7 @@ from rapidfuzz.process import cpdist
 from federate.base.arrays import Floats, Hashes, Mask
 from federate.base.records import Ids
 from federate.cleaning.hashing import hashes_of, signatures_of
+from federate.learn.comparers import nicknames
 from federate.learn.comparers.base import MISSING, Codes, Comparer, Grade, Levels
 from federate.learn.measures import MOST_CHARACTERS
 
@@ -96,17 +97,26 @@ class GivenName(Spelling):
         initials = hashes_of(pc.utf8_slice_codeunits(self.texts, 0, 1))
         return initials, np.asarray(pc.match_substring_regex(self.texts, r"^\p{Latin}( |$)|^\p{Ll}( |$)"))
 
+    @cached_property
+    def _nicknames(self) -> NDArray[np.int32]:
+        return nicknames.places_of(self.texts)
+
+    def _familiar(self, x: Codes, y: Codes) -> Mask:
+        return np.asarray(nicknames.MAY_BE_ONE[self._nicknames.take(x), self._nicknames.take(y)])
+
     def _abbreviated(self, x: Codes, y: Codes) -> Mask:
         initials, is_initial = self._initials
         return np.asarray((is_initial[x] | is_initial[y]) & (initials[x] == initials[y]))
 
     def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
-        return np.where(self._abbreviated(x, y), INITIAL, super()._graded(x, y))
+        grades = super()._graded(x, y)
+        grades[self._familiar(x, y) & (grades < PART)] = PART
+        return np.where(self._abbreviated(x, y), INITIAL, grades)
 
     def _similarities(self, x: Codes, y: Codes) -> Floats:
         similarities = super()._similarities(x, y)
-        by_initial: Floats = np.where(self._abbreviated(x, y), self.grades[INITIAL].closeness, 0)
-        return np.maximum(similarities, by_initial)
+        is_short = self._abbreviated(x, y) | self._familiar(x, y)
+        return np.asarray(np.maximum(similarities, is_short * self.grades[INITIAL].closeness))
 
 
 class Street(Spelling):

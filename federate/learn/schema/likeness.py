@@ -2,13 +2,18 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 from math import sqrt
+from typing import NamedTuple
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from rapidfuzz.distance import Indel
 
+from federate.base.arrays import Floats, Hashes, runs_of, spans
+from federate.cleaning.hashing import hashes_of
 from federate.config.kinds import Kind
 from federate.learn.fields import Field
 from federate.learn.reading import read_texts
@@ -17,6 +22,7 @@ from federate.learn.schema.conventions import dates_facing_years
 from federate.learn.schema.headers import is_meaningless, words_of
 from federate.learn.schema.witnesses import agreements
 
+Scores = dict[tuple[Column, Column], float]
 # Two columns are aligned from this score up.
 ENOUGH = 0.5
 _LOOKED_AT = 300
@@ -51,35 +57,73 @@ _SYNONYMS = [
 _BROAD = ("identifier", "amount", "category", "date", "year", "contributor", "url")
 
 
-@dataclass
+class _Vector(NamedTuple):
+    keys: Hashes
+    weights: Floats
+
+    @classmethod
+    def of_set(cls, texts: pa.Array) -> "_Vector":
+        return cls(hashes_of(texts), np.ones(len(texts)))
+
+    @classmethod
+    def of_shares(cls, texts: Iterable[str]) -> "_Vector":
+        """The product of two is the Bhattacharyya coefficient of their distributions."""
+        counts = Counter(texts)
+        keys = hashes_of(pa.array(list(counts), pa.large_string()))
+        return cls(keys, np.sqrt(np.fromiter(counts.values(), float) / max(1, counts.total())))
+
+
+def _products(first: Sequence[_Vector], second: Sequence[_Vector]) -> Floats:
+    """[first, second]"""
+    keys, weights = map(np.concatenate, zip(*second, strict=True))
+    owners = np.repeat(np.arange(len(second)), [len(own.keys) for own in second])
+    order = np.argsort(keys, kind="stable")
+    keys, weights, owners = keys[order], weights[order], owners[order]
+    found = np.zeros((len(first), len(second)))
+    for row, own in zip(found, first, strict=True):
+        start, count = runs_of(keys, own.keys)
+        at = spans(start, count)
+        row += np.bincount(owners[at], weights[at] * np.repeat(own.weights, count), len(second))
+    return found
+
+
 class Signature:
     """What is compared of a column."""
 
-    column: Column
-    words: list[str]
-    meaningless: bool
-    values: set[str]
-    seen_once: set[str]
-    grams: dict[str, float]
-    shapes: dict[str, float]
+    def __init__(self, column: Column) -> None:
+        self.column, self.words = column, words_of(column.name)
+        self.meaningless = is_meaningless(column.name)
 
-    @classmethod
-    def of(cls, column: Column) -> "Signature":
+    @cached_property
+    def forms(self) -> pa.Array:
+        column = self.column
         forms = read_texts(column.values, Field(column.name, column.kind, {}), column.table)
-        forms = forms.filter(pc.not_equal(forms, ""))
-        counted = pc.value_counts(forms)
-        values, texts = counted.field("values"), forms[:_LOOKED_AT].to_pylist()
-        padded = [f" {text[:50]} " for text in texts]
-        grams = Counter(text[at : at + 3] for text in padded for at in range(len(text) - 2))
-        return cls(
-            column,
-            words_of(column.name),
-            is_meaningless(column.name),
-            set(values.to_pylist()),
-            set(values.filter(pc.equal(counted.field("counts"), 1)).to_pylist()),
-            _roots(grams),
-            _roots(Counter(map(_shape, texts))),
-        )
+        return forms.filter(pc.not_equal(forms, ""))
+
+    @cached_property
+    def distinct(self) -> int:
+        return len(self.vectors[0].keys)
+
+    @cached_property
+    def vectors(self) -> list[_Vector]:
+        """In the order of `_Common`."""
+        counted, texts = pc.value_counts(self.forms), self.forms[:_LOOKED_AT].to_pylist()
+        values, padded = counted.field("values"), [f" {text[:50]} " for text in texts]
+        return [
+            _Vector.of_set(values),
+            _Vector.of_set(values.filter(pc.equal(counted.field("counts"), 1))),
+            _Vector.of_shares(text[at : at + 3] for text in padded for at in range(len(text) - 2)),
+            _Vector.of_shares(map(_shape, texts)),
+        ]
+
+
+class _Common(NamedTuple):
+    """What two columns' values have in common."""
+
+    values: float
+    seen_once: float
+    grams: float
+    shapes: float
 
 
 def _shape(form: str) -> str:
@@ -90,25 +134,14 @@ def _shape(form: str) -> str:
     return f"{len(form).bit_length()} {_DIGIT.search(form) is not None}"
 
 
-def _roots(counts: Counter[str]) -> dict[str, float]:
-    total = counts.total()
-    return {key: sqrt(count / total) for key, count in sorted(counts.items())}
-
-
-def _affinity(a: dict[str, float], b: dict[str, float]) -> float:
-    """The Bhattacharyya coefficient of two distributions."""
-    return sum(a[key] * b[key] for key in sorted(a.keys() & b.keys()))
-
-
-def _overlap(a: Signature, b: Signature) -> float:
-    fewest = min(len(a.values), len(b.values))
-    if not fewest:
+def _overlap(a: Signature, b: Signature, common: _Common) -> float:
+    if not common.values:
         return 0.0
-    shared = len(a.values & b.values)
     # Samples of large tables miss most of the rare values that the tables share.
     sampled = max(len(side.column.values) / max(1, side.column.count) for side in (a, b))
-    missed = max(0, len(a.seen_once & b.seen_once) - 1) * (1 / sampled - 1)
-    return sqrt((shared / sqrt(len(a.values) * len(b.values)) + min(1, (shared + missed) / fewest)) / 2)
+    missed = max(0, common.seen_once - 1) * (1 / sampled - 1)
+    contained = min(1, (common.values + missed) / min(a.distinct, b.distinct))
+    return sqrt((common.values / sqrt(a.distinct * b.distinct) + contained) / 2)
 
 
 def _name_likeness(a: Signature, b: Signature) -> float:
@@ -135,20 +168,21 @@ def _are_kindred(a: Column, b: Column) -> bool:
     return a.kind == b.kind or any({a.kind, b.kind} <= kinds for kinds in _KINDRED)
 
 
-def likeness(a: Signature, b: Signature) -> float:
+def _by_name(a: Column, b: Column) -> float | None:
+    """The score of two columns that are called the same, unless their values must decide."""
+    if not (_are_kindred(a, b) or not (a.role and b.role) or a.fixed):
+        return None
+    honorific = (a.role == "honorific") != (b.role == "honorific")
+    return 0.0 if honorific and "title" in (a.kind, b.kind) else _SAME_NAME + (a.name == b.name)
+
+
+def _likeness(a: Signature, b: Signature, common: _Common) -> float:
     first, second = a.column, b.column
-    kindred = _are_kindred(first, second)
-    same_name = a.words == b.words and not a.meaningless
-    if same_name and (kindred or not (first.role and second.role) or first.fixed):
-        honorific = (first.role == "honorific") != (second.role == "honorific")
-        return (
-            0.0
-            if honorific and "title" in (first.kind, second.kind)
-            else _SAME_NAME + (first.name == second.name)
-        )
-    if not kindred or (first.named and second.named and {first.kind, second.kind} == {"identifier", "phone"}):
+    if not _are_kindred(first, second) or (
+        first.named and second.named and {first.kind, second.kind} == {"identifier", "phone"}
+    ):
         return 0.0
-    roles, names, overlap = _role_likeness(first, second), _name_likeness(a, b), _overlap(a, b)
+    roles, names, overlap = _role_likeness(first, second), _name_likeness(a, b), _overlap(a, b, common)
     unnamed = a.meaningless or b.meaningless
     if not overlap and {first.kind, second.kind} == {"identifier", "phone"}:
         return 0.0
@@ -156,18 +190,37 @@ def likeness(a: Signature, b: Signature) -> float:
         if not overlap:
             return 0.0
         # Small numbers and flags overlap whatever they mean.
-        if "number" in (first.kind, second.kind) or min(len(a.values), len(b.values)) <= 2:
+        if "number" in (first.kind, second.kind) or min(a.distinct, b.distinct) <= 2:
             overlap /= 3
-    grams, shapes = _affinity(a.grams, b.grams), _affinity(a.shapes, b.shapes)
-    score = roles + 0.4 * names + 0.6 * overlap + (0.7 * grams + 0.25 * shapes) * (1 if unnamed else 0.4)
+    looks = 0.7 * common.grams + 0.25 * common.shapes
+    score = roles + 0.4 * names + 0.6 * overlap + looks * (1 if unnamed else 0.4)
     return score + 0.05 * (first.kind == second.kind) + 0.02 * (first.name == second.name)
 
 
-def column_scores(
-    first: Sequence[Signature], second: Sequence[Signature]
-) -> dict[tuple[Column, Column], float]:
+def namesakes(first: Sequence[Signature], second: Sequence[Signature]) -> Scores:
+    """Of the columns that are called the same. `q17` is a name only in two copies of one real header."""
+    are_copies = [a.column.name for a in first] == [b.column.name for b in second] and any(
+        not a.meaningless and a.column.hint != "identifier" for a in first
+    )
+    called: dict[tuple[str, ...], list[Column]] = {}
+    for b in second:
+        if are_copies or not b.meaningless:
+            called.setdefault(tuple(b.words), []).append(b.column)
+    pairs = ((a.column, b) for a in first for b in called.get(tuple(a.words), ()))
+    return {pair: score for pair in pairs if (score := _by_name(*pair)) is not None}
+
+
+def column_scores(first: Sequence[Signature], second: Sequence[Signature]) -> Scores:
     """The likeness of two tables' columns, and more for those that agree in rows about one thing."""
-    scores = {(a.column, b.column): likeness(a, b) for a in first for b in second}
+    scores = namesakes(first, second)
+    named = {column for pair, score in scores.items() if score for column in pair}
+    left, right = ([one for one in own if one.column not in named] for own in (first, second))
+    if not (left and right):
+        return scores
+    products = map(_products, *(zip(*(one.vectors for one in own), strict=True) for own in (left, right)))
+    for a, row in zip(left, np.stack(list(products), -1), strict=True):
+        for b, common in zip(right, row.tolist(), strict=True):
+            scores.setdefault((a.column, b.column), _likeness(a, b, _Common(*common)))
     settled = {
         column
         for (a, b), score in scores.items()
@@ -177,6 +230,7 @@ def column_scores(
     tables = [[signature.column for signature in own] for own in (first, second)]
     if not any(map(settled.issuperset, tables)):
         for (a, b), agreement in agreements(*tables).items():
+            scores.setdefault((a, b), 0)
             # Kinds are guesses too, but it takes more to overrule them.
             if agreement >= (_LEAST_AGREEMENT if _are_kindred(a, b) or dates_facing_years([a, b]) else 0.6):
                 scores[a, b] += 2 * agreement

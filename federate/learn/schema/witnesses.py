@@ -4,15 +4,13 @@ The rows are compared as bags of words, so finding them needs no alignment.
 """
 
 from collections.abc import Sequence
-from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numpy.typing import NDArray
 
-from federate.base.arrays import best_of_each, distinct, pack, runs_of, spans, unpack
+from federate.base.arrays import Floats, best_of_each, distinct, pack, runs_of, spans, unpack
 from federate.base.records import Ids
 from federate.learn.fields import Field, Spelling
 from federate.learn.forms.words import read_words
@@ -23,6 +21,7 @@ from federate.learn.schema.columns import Column
 _RARE = 25
 _MOST_PAIRS = 1000
 _FEWEST_PAIRS = 5
+_MEETINGS = 20_000_000
 # Of a cell, in characters.
 _LONGEST = 200
 _RESPELLED = ("birth_date", "date", "phone", "number")
@@ -47,8 +46,13 @@ def agreements(first: Sequence[Column], second: Sequence[Column]) -> dict[tuple[
     chance, _ = _agreement(a, b, left, right[_next_of_its_sort(b, right)])
     # Few pairs prove little, and neither do columns that always agree.
     gain = (alike - chance) / np.maximum(1 - chance, 0.25) * count / (count + _FEWEST_PAIRS)
-    for (x, own), (y, other) in product(_amounts(first, left), _amounts(second, right)):
-        gain[x, y] = max(gain[x, y], _correlation(own, other))
+    xs, ys = ([at for at, column in enumerate(own) if column.kind == "number"] for own in (first, second))
+    if xs and ys:
+        ranks = (
+            np.array([_ranks(first[x], left) for x in xs]),
+            np.array([_ranks(second[y], right) for y in ys]),
+        )
+        gain[np.ix_(xs, ys)] = np.maximum(gain[np.ix_(xs, ys)], _correlations(*ranks))
     return {(first[x], second[y]): float(gain[x, y]) for x, y in np.argwhere(gain > 0)}
 
 
@@ -64,29 +68,24 @@ def _forms(column: Column) -> pa.Array:
     return cells.fill_null("").cast(pa.large_string())
 
 
-def _amounts(columns: Sequence[Column], rows: Ids) -> list[tuple[int, NDArray[np.float64]]]:
-    """The columns of numbers in these rows, by position, with NaN where there is none."""
-    return [
-        (
-            at,
-            np.array(
-                [float(amount) if amount else np.nan for amount in _forms(column).take(rows).to_pylist()]
-            ),
-        )
-        for at, column in enumerate(columns)
-        if column.kind == "number"
-    ]
+def _ranks(column: Column, rows: Ids) -> Floats:
+    """Of the column's numbers in these rows, with NaN where there is none."""
+    amounts = np.array(
+        [float(amount) if amount else np.nan for amount in _forms(column).take(rows).to_pylist()]
+    )
+    return np.where(np.isfinite(amounts), np.searchsorted(np.sort(amounts), amounts), np.nan)
 
 
-def _correlation(a: NDArray[np.float64], b: NDArray[np.float64]) -> float:
-    """Two shops' prices are seldom equal, nor are minutes and seconds, but they rise together."""
-    both = np.isfinite(a) & np.isfinite(b)
-    ranks = [np.searchsorted(np.sort(own), own) for own in (a[both], b[both])]
-    if not all(own.any() for own in ranks):
-        return 0.0
-    sure = max(0.0, np.corrcoef(ranks).flat[1] - 2 / np.sqrt(both.sum()))
+def _correlations(a: Floats, b: Floats) -> Floats:
+    """[a, b]. Two shops' prices are seldom equal, nor are minutes and seconds, but they rise together."""
+    has_a, has_b = (np.isfinite(own).astype(np.float64) for own in (a, b))
+    a, b = np.nan_to_num(a), np.nan_to_num(b)
+    count, sum_a, sum_b = has_a @ has_b.T, a @ has_b.T, has_a @ b.T
+    spreads = (count * (a**2 @ has_b.T) - sum_a**2) * (count * (has_a @ b.T**2) - sum_b**2)
+    found = (count * (a @ b.T) - sum_a * sum_b) / np.sqrt(np.maximum(spreads, 1))
+    sure = np.maximum(0, found - 2 / np.sqrt(np.maximum(count, 1)))
     # Columns that are only related correlate too, so this counts for less than being equal.
-    return float(sure**2 / 2)
+    return np.asarray(sure**2 / 2)
 
 
 def _words_of(*tables: Sequence[Column]) -> list[_Words]:
@@ -137,6 +136,9 @@ def _alike_rows(a: _Words, b: _Words) -> tuple[Ids, Ids]:
     weights = np.bincount(which, bits[word_b[y]])
     left, right = unpack(pairs)
     best = np.intersect1d(best_of_each(left, -weights), best_of_each(right, -weights))
+    # Every word of one row meets its equals in the other, and wide rows are full of the same flags.
+    affordable = max(_MEETINGS // (a.sizes.shape[1] * b.sizes.shape[1]), 10 * _FEWEST_PAIRS)
+    best = np.sort(best[np.argsort(-weights[best], kind="stable")[:affordable]])
     left, right = left[best], right[best]
 
     pair, at, _ = _shared(a, b, left, right)
@@ -160,9 +162,7 @@ def _next_of_its_sort(table: _Words, rows: Ids) -> Ids:
     return following
 
 
-def _agreement(
-    a: _Words, b: _Words, left: Ids, right: Ids
-) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+def _agreement(a: _Words, b: _Words, left: Ids, right: Ids) -> tuple[Floats, Floats]:
     """By pair of columns, the mean cosine of their words, and in how many pairs of rows both have any."""
     pair, in_a, in_b = _shared(a, b, left, right)
     x, y = a.column[in_a], b.column[in_b]
