@@ -69,10 +69,8 @@ def restore(project: Project, file: Path, order: Order, force: bool) -> Restored
         recorder.ended("published")
         incoming.move_in(builds.ledger, build)
         builds.prune()
-        if (
-            len(erasures.entries(builds.ledger)) > erased
-        ):  # the replaced state still held some of those people
-            sweep(builds, project.config.learned)
+        if len(erasures.entries(builds.ledger)) > erased:
+            sweep(builds, project.config.learned)  # the replaced state still held some of those people
     return Restored(archive.about, account, replaced, warnings)
 
 

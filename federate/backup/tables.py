@@ -2,6 +2,9 @@
 
 from federate.ledger.ledger import Transaction
 
+_DEFINITIONS = """SELECT sql FROM sqlite_master
+    WHERE tbl_name = ? AND type IN ('table', 'index') AND sql IS NOT NULL ORDER BY type DESC"""
+
 
 def copy_tables(source: Transaction, target: Transaction) -> None:
     """The target's rows give way to the source's. Its ids go on from the higher of the two."""
@@ -38,10 +41,6 @@ def count_lacking(source: Transaction, other: Transaction, table: str, ignored: 
 def tables_of(database: Transaction) -> list[str]:
     query = "SELECT name FROM sqlite_master WHERE type = 'table' AND sql LIKE 'CREATE TABLE %'"
     return [name for (name,) in database.execute(query) if not name.startswith("sqlite_")]
-
-
-_DEFINITIONS = """SELECT sql FROM sqlite_master
-    WHERE tbl_name = ? AND type IN ('table', 'index') AND sql IS NOT NULL ORDER BY type DESC"""
 
 
 def _columns(database: Transaction, table: str) -> list[str]:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT
-from federate.erasing.holdings import HeldRecord, HeldValue, Holdings, Place
+from federate.erasing.holdings import HeldRecord, HeldValue, Holdings
 from federate.erasing.marking import own_keys
 from federate.erasing.places import places_in
 from federate.erasing.readings import Reading, Statement
@@ -71,8 +71,7 @@ def from_reading(held: Holdings, scope: Scope, reading: Reading) -> None:
         problems = lifted.problems.filter(is_theirs[lifted.rows.positions(lifted.problems)])
         held.problems.extend({"source": source} | row for row in problems.to_pylist())
     if said and not reading.pushes:
-        found: list[Place] = places_in(reading, said, is_theirs, people)
-        held.sources.extend(found)
+        held.sources.extend(places_in(reading, said, is_theirs, people))
         if reading.lifter.numbers_rows:
             held.warnings.append(
                 f"The mapping of '{source}' uses ?ROWNUM. If the IRIs come from it, whichever row is in "

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from federate.base.arrays import Mask
 from federate.base.records import ABSENT, NO_SOURCE, NODE_MASK, SOURCE_SHIFT, record_name
 from federate.erasing.readings import Reading
 from federate.errors import ConfigError, ConflictError, NotFoundError
@@ -40,7 +41,7 @@ class Scope:
 
 def named(snapshot: Snapshot, names: Iterable[str]) -> Scope:
     """The entities of these names with all their present and former IRIs, even if nothing else is left."""
-    scope, tables, nodes = Scope(), snapshot.tables, set[int]()
+    scope, tables = Scope(), snapshot.tables
     for name in map(snapshot.expand, names):
         entity = snapshot.entity_of(name)
         if entity is None and (record := snapshot.reference(name)) is not None:
@@ -97,38 +98,43 @@ def widen(scope: Scope, snapshot: Snapshot, readings: Sequence[Reading]) -> None
         for one in reading.mentioning(scope.people)
         if one.property == RDF_TYPE and one.subject in scope.people
     }
-    for own, pushed in pairwise(readings):
-        if pushed.pushes:
-            # Once the person's pushed row is gone, the row that it overrides would show them again.
-            is_hidden = own.rows_with(pushed.keys_of(pushed.rows_about(scope.people)))
-            found = _people_among({one.subject for one in own.in_rows(is_hidden)}, [own], classes)
-            scope.people |= {iri for iri in found if not _records_with(snapshot, iri)}
-
+    scope.people |= _beneath_pushes(scope, snapshot, readings, classes)
     theirs = {reading: reading.rows_about(scope.people_in(reading.source)) for reading in readings}
-    beside = {one.subject for reading in readings for one in reading.in_rows(theirs[reading])}
-    beside = {iri for iri in beside - scope.people if not iri.startswith(BLANK_PREFIX)}
-    alike = _people_among(beside, readings, classes)
-    parts = {iri for iri in beside - alike if _is_alone(snapshot, iri)}
+    said = [one for reading in readings for one in reading.in_rows(theirs[reading])]
+    beside = {one.subject for one in said if not one.subject.startswith(BLANK_PREFIX)} - scope.people
+    scope.kin = _people_among(beside, readings, classes)
+    parts = {iri for iri in beside - scope.kin if _is_alone(snapshot, iri)}
     for reading in readings:
-        is_part, is_theirs = reading.among(parts), theirs[reading]
-        for fragment in reading.lifted.fragments:
-            elsewhere = slice(None) if fragment.rows is None else ~is_theirs[fragment.rows]
-            is_part[fragment.subjects[elsewhere]] = False
-            if fragment.type == RESOURCE:
-                is_part[fragment.object_nodes[elsewhere]] = False
-        parts -= set(reading.lifted.nodes.filter(reading.among(parts) & ~is_part).to_pylist())
-    links = {
-        (one.subject, one.value)
-        for reading in readings
-        for one in reading.in_rows(theirs[reading])
-        if one.type == RESOURCE
-    }
+        parts -= _mentioned_elsewhere(parts, reading, theirs[reading])
     # One row can describe two people, and a job of each.
+    links = {(one.subject, one.value) for one in said if one.type == RESOURCE}
     own_parts = {value for subject, value in links if subject in scope.people}
-    parts -= {subject for subject, value in links if value in alike} - own_parts
+    parts -= {subject for subject, value in links if value in scope.kin} - own_parts
     while others := parts & {value for subject, value in links if subject in beside - parts}:
         parts -= others
-    scope.kin, scope.parts = alike, parts | _vanished(scope, snapshot, readings, classes)
+    scope.parts = parts | _vanished(scope, snapshot, readings, classes)
+
+
+def _beneath_pushes(
+    scope: Scope, snapshot: Snapshot, readings: Sequence[Reading], classes: Collection[str]
+) -> set[str]:
+    """Once a person's pushed row is gone, the row that it overrides would show them again."""
+    found = set[str]()
+    for own, pushed in pairwise(readings):
+        if pushed.pushes:
+            is_hidden = own.rows_with(pushed.keys_of(pushed.rows_about(scope.people)))
+            found |= _people_among({one.subject for one in own.in_rows(is_hidden)}, [own], classes)
+    return {iri for iri in found if not _records_with(snapshot, iri)}
+
+
+def _mentioned_elsewhere(iris: set[str], reading: Reading, is_theirs: Mask) -> set[str]:
+    is_mentioned = np.zeros(len(reading.lifted.nodes), bool)
+    for fragment in reading.lifted.fragments:
+        elsewhere = slice(None) if fragment.rows is None else ~is_theirs[fragment.rows]
+        is_mentioned[fragment.subjects[elsewhere]] = True
+        if fragment.type == RESOURCE:
+            is_mentioned[fragment.object_nodes[elsewhere]] = True
+    return set(reading.lifted.nodes.filter(reading.among(iris) & is_mentioned).to_pylist())
 
 
 def _people_among(iris: set[str], readings: Sequence[Reading], classes: Collection[str]) -> set[str]:

@@ -52,8 +52,8 @@ def going(
             edges.append(ends[:, ~is_going & is_blank[fragment.object_nodes]])
     owners, blanks = np.concatenate(edges, axis=1)
     # A blank node stays if anything that stays leads to it.
-    is_loose = _spread(is_loose & is_blank, owners, blanks)
-    is_loose &= ~_spread(~is_loose, owners, blanks)
+    is_loose = spread(is_loose & is_blank, owners, blanks)
+    is_loose &= ~spread(~is_loose, owners, blanks)
     return [is_going | mentions(f, is_loose) for f, is_going in zip(fragments, goes, strict=True)]
 
 
@@ -155,7 +155,8 @@ def without_keys(keyed: Keyed, hashes: Ids) -> Keyed:
     )
 
 
-def _spread(is_start: Mask, owners: Ids, blanks: Ids) -> Mask:
+def spread(is_start: Mask, owners: Ids, blanks: Ids) -> Mask:
+    """By node: the starts, and the blank nodes that they lead to."""
     is_reached = is_start.copy()
     while len(new := blanks[is_reached[owners] & ~is_reached[blanks]]):
         is_reached[new] = True

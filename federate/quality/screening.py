@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from federate.base.arrays import distinct
 from federate.base.records import Ids, Nodes
 from federate.config.federation import Config
-from federate.errors import LimitError, ViolationError
+from federate.errors import ConfigError, LimitError, ViolationError
 from federate.lift.lifted import Lifted, Screened
 from federate.lift.lifting import Lifter
 from federate.lift.origins import describing, origins_in
 from federate.lift.provenance import Provenance
+from federate.lift.sieve import spread
 from federate.lift.statements import Fragment, about
 from federate.partitions.stepping import stretches
 from federate.partitions.workers import UNBOUNDED, Workers
@@ -77,8 +78,8 @@ class Screen:
         reasons = _passed_up(reasons, owners, blanks)
         is_failing = np.zeros(len(dictionary), bool)
         is_failing[np.asarray(reasons["node"])] = True
-        is_below = _spread(is_failing, owners, blanks)
-        is_withheld = is_failing | (is_below & ~_spread(~is_below, owners, blanks))
+        is_below = spread(is_failing, owners, blanks)
+        is_withheld = is_failing | (is_below & ~spread(~is_below, owners, blanks))
         reasons = reasons.filter(
             ~dictionary.are_blank(np.asarray(reasons["node"])) | ~np.isin(reasons["node"], blanks)
         )
@@ -93,10 +94,10 @@ class Screen:
         """
         name = lifter.name
         if not self.shapes:
-            lifted.warnings.append(
-                f"Source '{name}' sets `on_violation`, but ontologies/ has no shape with a target."
+            raise ConfigError(
+                f"Source '{name}' sets `on_violation`, but ontologies/ has no shape with a target, so every "
+                "record would pass. Add the shapes, or take that setting out."
             )
-            return
         own = workers.zeros(len(dictionary), np.int32)  # by id in the dictionary, the source's own
         for stretch in stretches(len(ids)):
             own[ids[stretch]] = np.arange(stretch.start, stretch.stop)
@@ -216,10 +217,3 @@ def _passed_up(reasons: pa.Table, owners: Ids, blanks: Ids) -> pa.Table:
         new = above.join(reasons, reasons.column_names, join_type="left anti")
         reasons = pa.concat_tables([reasons, new])
     return reasons
-
-
-def _spread(is_start: np.ndarray, owners: Ids, blanks: Ids) -> np.ndarray:
-    is_reached = is_start.copy()
-    while len(new := blanks[is_reached[owners] & ~is_reached[blanks]]):
-        is_reached[new] = True
-    return is_reached

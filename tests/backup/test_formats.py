@@ -104,7 +104,7 @@ def test_every_command_refuses_a_newer_ledger(federation, backup):
         "pin": "ex:hr/1 ex:phone 1",
         "match": "ex:phone=1",
         "push": f"crm {file}",
-        "remove": "crm 1",
+        **dict.fromkeys(["remove", "admit"], "crm 1"),
         "serve": "--port 0",
         "rekey": f"crm {federation.folder}/keys.csv",
         "reissued": "ex:hr/1 same",

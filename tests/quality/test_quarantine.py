@@ -109,7 +109,11 @@ def test_an_edited_shape_counts_from_the_next_build(tmp_path):
     (tmp_path / "ontologies/shapes.ttl").write_text("")
     assert not federation.is_current()
     assert federation.push("hr", [{"id": "3", "name": "Cy"}]).quarantined
-    assert any("no shape" in warning for warning in federation.build().warnings)
+    with pytest.raises(ConfigError, match="no shape"):
+        federation.build()
+    write(
+        tmp_path, {"ontologies/shapes.ttl": PREFIXES + ":S sh:targetClass :Person ; sh:nodeKind sh:IRI ."}
+    ).build()
     assert groups(federation) == [["bob", "hr/2"], ["cy", "hr/3"]]
 
 
