@@ -41,6 +41,8 @@ class Secrets:
             return {key: self.expand(value) for key, value in item.items()}
         if isinstance(item, list):
             return [self.expand(value) for value in item]
+        if isinstance(item, str) and "\0" in item:
+            raise ConfigError(f"{FILE_NAME} has a text with a NUL character. Remove the \\u0000.")
         return re.sub(r"\$\{(\w+)\}", self._read, item) if isinstance(item, str) else item
 
     def redact(self, text: str) -> str:
@@ -94,10 +96,14 @@ class Project:
         text, secrets = read_text(folder / FILE_NAME, FILE_NAME), Secrets()
         try:
             written = tomllib.loads(text)
-            return cls(folder, Config.model_validate(secrets.expand(written)), secrets, written)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
+            expanded = secrets.expand(written)
+        except (ValueError, RecursionError) as error:
             remedy = "Check the quotes and brackets there, and write a path with / or in 'single quotes'."
-            raise ConfigError(f"{FILE_NAME} is not valid TOML: {error}. {remedy}") from None
+            raise ConfigError(
+                f"{FILE_NAME} is not valid TOML: {str(error).partition(';')[0]}. {remedy}"
+            ) from None
+        try:
+            return cls(folder, Config.model_validate(expanded), secrets, written)
         except ValidationError as error:
             problems = {
                 _place(text, problem): secrets.redact(_said(problem)) for problem in error.errors()[::-1]

@@ -1,7 +1,6 @@
 """Blocks of delimited text as Arrow batches: in bulk where a block is regular, else row by row."""
 
 import codecs
-import re
 from collections.abc import Iterator
 from itertools import islice, zip_longest
 
@@ -66,8 +65,7 @@ def _below_header(block: Block, layout: Layout) -> Block:
 
 
 def _split_at(block: Block, line: int) -> tuple[Block, Block]:
-    ends = islice(re.finditer(_LINE_END.encode(), block.data), line - block.line)
-    offset = max((end.end() for end in ends), default=0)
+    offset = sum(map(len, block.data.splitlines(keepends=True)[: line - block.line]))
     return Block(block.data[:offset], block.line), Block(block.data[offset:], line)
 
 

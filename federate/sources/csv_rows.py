@@ -11,6 +11,7 @@ from typing import NamedTuple
 from federate.sources.text import count_line_ends
 
 _QUOTED = r'"((?:[^"]++|"")*+)"'
+_LINE_ENDS = re.compile(r"[\r\n]+")
 _LINE = re.compile(r"([^\r\n]*)(?:\r\n?|\n|\Z)")
 
 
@@ -33,13 +34,16 @@ class QuoteError(Exception):
 
 
 def split_rows(text: str, delimiter: str, line: int) -> Iterator[Row]:
-    """Every row of `text`, blank ones too. `line` is the number of its first line."""
+    """Every row of `text` but its empty lines. `line` is the number of its first line."""
     cell_pattern = _cell_pattern(delimiter)
     position = 0
     while position < len(text):
         match = _LINE.match(text, position)
         assert match
-        if '"' not in match[1]:
+        if not match[1]:
+            match = _LINE_ENDS.match(text, position) or match
+            line += count_line_ends(match[0].encode())
+        elif '"' not in match[1]:
             yield Row(line, match[1].split(delimiter))
             line += 1
         else:

@@ -7,6 +7,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import islice
+from typing import Any
 
 import pyarrow as pa
 import pyoxigraph as ox
@@ -18,6 +19,7 @@ from federate.sources.files import File
 from federate.sources.ntriples import BlankLabels, TripleTermError, split_statements
 from federate.sources.parts import Graph
 from federate.sources.text import choose_encoding, read_blocks
+from federate.sources.unpacking import MAX_GROWTH, most_unpacked_bytes
 
 SYNTAXES = {
     "ttl": ox.RdfFormat.TURTLE,
@@ -80,7 +82,8 @@ def _batches(
         stream = _Stream(rdf_limits.limit_triple_terms(file, [whole] if whole else blocks))
         # N3's formulas arrive as named graphs, but what they hold is quoted, not stated.
         quads = ox.parse(stream, syntax, base_iri=base, without_named_graphs=syntax == ox.RdfFormat.N3)
-        while nquads := ox.serialize(islice(quads, BATCH_STATEMENTS), format=ox.RdfFormat.N_QUADS):
+        output = _Output(file, stream)
+        while nquads := output.written(islice(quads, BATCH_STATEMENTS)):
             yield split_statements(nquads, relabel)
     except TripleTermError:
         raise file.error(rdf_limits.NO_TRIPLE_TERMS) from None
@@ -124,10 +127,34 @@ class _Stream(io.BytesIO):
     def __init__(self, blocks: Iterable[bytes]) -> None:
         self._blocks = iter(blocks)
         self._current = io.BytesIO()
-        self.blocks_begun = 0
+        self.blocks_begun = self.bytes_begun = 0
 
     def read(self, size: int | None = -1) -> bytes:
         while not (data := self._current.read(size)) and (block := next(self._blocks, None)) is not None:
             self._current = io.BytesIO(block)
             self.blocks_begun += 1
+            self.bytes_begun += len(block)
         return data
+
+
+class _Output(io.BytesIO):
+    """Counts what Oxigraph writes as it comes, since one long prefix can make gigabytes of a small file."""
+
+    def __init__(self, file: File, source: _Stream) -> None:
+        self._file, self._source, self._total = file, source, 0
+        self._pieces: list[bytes] = []
+
+    def written(self, quads: Iterable[ox.Quad]) -> bytes:
+        ox.serialize(quads, self, ox.RdfFormat.N_QUADS)
+        pieces, self._pieces = self._pieces, []
+        return b"".join(pieces)
+
+    def write(self, data: Any) -> int:
+        self._pieces.append(data)
+        self._total += len(data)
+        if self._total > most_unpacked_bytes(self._source.bytes_begun):
+            raise self._file.error(
+                f"written out in full, its statements pass the limit of {MAX_GROWTH} times its size. "
+                "If you trust it, convert it to N-Triples."
+            )
+        return len(data)

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from federate.sources.cells import values_as_texts
 from federate.sources.columns import column_names, comes_near, positional_name
-from federate.sources.csv_batches import without_blank_rows
+from federate.sources.csv_batches import BATCH_CELLS, without_blank_rows
 from federate.sources.csv_layout import SAMPLE_ROWS, Reading, layout_of, reading_of
 from federate.sources.csv_rows import Row
 from federate.sources.files import File
@@ -49,12 +49,12 @@ def read_workbook(
         notes.append(
             f"{file.label}: {len(cells):,} error cell(s) such as #N/A give no value, first {cells[0]}."
         )
-    batches = _batches(sheet.rows(layout.header_line))
+    batches = _batches(file, sheet.rows(layout.header_line), len(columns))
     return Table(file.label, columns, batches, notes + layout.notes, layout.headers)
 
 
 def _top(sheet: Sheet) -> list[Row]:
-    filled = (row for row in sheet.rows() if any(str(cell).strip() for cell in row[1]))
+    filled = (row for row in sheet.rows() if any(str(cell).strip() for cell in set(row[1])))
     return [
         Row(line, values_as_texts(cells).fill_null("").to_pylist())
         for line, cells in islice(filled, SAMPLE_ROWS)
@@ -76,9 +76,11 @@ def _choose(file: File, readings: list[tuple[Sheet, Reading]]) -> tuple[Sheet, R
     return sheet, reading, [note] if others else []
 
 
-def _batches(rows: Iterator[tuple[int, list[Any]]]) -> Iterator[pa.RecordBatch]:
-    while numbered := list(islice(rows, BATCH_ROWS)):
+def _batches(file: File, rows: Iterator[tuple[int, list[Any]]], width: int) -> Iterator[pa.RecordBatch]:
+    size, filled = 0, (row for row in rows if row[1].count("") < len(row[1]))
+    while numbered := list(islice(filled, min(BATCH_ROWS, BATCH_CELLS // width))):
         lines, cells = zip(*numbered, strict=True)
         columns = {f"c{at}": values_as_texts(column) for at, column in enumerate(zip(*cells, strict=True))}
         if len(batch := without_blank_rows(pa.record_batch({"line": pa.array(lines), **columns}))):
+            file.limit_growth(size := size + batch.nbytes)  # a merged cell repeats its text in every row
             yield batch

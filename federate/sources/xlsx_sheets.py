@@ -60,8 +60,12 @@ def read_sheets(file: File, name: str | None) -> Iterator[Sheet]:
         raise file.error("this workbook has a password, or is from Excel 97-2003. Save it as a plain .xlsx.")
     with _translated(file), zipfile.ZipFile(io.BytesIO(data)) as archive:
         file.limit_growth(sum(entry.file_size for entry in archive.infolist()))
+        for entry in archive.infolist():
+            archive.open(entry).close()  # a part whose name is damaged would pass for one that is absent
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         known = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+        if not known:
+            raise ValueError("it lists no worksheet")
         chosen = [
             sheet.name
             for sheet in known
@@ -97,7 +101,7 @@ def _sheet(file: File, archive: zipfile.ZipFile, book: CalamineWorkbook, name: s
 def _translated(file: File) -> Iterator[None]:
     try:
         yield
-    except (*ZIP_DAMAGE, CalamineError, ElementTree.ParseError, KeyError) as error:
+    except (*ZIP_DAMAGE, CalamineError, ElementTree.ParseError, LookupError, RuntimeError) as error:
         reason = str(error)[:200].rstrip(".")
         raise file.error(
             f"this is not a whole, readable Excel workbook: {reason}. Save it as .xlsx."

@@ -82,3 +82,9 @@ def test_bad_rows(links, row, problem):
 def test_bad_files(links, name, content, problem):
     with pytest.raises(DataError, match=f"^linksets/{name}: {problem}"):
         links({name: content})
+
+
+def test_exceptions_in_a_form_that_is_not_read_are_refused(links):
+    turtle = "@prefix owl: <http://www.w3.org/2002/07/owl#> . <a> owl:sameAs <b> . "
+    with pytest.raises(DataError, match="owl:AllDifferent is not read"):
+        links({"a.ttl": turtle + "[] a owl:AllDifferent ; owl:members (<a> <c>) ."})
