@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from federate import FederateError, Federation
+from federate.errors import ConfigError
 from tests.support import EX, HEAD, exported, graph_federation, groups, rows, run, serving, write
 
 PREFIXES = f"@prefix : <{EX}> . @prefix sh: <http://www.w3.org/ns/shacl#> .\n"
