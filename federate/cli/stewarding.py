@@ -99,7 +99,10 @@ def import_decisions(
     preview: Preview = False,
     style: Style = "text",
 ) -> None:
-    """Make decisions of a LinkSet's pairs, or of exported pins, all or none."""
+    """Make decisions of a LinkSet's pairs, or of exported pins.
+
+    It makes all of them, or none.
+    """
     federation = built(context)
     done = federation.import_decisions(file, author=author, preview=preview)
     say(

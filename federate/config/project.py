@@ -92,7 +92,9 @@ class Project:
     @classmethod
     def load(cls, folder: Path) -> "Project":
         if not (folder / FILE_NAME).exists():
-            raise ConfigError(f"There is no {FILE_NAME} in {folder}. Name the federation's folder with -C.")
+            raise ConfigError(
+                f"There is no {FILE_NAME} in {folder}. Name its folder with -C, or draft one with `federate init`."
+            )
         text, secrets = read_text(folder / FILE_NAME, FILE_NAME), Secrets()
         try:
             written = tomllib.loads(text)
