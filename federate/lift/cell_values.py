@@ -64,13 +64,15 @@ def cell_values(lifter: Lifter, lifted: Lifted, only: Ids | None = None) -> pa.T
         shown.setdefault((one.path.column, one.path.shows), np.zeros(len(rows), bool))[one.rows] = True
 
     headers, nowhere, tables = _headers(lifted), np.zeros(len(rows), bool), [CELL_VALUES.empty_table()]
+    every = np.concatenate([np.zeros(0, np.int64), *(one.rows for one in found)])
+    placed = places(lifter, lifted, pa.nulls(len(every)), every)
     for path, at, (subjects, predicates, values), is_literal in found:
         cells = rows.column(path.column).take(at).combine_chunks()
         whole, *parts = (shown.get((path.column, part), nowhere)[at] for part in (WHOLE, *NAME_PARTS))
         is_shown = pa.array(whole | np.logical_and.reduce(parts))
         if is_shown.false_count:
             is_shown = pc.or_(is_shown, pc.equal(*map(_letters_and_digits, (cells, values))))
-        place = places(lifter, lifted, subjects, at)
+        place, placed = placed[: len(at)], placed[len(at) :]
         differs = pc.and_(pc.not_equal(cells, values.cast(pa.string())), is_literal)
         columns = [
             *(subjects, predicates, values, place["file"], place["line"], place["key"]),
@@ -81,8 +83,7 @@ def cell_values(lifter: Lifter, lifted: Lifted, only: Ids | None = None) -> pa.T
             pc.and_(differs, not _NO_REPAIR.issuperset(path.functions)),
         ]
         tables.append(pa.table(columns, CELL_VALUES.names).cast(CELL_VALUES))
-    order = np.argsort(np.concatenate([np.zeros(0, np.int64), *(one.rows for one in found)]), kind="stable")
-    return pa.concat_tables(tables).take(order)
+    return pa.concat_tables(tables).take(np.argsort(every, kind="stable"))
 
 
 def _found(solutions: Solutions, lineage: Lineage, only: Ids | None) -> Iterator[_Found]:
