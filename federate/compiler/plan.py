@@ -46,7 +46,7 @@ class Plan:
             columns.append(f"{column} AS out{len(columns)}")
             return len(columns) - 1
 
-        layouts = []
+        layouts, texts = [], []
         for value in map(relation.get, variables):
             node = next((position(variant.value) for variant in value.variants if variant.encoded), None)
             spelt = Value(tuple(variant for variant in value.variants if not variant.encoded))
@@ -54,8 +54,11 @@ class Plan:
             text = position(spelling) if spelt.variants or node is None else None
             term_type = (value.static_type or position(f"{named}::VARCHAR")) if value.variants else XSD_STRING
             layouts.append(_Layout(node, text, term_type))
+            # A number that the query computed is never long.
+            if any(variant.text or variant.kind.sql_type == "VARCHAR" for variant in spelt.variants):
+                texts.append(f"out{text}")
         query = relation.select(columns)
-        if memory and (texts := [f"out{layout.text}" for layout in layouts if layout.text is not None]):
+        if memory and texts:
             size = " + ".join(f"coalesce(strlen({text}), 0)" for text in texts)
             together = f"total_fits([{size}, {memory // _BATCH_SHARE}])"
             fits = f"CASE WHEN {size} <= {_SHORT_ROW} THEN true ELSE {together} END"

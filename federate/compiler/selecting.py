@@ -48,6 +48,17 @@ def selected(
     return sealed(context, relation, suffix=suffix) if suffix else relation
 
 
+def is_glance(select: a.Select) -> bool:
+    """Whether it asks for any few solutions, and those over a part of the data hold over all of it."""
+    if select.order or select.offset or select.limit is None or select.limit >= SMALLEST_PAGE:
+        return False
+    return not any(
+        isinstance(node, a.Optional | a.Minus | a.Exists | a.Group)
+        or (isinstance(node, a.Select) and (node.offset or node.limit is not None))
+        for node in a.walk(select.pattern, a.Node)
+    )
+
+
 def _needs_total_order(relation: Relation, select: a.Select) -> bool:
     """Joins and groups give their rows in another order each time, so pages would overlap and miss rows."""
     if select.order:

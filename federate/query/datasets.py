@@ -39,6 +39,7 @@ class Scope:
         self._golden = Golden(snapshot) if has_golden else None
         self.cursor = (self._golden or snapshot).cursor
 
-    def dataset(self) -> Dataset:
+    def dataset(self, stride: int = 1) -> Dataset:
+        """With a `stride`, the golden graph has only one in so many entities."""
         whole = self._snapshot.dataset
-        return self._graphs.of(self._golden.added_to(whole) if self._golden else whole)
+        return self._graphs.of(self._golden.added_to(whole, stride) if self._golden else whole)

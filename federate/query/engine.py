@@ -12,6 +12,7 @@ from federate.query.execution import Execution
 from federate.query.forms import TRIPLE, as_selection, describing
 from federate.query.gathering import Gatherer
 from federate.query.limits import check_complexity, check_text
+from federate.query.lookups import FEW_ROWS, look_up
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
 from federate.rdf.terms import BLANK_PREFIX, Term
@@ -34,14 +35,17 @@ class PreparedQuery:
         manifest = snapshot.manifest
         query = parse_query(text, manifest.base, manifest.prefixes)
         check_complexity(query)
-        # Another endpoint may have functions of its own.
-        check_calls(a.transform(query, lambda node: a.Block() if isinstance(node, a.Service) else None))
+        kinds = set(map(type, a.walk(query.select, a.Node)))
+        if a.Call in kinds:
+            # Another endpoint may have functions of its own.
+            check_calls(a.transform(query, lambda node: a.Block() if isinstance(node, a.Service) else None))
+            query = expand_casts(query)
         self._snapshot, self._partial, self.missing = snapshot, partial, list[str]()
-        self._is_remote = bool(manifest.live) or any(a.walk(query, a.Service))
+        self._is_remote = bool(manifest.live) or a.Service in kinds
         self._graphs = graphs or Graphs(query.default_graphs, query.named_graphs)
         golden = golden_graph(manifest.base)
-        self._has_golden = any(golden in iris for iris in self._graphs) or Term(golden) in a.walk(
-            query.select, Term
+        self._has_golden = any(golden in iris for iris in self._graphs) or (
+            a.Graph in kinds and Term(golden) in a.walk(query.select, Term)
         )
         self.form = query.form
         self.variables = (
@@ -50,7 +54,7 @@ class PreparedQuery:
         self.prefixes = {
             name: iri for name, iri in query.prefixes.items() if f"{name}:" in text
         } | manifest.prefixes
-        self._select = as_selection(Rewriter(snapshot).rewrite(expand_casts(query)))
+        self._select = as_selection(Rewriter(snapshot).rewrite(query))
 
     @property
     def is_compiled(self) -> bool:
@@ -74,6 +78,12 @@ class PreparedQuery:
         execution, select, _ = self._gathered(deadline)
         found = execution.run(select, deadline)
         return self._with_blank_nodes(execution, found, deadline) if self.form == "DESCRIBE" else found
+
+    def at_once(self) -> list[Batch] | None:
+        """The whole answer, if it is a look-up so small that it is sure to take only milliseconds."""
+        if self._is_remote or any(self._graphs) or self.form == "DESCRIBE":
+            return None
+        return look_up(self._snapshot, self._select, FEW_ROWS)
 
     def _gathered(self, deadline: Deadline) -> tuple[Execution, a.Select, list[Sent]]:
         if not self._is_remote:

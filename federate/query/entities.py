@@ -1,6 +1,7 @@
 """The 360-degree view: all that the sources say about one entity, and what holds it together."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import Any, Literal
 
 from federate.base.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
@@ -15,6 +16,9 @@ from federate.query.records import Record, find_entity, record_of
 from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, XSD_STRING, Term
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import RECORD, among
+
+# With more statements, values come record by record, or one property's could fill the first page.
+_MANY = 500
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,8 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
     golden, text = Golden(snapshot, [entity]), dictionary.text
     cursor, is_stated = golden.cursor(), f"source <> {NO_SOURCE}"
     about = snapshot.statements_about([entity])
-    cursor.execute(f"CREATE TEMP TABLE own AS FROM {about} WHERE {is_stated} AND s = {entity}")
+    own = f"CREATE TEMP TABLE own AS FROM {about} WHERE {is_stated} AND s = {entity}"
+    [(stated,)] = cursor.execute(own).fetchall()
 
     def page(query: str, order: str) -> tuple[list[tuple[Any, ...]], int]:
         rows = cursor.execute(f"{query} ORDER BY {order} LIMIT {limit:d} OFFSET {offset:d}").fetchall()
@@ -97,9 +102,10 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
             return rows, offset + len(rows)
         return rows, cursor.execute(f"SELECT count(*) FROM ({query})").fetchall()[0][0]
 
+    by_record, by_property = f"min({RECORD}), p", "p, min(source)"
     values, values_total = page(
         f"SELECT p, o, text, type::VARCHAR, list({RECORD}) FROM own GROUP BY ALL",
-        "p, min(source), o, text, 4",
+        f"{by_record if stated > _MANY else by_property}, o, text, 4",
     )
     survivors, golden_total = page(
         f"SELECT p, o, text, type::VARCHAR, record, rule, decision FROM {golden.table('own')}", "ALL"
@@ -124,6 +130,8 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
     objects = [row[1] for row in (*values, *survivors) if row[1] is not None]
     known = summaries(snapshot, {entity, *objects, *(row[0] for row in (*incoming, *outgoing))}, fetcher)
 
+    named = cache(lambda record: record_of(snapshot.policy, tables, record))
+
     def term(predicate: int, node: int | None, literal: str, term_type: str) -> dict[str, Any]:
         if node is not None:
             kind: Literal["iri", "blank"] = "blank" if text(node).startswith(BLANK_PREFIX) else "iri"
@@ -133,12 +141,13 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
         return vars(Object(text(predicate), literal, "literal", datatype, language, None))
 
     def value(row: tuple[Any, ...]) -> Value:
-        records = tables.in_order(set(row[4]))
-        sources = list(dict.fromkeys(snapshot.sources[record >> SOURCE_SHIFT] for record in records))
+        records = [
+            named(one) for one in sorted(set(row[4]), key=lambda one: (one >> SOURCE_SHIFT, named(one).iri))
+        ]
         return Value(
             **term(*row[:4]),
-            sources=sources,
-            records=list(map(snapshot.name_of, records)),
+            sources=list(dict.fromkeys(str(record.source) for record in records)),
+            records=[record.record for record in records],
             conflict=row[0] in conflicts,
         )
 
@@ -154,7 +163,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
         iri=text(entity),
         label=known[entity].label,
         types=known[entity].types,
-        records=[record_of(snapshot.policy, tables, record) for record in members if record < ABSENT],
+        records=[named(record) for record in members if record < ABSENT],
         golden=[
             GoldenValue(
                 **term(*row),

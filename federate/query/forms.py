@@ -47,7 +47,15 @@ def _constructed(select: a.Select, template: tuple[a.Triple, ...]) -> a.Select:
     )
     subject, predicate, object_ = TRIPLE
     valid = (_is_resource(subject), call("ISIRI", predicate), call("BOUND", object_))
-    return a.Select(a.Block(steps, valid), TRIPLE, distinct=True)
+    return a.Select(a.Block(steps, valid), TRIPLE, distinct=not _never_repeats(select.pattern, template))
+
+
+def _never_repeats(pattern: a.Block, template: tuple[a.Triple, ...]) -> bool:
+    """Plain triples match each solution once, and one template triple that shows all of it does too."""
+    is_plain = all(
+        isinstance(step, a.Triple) and not isinstance(step.predicate, a.Path) for step in pattern.steps
+    )
+    return is_plain and len(template) == 1 and a.mentioned(pattern.steps) <= a.mentioned(template)
 
 
 def _one_of(rows: Sequence[tuple[a.Var | Term, ...]], targets: tuple[a.Var, ...]) -> list[a.Step]:

@@ -29,9 +29,8 @@ class Golden:
 
     def __init__(self, snapshot: Snapshot, entities: Collection[int] | None = None) -> None:
         self._snapshot, tables = snapshot, snapshot.tables
-        if entities is None:
-            self._pins = tables.pins.whole()
-        else:
+        self._pins = tables.pins.whole()
+        if entities is not None and len(self._pins):
             records = [member.record for member in tables.members.find("entity", entities)]
             pins = tables.pins.exactly("record", records) | tables.pins.exactly("fallback", records)
             self._pins = pa.table(as_batch(pins, schema_of("pins")))
@@ -68,12 +67,13 @@ class Golden:
             return f"({ruled})"
         return f"({ruled} ANTI JOIN pins USING (p, s) UNION ALL FROM pins)"
 
-    def added_to(self, dataset: Dataset) -> Dataset:
-        """With the golden graph among the named ones."""
+    def added_to(self, dataset: Dataset, stride: int) -> Dataset:
+        """With the golden graph among the named ones, for one in `stride` entities."""
         assert dataset.quads
         iri, own = self._snapshot.tables.iri, dataset.quads
+        sample = f"(FROM {self._snapshot.view.table} WHERE s % {stride} = 0)" if stride > 1 else None
         quads = f"""(SELECT {_TRIPLE}, source FROM {own.table} WHERE {own.condition}
-            UNION ALL SELECT {_TRIPLE}, {_GRAPH_NUMBER} FROM {self.table()})"""
+            UNION ALL SELECT {_TRIPLE}, {_GRAPH_NUMBER} FROM {self.table(sample)})"""
         pinned = [
             (iri(pin["predicate"]), Term(pin["text"] or "", pin["type"])) for pin in self._pins.to_pylist()
         ]
@@ -118,6 +118,11 @@ class Golden:
             rows, order = f"(SELECT *, {votes} FROM {rows})", ["votes DESC", *order, *value]
         elif rule.rule == "longest":
             order = ["length(text) DESC NULLS LAST", *order, *value]
-        among_whom = "p, s, o, text, type" if rule.rule == "all" else "p, s"
-        return f"""SELECT DISTINCT {_TRIPLE}, {RECORD} AS record, '{rule.rule}' AS rule FROM {rows}
-            QUALIFY rank() OVER (PARTITION BY {among_whom} ORDER BY {", ".join(order)}) = 1"""
+        first = f"arg_min({RECORD}, ({', '.join(order)}))"
+        if rule.rule == "all":
+            return f"SELECT {_TRIPLE}, {first} AS record, 'all' AS rule FROM {rows} GROUP BY ALL"
+        chosen = f"SELECT DISTINCT {_TRIPLE}, {RECORD} AS record, '{rule.rule}' AS rule FROM"
+        if rule.rule == "source":  # a join is many times faster than a window, and most values come this way
+            firsts = f"SELECT p, s, {first} AS first FROM {rows} GROUP BY ALL"
+            return f"{chosen} {rows} JOIN ({firsts}) USING (p, s) WHERE ({RECORD}) = first"
+        return f"{chosen} {rows} QUALIFY rank() OVER (PARTITION BY p, s ORDER BY {', '.join(order)}) = 1"

@@ -87,7 +87,8 @@ def _golden_values(snapshot: Snapshot, entities: list[int], words: Sequence[str]
         QUALIFY row_number() OVER (PARTITION BY s, p ORDER BY text, o) <= {_MOST_DETAILS}"""
     ).fetchall()
     iris = {node: snapshot.dictionary.text(node) for node in {row[1] for row in rows}}
-    variety = {iri: known.objects / max(known.rows, 1) for iri, known in snapshot.view.predicates.items()}
+    shown = ((iri, snapshot.view.predicates.get(iri)) for iri in iris.values())
+    variety = {iri: known.objects / max(known.rows, 1) for iri, known in shown if known}
     spelt = words_of(pa.array([row[3] for row in rows], pa.string())).to_pylist()
     ranked = sorted(
         (

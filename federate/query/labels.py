@@ -66,7 +66,8 @@ def summaries(
     names: dict[int, dict[int, dict[str, str]]] = {entity: {} for entity in entities}
     types: dict[int, list[str]] = {entity: [] for entity in entities}
     if wanted and entities:
-        query = f"""SELECT s, source, p, o, text FROM {snapshot.statements_about(entities)}
+        query = f"""SELECT DISTINCT ON (s, source, p, o) s, source, p, o, text
+            FROM {snapshot.statements_about(entities)}
             WHERE {said} AND {among("p", wanted)} AND {among("s", entities)}
             ORDER BY source, {", ".join(node_keys(dictionary, "subject"))}, o, text"""
         for entity, source, predicate, node, text in snapshot.cursor().execute(query).fetchall():

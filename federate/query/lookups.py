@@ -20,8 +20,11 @@ from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 
 MOST_ROWS = 20_000
-MOST_BYTES = 1 << 22
-MOST_SHELVES = 200
+FEW_ROWS = 1000
+# For each row that a walk may hold: the bytes of its answer, and the texts read to find a literal.
+_BYTES_A_ROW = 200
+_READ_A_ROW = 500
+_MOST_SHELVES = 500
 # A term is a node's id or, for a literal, its shelf's number plus one and its row, 32 bits each.
 _UNBOUND = -1
 _ROW = a.Var(a.HIDDEN + "row")
@@ -38,26 +41,27 @@ class _Table:
     optional: frozenset[a.Var] = frozenset()
 
     def take(self, rows: Ids) -> "_Table":
-        if len(rows) > MOST_ROWS:
-            raise _NoLookUpError
         return _Table(
             len(rows), {variable: terms[rows] for variable, terms in self.columns.items()}, self.optional
         )
 
 
-def look_up(snapshot: Snapshot, select: a.Select) -> Batch | None:
-    walk = _Walk(snapshot)
+def look_up(snapshot: Snapshot, select: a.Select, most_rows: int = MOST_ROWS) -> list[Batch] | None:
+    walk = _Walk(snapshot, most_rows)
     try:
         found = walk.select(select)
-        unbound = np.full(found.size, _UNBOUND)
-        return Batch((walk.decoded(found.columns.get(v, unbound)) for v in select.variables), found.size)
+        columns = (
+            found.columns[v] if v in found.columns else np.full(found.size, _UNBOUND)
+            for v in select.variables
+        )
+        return [Batch(map(walk.decoded, columns), found.size)] if found.size else []
     except _NoLookUpError:
         return None
 
 
 class _Walk:
-    def __init__(self, snapshot: Snapshot) -> None:
-        self._dictionary, self._index = snapshot.dictionary, snapshot.build.index
+    def __init__(self, snapshot: Snapshot, most_rows: int) -> None:
+        self._dictionary, self._index, self._most = snapshot.dictionary, snapshot.build.index, most_rows
         self._overlay = snapshot.lineage.overlay if snapshot.view.table != BUILT else None
 
     def select(self, select: a.Select) -> _Table:
@@ -75,25 +79,33 @@ class _Walk:
 
     def decoded(self, terms: Ids) -> Column:
         shelves = terms >> 32
-        numbers = sorted(set(shelves.tolist()) - {_UNBOUND})
-        if not numbers:
-            return Column(pa.nulls(len(terms), pa.large_string()), XSD_STRING)
-        known = [self._index.shelves[number - 1] if number else None for number in numbers]
-        for shelf in filter(None, known):
-            rows = terms[shelves == shelf.number + 1] & 0xFFFFFFFF
-            if (shelf.text_ends[rows + 1] - shelf.text_ends[rows]).sum() > MOST_BYTES:
-                raise _NoLookUpError
-        types = [shelf.type if shelf else RESOURCE for shelf in known]
-        texts = [
-            (shelf.columns["text"] if shelf else self._dictionary).take(
-                pa.array(terms & 0xFFFFFFFF, mask=shelves != number)
-            )
-            for number, shelf in zip(numbers, known, strict=True)
+        numbers = sorted(set(shelves.tolist()))
+        if len(numbers) == 1:
+            return self._of_shelf(numbers[0], terms, 1)
+        order = shelves.argsort()
+        runs = np.split(terms[order], shelves[order].searchsorted(numbers[1:]))
+        parts = [
+            self._of_shelf(number, run, len(run) / len(terms))
+            for number, run in zip(numbers, runs, strict=True)
         ]
-        text = pc.coalesce(*texts) if texts[1:] else texts[0]
-        if len(set(types)) == 1:
-            return Column(text, types[0])
-        return Column(text, pa.array(types).take(pa.array(np.searchsorted(numbers, shelves), mask=terms < 0)))
+        text = pa.concat_arrays([part.text for part in parts]).take(order.argsort())
+        types = [part.type for part in parts]
+        if len(set(types[numbers[0] == _UNBOUND :])) == 1:
+            return Column(text, types[-1])
+        return Column(text, pa.array(types).take(np.searchsorted(numbers, shelves)))
+
+    def _of_shelf(self, number: int, terms: Ids, share: float) -> Column:
+        if number == _UNBOUND:
+            return Column(pa.nulls(len(terms), pa.large_string()), XSD_STRING)
+        if not number:
+            return Column(self._dictionary.take(terms), RESOURCE)
+        shelf, rows = self._index.shelves[number - 1], terms & 0xFFFFFFFF
+        self._check((shelf.text_ends[rows + 1] - shelf.text_ends[rows]).sum() / (_BYTES_A_ROW * share))
+        return Column(shelf.columns["text"].take(rows), shelf.type)
+
+    def _check(self, rows: float) -> None:
+        if rows > self._most:
+            raise _NoLookUpError
 
     def _block(self, table: _Table, block: a.Block) -> _Table:
         if block.filters:
@@ -114,6 +126,7 @@ class _Walk:
     def _start(self, step: a.Block | a.Select | a.Values) -> _Table:
         if not isinstance(step, a.Values):
             return self.select(step) if isinstance(step, a.Select) else self._block(_Table(1, {}), step)
+        self._check(len(step.rows))
         nodes = [self._node(term) if term else _UNBOUND for row in step.rows for term in row]
         if _UNBOUND in nodes:
             raise _NoLookUpError
@@ -127,6 +140,7 @@ class _Walk:
         alone = np.ones(table.size, bool)
         alone[matched := found.columns.pop(_ROW)] = False
         joined = table.take(np.concatenate([matched, np.flatnonzero(alone)]))
+        self._check(joined.size)
         padding = np.full(joined.size - found.size, _UNBOUND)
         new = {
             v: np.concatenate([terms, padding])
@@ -154,23 +168,22 @@ class _Walk:
     def _triple(self, table: _Table, triple: a.Triple) -> _Table:
         subject, predicate, object_ = triple.parts
         variables = [part for part in triple.parts if isinstance(part, a.Var)]
-        shelves = (
-            self._index.by_predicate.get(predicate.text, [])
-            if isinstance(predicate, Term)
-            else self._index.shelves
-        )
         subjects, objects = self._known(table, subject), self._known(table, object_)
+        if isinstance(predicate, Term):
+            shelves = self._index.by_predicate.get(predicate.text, [])
+        else:
+            shelves = self._index.shelves if subjects is None else self._index.spanning(subjects)
+        if objects is not None:
+            wanted = object_.type if isinstance(object_, Term) else RESOURCE
+            shelves = [shelf for shelf in shelves if shelf.type == wanted]
         if (
             len(set(variables)) < len(variables)
             or table.optional.intersection(variables)
             or predicate in table.columns
-            or len(shelves) > MOST_SHELVES
+            or len(shelves) > _MOST_SHELVES
             or (objects is not None and objects.max(initial=0) >> 32)
         ):
             raise _NoLookUpError
-        if objects is not None:
-            wanted = object_.type if isinstance(object_, Term) else RESOURCE
-            shelves = [shelf for shelf in shelves if shelf.type == wanted]
         text = object_.text if isinstance(object_, Term) and object_.type != RESOURCE else None
         keys = [
             None if terms is None else np.where(terms >> 32, _UNBOUND, terms).astype(np.int32)
@@ -178,9 +191,11 @@ class _Walk:
         ]
 
         parts: list[tuple[np.ndarray, ...]] = [(NO_IDS,) * 4]
+        count = 0
         for shelf in shelves:
-            left, rows = _matches(shelf, table.size, keys[0], keys[1], text)
+            left, rows = self._matches(shelf, table.size, keys[0], keys[1], text)
             if len(rows):
+                self._check(count := count + len(rows))
                 found = shelf.nodes["o"][rows] if shelf.type == RESOURCE else (shelf.number + 1) << 32 | rows
                 named = self._node(Term(shelf.predicate)) if isinstance(predicate, a.Var) else 0
                 parts.append((left, shelf.nodes["s"][rows], np.full(len(rows), named), found))
@@ -204,35 +219,34 @@ class _Walk:
         node = self._dictionary.find(term.text) if term.type == RESOURCE else None
         return _UNBOUND if node is None else node
 
+    def _matches(
+        self, shelf: Shelf, size: int, subjects: Nodes | None, objects: Nodes | None, text: str | None
+    ) -> tuple[Ids, Ids]:
+        """Pairs of a solution and a row of the shelf that agree on what is known."""
+        if subjects is not None:
+            left, rows = self._search(shelf.nodes["s"], subjects)
+            if objects is None:
+                return left, rows
+            agrees = (
+                shelf.nodes["o"][rows] == objects[left]
+                if text is None
+                else np.asarray(pc.equal(shelf.columns["text"].take(rows), text))
+            )
+            return left[agrees], rows[agrees]
+        if text is None and objects is not None:
+            left, rows = self._search(shelf.nodes["sorted_o"], objects)
+            return left, shelf.nodes["sorted_row"][rows].astype(np.int64)
+        self._check(len(shelf.columns) / _READ_A_ROW)
+        rows = np.asarray(pc.indices_nonzero(pc.equal(shelf.columns["text"], text)), np.int64)
+        self._check(size * len(rows))
+        return np.repeat(np.arange(size), len(rows)), np.tile(rows, size)
 
-def _matches(
-    shelf: Shelf, size: int, subjects: Nodes | None, objects: Nodes | None, text: str | None
-) -> tuple[Ids, Ids]:
-    """Pairs of a solution and a row of the shelf that agree on what is known."""
-    if subjects is not None:
-        left, rows = _search(shelf.nodes["s"], subjects)
-        if objects is None:
-            return left, rows
-        agrees = (
-            shelf.nodes["o"][rows] == objects[left]
-            if text is None
-            else np.asarray(pc.equal(shelf.columns["text"].take(rows), text))
-        )
-        return left[agrees], rows[agrees]
-    if text is None and objects is not None:
-        left, rows = _search(shelf.nodes["sorted_o"], objects)
-        return left, shelf.nodes["sorted_row"][rows].astype(np.int64)
-    rows = np.asarray(pc.indices_nonzero(pc.equal(shelf.columns["text"], text)), np.int64)
-    if size * len(rows) > MOST_ROWS:
-        raise _NoLookUpError
-    return np.repeat(np.arange(size), len(rows)), np.tile(rows, size)
-
-
-def _search(ordered: Nodes, keys: Nodes) -> tuple[Ids, Ids]:
-    starts = ordered.searchsorted(keys)
-    counts = ordered.searchsorted(keys, "right") - starts
-    if not (total := counts.sum()):
-        return NO_IDS, NO_IDS
-    if total > MOST_ROWS:
-        raise _NoLookUpError
-    return np.arange(len(keys)).repeat(counts), spans(starts, counts)
+    def _search(self, ordered: Nodes, keys: Nodes) -> tuple[Ids, Ids]:
+        starts = ordered.searchsorted(keys)
+        counts = ordered.searchsorted(keys, "right") - starts
+        if not (total := counts.sum()):
+            return NO_IDS, NO_IDS
+        self._check(total)
+        if len(keys) == 1:
+            return np.zeros(total, np.int64), np.arange(starts[0], starts[0] + total)
+        return np.arange(len(keys)).repeat(counts), spans(starts, counts)

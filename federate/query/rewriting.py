@@ -23,8 +23,11 @@ class Rewriter:
         )
 
     def rewrite(self, query: a.Query) -> a.Query:
-        select = self._entailment.spelt_out(query.select)
-        self._find_roles(select, query.described)
+        select, kinds = query.select, set(map(type, a.walk(query.select, a.Node)))
+        if a.Path in kinds:
+            select = self._entailment.spelt_out(select)
+        if kinds & {a.Values, a.Bind, a.Call}:
+            self._find_roles(select, query.described)
         select = self._entailment.entailed(a.transform(select, self._with_entities))
         template = tuple(map(self._ends_as_entities, query.template))
         described = a.transform(query.described, self._with_entities)

@@ -36,9 +36,23 @@ class Page:
 
 
 def search(snapshot: Snapshot, text: str, filters: Filters, limit: int, offset: int, partial: bool) -> Page:
+    words, fetcher = _words_in(text), Fetcher(snapshot, partial=partial)
+    scores, total = best_fits(snapshot, text, filters, limit, offset)
+    return Page(hits(fetcher, scores, words), total, limit, offset, fetcher.missing)
+
+
+def _words_in(text: str) -> list[str]:
     words = list(dict.fromkeys(words_of(pa.array([require_utf8(text, "search")])).flatten().to_pylist()))
     if len(words) > MAX_WORDS:
         raise LimitError(f"A search has at most {MAX_WORDS} words.", 413)
+    return words
+
+
+def best_fits(
+    snapshot: Snapshot, text: str, filters: Filters, limit: int, offset: int
+) -> tuple[dict[int, float], int]:
+    """A page of entities with their scores, and the number of all that fit."""
+    words = _words_in(text)
     found = np.flatnonzero(filters.passed(snapshot) & bool(words or not text.strip()))
     scores = np.ones(len(found))
     for word in words:
@@ -46,23 +60,27 @@ def search(snapshot: Snapshot, text: str, filters: Filters, limit: int, offset: 
         kept = np.flatnonzero(fit > 0)
         found, scores = found[kept], scores[kept] * fit[kept]
     shown = _best(scores * (1 + snapshot.membership.sizes[found] * _PER_RECORD), offset + limit)[offset:]
-    fetcher = Fetcher(snapshot, partial=partial)
-    items = hits(fetcher, {int(found[at]): round(float(scores[at]), 3) for at in shown}, words)
-    return Page(items, len(found), limit, offset, fetcher.missing)
+    return {int(found[at]): round(float(scores[at]), 3) for at in shown}, len(found)
 
 
 def _fit(snapshot: Snapshot, word: str) -> NDArray[np.float32]:
     """By node, how well its best word fits."""
-    fits = [
-        (score * weight, entities[places])
-        for pair, entities in indexes_of(snapshot)
-        for index, weight in zip(pair, (1, _OUTSIDE_A_NAME), strict=True)
-        for score, places in index.fits(word)
-    ]
     best = np.zeros(len(snapshot.dictionary) + 1, np.float32)  # the last is for NONE
-    for score, entities in sorted(fits, key=itemgetter(0)):
+    for score, entities in bearers(snapshot, word, 1, _OUTSIDE_A_NAME):
         best[entities] = score
     return best
+
+
+def bearers(snapshot: Snapshot, word: str, in_names: float, elsewhere: float) -> list[tuple[float, Ids]]:
+    """Weighted scores, the lowest first, each with the entities that have a word which fits so well."""
+    fits = (
+        (score * weight, entities[places])
+        for pair, entities in _indexes_of(snapshot)
+        for index, weight in zip(pair, (in_names, elsewhere), strict=True)
+        if weight
+        for score, places in index.fits(word)
+    )
+    return sorted(fits, key=itemgetter(0))
 
 
 def _best(ranks: Floats, count: int) -> Ids:
@@ -75,7 +93,7 @@ def _best(ranks: Floats, count: int) -> Ids:
 
 
 @per_snapshot
-def indexes_of(snapshot: Snapshot) -> list[tuple[Sequence[WordIndex], Ids]]:
+def _indexes_of(snapshot: Snapshot) -> list[tuple[Sequence[WordIndex], Ids]]:
     """For the build and for pushed rows: the indexes of names and of other texts, and each place's entity."""
     words, membership = snapshot.lineage.kept(SearchIndex), snapshot.membership
     pushed, records, voided = words.of_pushed(snapshot.tables)

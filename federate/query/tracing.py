@@ -97,7 +97,8 @@ def _rows(project: Project, source: str, records: list[Record]) -> tuple[list[An
     crowds = {iri.rpartition("/")[0]: iri for iri in iris}
     for row in rows:
         row["iri"] = crowds.get(record_name(project.config.base, source, row["iri"]), row["iri"])
-    unique = {tuple(row.values()): row for row in rows if row["iri"] in iris}
+    own = set(iris)
+    unique = {tuple(row.values()): row for row in rows if row["iri"] in own}
     return list(unique.values()), built.is_unchanged
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice
 from typing import TypeAlias
 
@@ -59,11 +60,16 @@ def joined(*pieces: Piece) -> pa.Array:
             merged[-1] += piece
         else:
             merged.append(piece)
-    return pc.binary_join_element_wise(*map(large, [*merged, ""]))
+    return pc.binary_join_element_wise(
+        *(_constant(one) if isinstance(one, str) else large(one) for one in [*merged, ""])
+    )
 
 
 def large(piece: Piece) -> pa.Array | pa.Scalar:
     return pa.scalar(piece, pa.large_string()) if isinstance(piece, str) else piece.cast(pa.large_string())
+
+
+_constant = lru_cache(256)(large)
 
 
 def as_bytes(texts: pa.Array) -> bytes:
@@ -135,7 +141,7 @@ class Syntax:
         all_resources = isinstance(column.type, str) and column.type == RESOURCE
         if all_resources or not isinstance(column.type, str):
             is_blank = pc.starts_with(text, BLANK_PREFIX)
-            if not all_resources:
+            if is_blank.true_count and not all_resources:
                 is_blank = pc.and_(is_blank, pc.equal(column.type, RESOURCE))
             if is_blank.true_count:
                 text = pc.if_else(is_blank, pc.utf8_slice_codeunits(text, len(BLANK_PREFIX)), text)

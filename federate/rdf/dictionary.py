@@ -104,8 +104,10 @@ class Dictionary:
         return len(self.texts) + len(self.added)
 
     def text(self, node: int) -> str:
-        beyond = node - len(self.texts)
-        return str((self.texts[node] if beyond < 0 else self.added[beyond]).as_py())
+        if node >= len(self.texts):
+            return str(self.added[node - len(self.texts)].as_py())
+        ends, data = self._buffers
+        return str(data[ends[node] : ends[node + 1]], "utf-8")
 
     def take(self, nodes: pa.Array | Ids | Nodes) -> pa.Array:
         """The texts of the nodes, which may be null."""
@@ -161,7 +163,20 @@ class Dictionary:
         return range(self._position(prefix), self._position(prefix + "\U0010ffff"))
 
     def _position(self, text: str) -> int:
-        return bisect_left(range(len(self.texts)), text, key=self.text)
+        (ends, data), wanted = self._buffers, text.encode(errors="surrogatepass")
+        return bisect_left(
+            range(len(self.texts)), wanted, key=lambda at: bytes(data[ends[at] : ends[at + 1]])
+        )
+
+    @cached_property
+    def _buffers(self) -> tuple[memoryview, memoryview]:
+        """Where each sorted text ends, and their bytes. Arrow takes three times as long to give one."""
+        texts = self.texts.cast(pa.large_string())
+        _, ends, data = (memoryview(buffer or b"").cast("B") for buffer in texts.buffers())
+        return ends[8 * texts.offset :][: 8 * (len(texts) + 1)].cast("q"), data
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if name != "_buffers"}
 
 
 def _in_order(texts: pa.Array | pa.ChunkedArray) -> Ids:

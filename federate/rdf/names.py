@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 PERSONAL_NAMES = frozenset(
     {"name", "fullname", "legalname", "givenname", "firstname", "familyname", "lastname", "surname"}
 )
 
 
+@lru_cache(1 << 16)
 def role_of(iri: str) -> str:
     """The IRI's last part, in lower case and without punctuation."""
     return re.sub("[-_]", "", re.split("[/#:]", iri)[-1].lower())

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
+from decimal import Decimal
 from math import isfinite
 from typing import Any
 
@@ -34,7 +35,10 @@ def extend(snapshot: Snapshot, extension: Extension, deadline: Deadline) -> dict
         deadline.check()
         with suppress(NotFoundError, GoneError):
             entities[id] = entity_of(snapshot, id)
-    facts = {kind: Facts(fetcher, terms, golden=kind == "golden") for kind in ("golden", "all")}
+    facts = {
+        kind: Facts(fetcher, terms, golden=kind == "golden", most=MOST_CELLS + 1)
+        for kind in ("golden", "all")
+    }
     columns = []
     for column, path in zip(extension.properties, paths, strict=True):
         deadline.check()
@@ -77,7 +81,8 @@ def _typed(text: str, datatype: str) -> dict[str, Any]:
     with suppress(ValueError):
         if _INTEGER.fullmatch(datatype) and abs(int(text)) <= _LARGEST_INT:
             return {"int": int(text)}
-        if datatype in ("decimal", "double", "float") and isfinite(float(text)):
+        is_exact = datatype == "decimal" and Decimal(repr(float(text))) == Decimal(text)
+        if (is_exact or datatype in ("double", "float")) and isfinite(float(text)):
             return {"float": float(text)}
         if datatype == "date":
             return {"date": datetime.fromisoformat(text[:10]).isoformat() + "Z"}

@@ -13,7 +13,7 @@ from federate.reconcile.terms import Path, Terms
 from federate.snapshot.overlay import BUILT
 from federate.snapshot.stored import among
 
-MOST_PER_PROPERTY = 1000
+_ENOUGH_TO_COMPARE = 1000
 
 
 class Fact(NamedTuple):
@@ -26,10 +26,12 @@ _Row = tuple[int, str, int | None, str | None, str]
 
 
 class Facts:
-    """Of the merged view, or with `golden` of the values that survive."""
+    """Of the merged view, or with `golden` of the values that survive: the first `most` of each property."""
 
-    def __init__(self, fetcher: Fetcher, terms: Terms, *, golden: bool = False) -> None:
-        self._fetcher, self._terms, self._golden = fetcher, terms, golden
+    def __init__(
+        self, fetcher: Fetcher, terms: Terms, *, golden: bool = False, most: int = _ENOUGH_TO_COMPARE
+    ) -> None:
+        self._fetcher, self._terms, self._golden, self._most = fetcher, terms, golden, most
         self._known: dict[int, dict[str, list[Fact]]] = {}
 
     def __getitem__(self, entity: int) -> dict[str, list[Fact]]:
@@ -53,15 +55,15 @@ class Facts:
             self.read(node for facts in reached.values() for node in nodes_of(facts))
             for entity, facts in reached.items():
                 found = (fact for at in nodes_of(facts) for iri in step for fact in self[at].get(iri, ()))
-                reached[entity] = list(dict.fromkeys(found))[:MOST_PER_PROPERTY]
+                reached[entity] = list(dict.fromkeys(found))[: self._most]
         return reached
 
     def _indexed(self, entities: list[int]) -> Iterator[_Row]:
         """SQL would scan the whole view for so many scattered subjects."""
         wanted = np.array(entities, np.int32)
-        for shelf in self._fetcher.snapshot.build.index.shelves:
+        for shelf in self._fetcher.snapshot.build.index.spanning(wanted):
             starts, counts = runs_of(shelf.nodes["s"], wanted)
-            if len(rows := spans(starts, np.minimum(counts, MOST_PER_PROPERTY))):
+            if len(rows := spans(starts, np.minimum(counts, self._most))):
                 columns = (shelf.columns[name].take(rows).to_pylist() for name in ("s", "o", "text"))
                 for entity, node, text in zip(*columns, strict=True):
                     yield entity, shelf.predicate, node, text, shelf.type
@@ -75,7 +77,7 @@ class Facts:
         rows, order = (golden.table("own"), "record") if golden else ("own WHERE repeats = 0", "source")
         query = f"""SELECT s, p, o, text, type::VARCHAR,
                 row_number() OVER (PARTITION BY s, p ORDER BY {order}, text, o) AS place
-            FROM {rows} QUALIFY place <= {MOST_PER_PROPERTY} ORDER BY place"""
+            FROM {rows} QUALIFY place <= {self._most} ORDER BY place"""
         for entity, predicate, node, text, kind, _ in cursor.execute(query).fetchall():
             yield entity, snapshot.dictionary.text(predicate), node, text, kind
 

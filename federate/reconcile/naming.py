@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from itertools import islice, product
 
 from federate.rdf.names import role_of
@@ -25,7 +24,6 @@ _NO_NAME = 0.9
 _OTHER_VALUE = 0.6
 
 
-@lru_cache(maxsize=10_000)
 def name_part_of(iri: str) -> str | None:
     return _PART_OF_ROLE.get(role_of(iri))
 

@@ -13,7 +13,7 @@ from federate.reconcile.likeness import Likeness
 from federate.reconcile.linking import linked
 from federate.reconcile.queries import read_query
 from federate.reconcile.question import Question, question_of
-from federate.reconcile.safety import Safety
+from federate.reconcile.safety import is_safe
 from federate.reconcile.scoring import Scored, Scorer
 from federate.reconcile.shortlist import Shortlist, Shortlister
 from federate.reconcile.terms import Terms
@@ -41,13 +41,14 @@ def reconcile(snapshot: Snapshot, batch: Mapping[str, object], deadline: Deadlin
     likeness.learn(text for question in questions.values() for text in question.texts)
 
     shortlister, facts = Shortlister(snapshot, terms, likeness, deadline), Facts(fetcher, terms)
-    scorer, safety = Scorer(terms, facts, likeness, deadline), Safety(terms, likeness)
+    scorer = Scorer(terms, facts, likeness, deadline)
     asked = {key: (question, shortlister.shortlist(question)) for key, question in questions.items()}
     scorer.read(entity for _, shortlist in asked.values() for entity in shortlist.entities)
 
     def judged(question: Question, shortlist: Shortlist, links: Mapping[int, bool]) -> _Outcome:
         ranked = scorer.ranked(question, list(dict.fromkeys([*shortlist.entities, *links])), links)
-        return _Outcome(question, ranked[: question.limit], safety.allows(question, shortlist, ranked))
+        is_match = is_safe(terms, likeness, question, shortlist, ranked)
+        return _Outcome(question, ranked[: question.limit], is_match)
 
     outcomes = {}
     for key, (question, shortlist) in asked.items():

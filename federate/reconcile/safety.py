@@ -22,29 +22,30 @@ _LEAD = 3
 _LEAD_ON_NAMESAKE = 6
 
 
-class Safety:
-    def __init__(self, terms: Terms, likeness: Likeness) -> None:
-        self._terms, self._likeness = terms, likeness
+def is_safe(
+    terms: Terms, likeness: Likeness, question: Question, shortlist: Shortlist, ranked: Sequence[Scored]
+) -> bool:
+    if not ranked or question.warnings or (best := ranked[0]).is_contradicted:
+        return False
+    return best.entity == question.identified or (
+        (best.is_linked or best.entity not in shortlist.crowded)
+        and _is_enough(terms, likeness, question, shortlist, best)
+        and all(_leads(best, rival) for rival in ranked[1:])
+    )
 
-    def allows(self, question: Question, shortlist: Shortlist, ranked: Sequence[Scored]) -> bool:
-        if not ranked or question.warnings or (best := ranked[0]).is_contradicted:
-            return False
-        return best.entity == question.identified or (
-            (best.is_linked or best.entity not in shortlist.crowded)
-            and self._is_enough(question, shortlist, best)
-            and all(_leads(best, rival) for rival in ranked[1:])
-        )
 
-    def _is_enough(self, question: Question, shortlist: Shortlist, best: Scored) -> bool:
-        """Even with no rival, the right entity may be one that the federation lacks."""
-        pairs = zip(question.clues, best.agreements, strict=True)
-        equal = [clue for clue, agreement in pairs if agreement == 1 and not clue.name_part]
-        if best.name is None:
-            return best.is_linked or any(self._terms.is_key(clue.path[-1]) for clue in equal)
-        if best.is_linked or sum(points_of(self._terms, clue) for clue in equal) >= _SUPPORT:
-            return best.name >= _CLOSE
-        is_title = len(self._likeness.words(question.names[0])) >= _TITLE_WORDS
-        return best.name >= (_SAME_TITLE if is_title else _SAME) and shortlist.expected_namesakes < _COMMON
+def _is_enough(
+    terms: Terms, likeness: Likeness, question: Question, shortlist: Shortlist, best: Scored
+) -> bool:
+    """Even with no rival, the right entity may be one that the federation lacks."""
+    pairs = zip(question.clues, best.agreements, strict=True)
+    equal = [clue for clue, agreement in pairs if agreement == 1 and not clue.name_part]
+    if best.name is None:
+        return best.is_linked or any(terms.is_key(clue.path[-1]) for clue in equal)
+    if best.is_linked or sum(points_of(terms, clue) for clue in equal) >= _SUPPORT:
+        return best.name >= _CLOSE
+    is_title = len(likeness.words(question.names[0])) >= _TITLE_WORDS
+    return best.name >= (_SAME_TITLE if is_title else _SAME) and shortlist.expected_namesakes < _COMMON
 
 
 def _leads(best: Scored, rival: Scored) -> bool:

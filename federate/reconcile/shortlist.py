@@ -7,15 +7,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import reduce
 from math import log, prod
-from operator import itemgetter
 
 import numpy as np
 
 from federate.base.arrays import NO_IDS, Mask, distinct
 from federate.base.deadline import Deadline
-from federate.base.records import Ids
 from federate.query.census import marked, of_class
-from federate.query.search import indexes_of
+from federate.query.search import bearers
 from federate.reconcile.holders import holders
 from federate.reconcile.likeness import Likeness
 from federate.reconcile.question import Question
@@ -23,7 +21,7 @@ from federate.reconcile.terms import Terms
 from federate.snapshot.snapshot import Snapshot
 
 _USUAL = 20
-MOST_NAMESAKES = 200
+_MOST_NAMESAKES = 200
 _FEW_BEARERS = 5
 _MOST_WORDS = 20
 _MOST_WORDS_OF_A_VALUE = 6
@@ -41,14 +39,13 @@ class Shortlist:
 class Shortlister:
     def __init__(self, snapshot: Snapshot, terms: Terms, likeness: Likeness, deadline: Deadline) -> None:
         self._snapshot, self._terms, self._likeness, self._deadline = snapshot, terms, likeness, deadline
-        self._indexes = indexes_of(snapshot)
         # By node, with one more for NONE.
         self._scratch = np.zeros(len(snapshot.dictionary) + 1, np.float32)
 
     def shortlist(self, question: Question) -> Shortlist:
         totals, allowed = np.zeros_like(self._scratch), self.allowed(question)
         named = (word for name in question.names for word in self._likeness.words(name)[:_MOST_WORDS])
-        bearers = [self._add(totals, word, _OF_NAME) for word in dict.fromkeys(named)]
+        counts = [self._add(totals, word, _OF_NAME) for word in dict.fromkeys(named)]
         for clue in question.clues:
             given = dict.fromkeys(word for text in clue.texts for word in self._likeness.words(text))
             for word in list(given)[: 0 if clue.name_part else _MOST_WORDS_OF_A_VALUE]:
@@ -62,7 +59,7 @@ class Shortlister:
                 found = holders(self._snapshot, self._terms, clue)
                 totals[found[allowed[found]]] += self._rarity(len(found))
 
-        size = max(_USUAL, question.limit, min(_tied(totals), MOST_NAMESAKES))
+        size = max(_USUAL, question.limit, min(_tied(totals), _MOST_NAMESAKES))
         found = np.flatnonzero(totals > 0)
         if len(found) > size:
             found = found[np.argpartition(-totals[found], size)[: size + 1]]
@@ -71,7 +68,7 @@ class Shortlister:
         crowded = {one for one in listed if totals[one] <= left_out}
         if question.identified is not None and allowed[question.identified]:
             listed.append(question.identified)
-        return Shortlist(listed, crowded, self._expected_namesakes(bearers))
+        return Shortlist(listed, crowded, self._expected_namesakes(counts))
 
     def allowed(self, question: Question) -> Mask:
         """By node, whether it is an entity of the types that were asked for."""
@@ -84,26 +81,20 @@ class Shortlister:
     def _add(self, totals: np.ndarray, word: str, weights: tuple[float, float]) -> int:
         """Returns the number of entities with that very word in their names."""
         self._deadline.check()
-        fits: list[tuple[float, Ids]] = [
-            (score * weight, entities[places])
-            for pair, entities in self._indexes
-            for index, weight in zip(pair, weights, strict=True)
-            if weight
-            for score, places in index.fits(word)
-        ]
-        for score, entities in sorted(fits, key=itemgetter(0)):
+        fits = bearers(self._snapshot, word, *weights)
+        for score, entities in fits:
             self._scratch[entities] = score
         found = np.concatenate([NO_IDS, *(entities for _, entities in fits)])
         totals[found] += self._scratch[found] * self._rarity(len(found))
         self._scratch[found] = 0
         return len(distinct(np.concatenate([NO_IDS, *(entities for score, entities in fits if score == 1)])))
 
-    def _expected_namesakes(self, bearers: Sequence[int]) -> float:
+    def _expected_namesakes(self, counts: Sequence[int]) -> float:
         """If a name's words came together by chance. A few bearers say nothing of how common a word is."""
-        if len(bearers) < 2 or min(bearers) < _FEW_BEARERS:
+        if len(counts) < 2 or min(counts) < _FEW_BEARERS:
             return 0
         entities = max(self._snapshot.manifest.account.entities, 1)
-        return entities * prod((count - 1) / entities for count in bearers)
+        return entities * prod((count - 1) / entities for count in counts)
 
     def _rarity(self, count: int) -> float:
         return log(2 + self._snapshot.manifest.account.records / max(count, 1))

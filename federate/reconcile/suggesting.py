@@ -8,9 +8,10 @@ from typing import Any
 from rapidfuzz.distance import OSA
 
 from federate.errors import ConfigError
-from federate.federation import Federation
 from federate.live.fetching import Fetcher
 from federate.query.census import of_class
+from federate.query.filters import Filters
+from federate.query.search import best_fits
 from federate.rdf.terms import RDF_TYPE, SAME_AS
 from federate.reconcile.describing import described
 from federate.reconcile.facts import Facts, nodes_of
@@ -23,14 +24,12 @@ PAGE = 10
 _SAMPLE = 500
 
 
-def suggest_entities(federation: Federation, prefix: str, type: str | None, cursor: int) -> list[Any]:
-    snapshot = federation.snapshot()
+def suggest_entities(snapshot: Snapshot, prefix: str, type: str | None, cursor: int) -> list[Any]:
     terms, fetcher = Terms(snapshot), Fetcher(snapshot)
     if (entity := identified(snapshot, prefix.strip())) is not None:
         entities = [entity][cursor:]
     else:
-        hits = federation.entities(prefix, type and terms.type(type), limit=PAGE, offset=cursor).items
-        entities = [one for hit in hits if (one := snapshot.entity_of(hit.iri)) is not None]
+        entities = list(best_fits(snapshot, prefix, Filters(type and terms.type(type)), PAGE, cursor)[0])
     (entries,) = described(fetcher, terms, Facts(fetcher, terms), [entities])
     return [{"notable": entry.pop("type")} | entry for entry in entries]
 

@@ -78,7 +78,9 @@ class Terms:
 
     def _meant(self, id: str, known: Sequence[str]) -> str | None:
         """By IRI, by prefixed name, or by a last part that only one has."""
-        if (iri := self._snapshot.expand(iri_of(id))) in known:
+        iri = self._snapshot.expand(iri_of(id))
+        # The list of properties has only the commonest.
+        if iri in known or (known is self.properties and iri in self._snapshot.view.predicates):
             return iri
         alike = [] if re.search("[/#:]", id) else [iri for iri in known if role_of(iri) == role_of(id)]
         return alike[0] if len(alike) == 1 else None

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from fastapi import Response
 from starlette.exceptions import HTTPException
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from federate.base.deadline import Deadline
 from federate.errors import FederateError
@@ -24,6 +24,7 @@ class Answer(NamedTuple):
     headers: Mapping[str, str] = MappingProxyType({})
 
 
+AtOnce = Callable[[], Answer | None]
 # An answer up to this size is sent whole, so that any error in it gets its own status.
 _BUFFERED = 1 << 20
 # A proxy may hide a cut connection, so the text is also made one that no format's parser accepts.
@@ -37,17 +38,27 @@ class Answers:
         self._threads = ThreadPoolExecutor(settings.max_queries)
         self._running = 0
 
-    def response(self, answer: Callable[[Deadline], Answer]) -> Response:
-        return _Deferred(partial(self._serve, answer))
+    def response(self, answer: Callable[[Deadline], Answer], at_once: AtOnce | None = None) -> Response:
+        """`at_once` is asked first, on the event loop, and so must never wait or take long."""
+        return _Deferred(partial(self._serve, answer, at_once))
 
     async def _serve(
-        self, answer: Callable[[Deadline], Answer], scope: Scope, receive: Receive, send: Send
+        self,
+        answer: Callable[[Deadline], Answer],
+        at_once: AtOnce | None,
+        scope: Scope,
+        receive: Receive,
+        send: Send,
     ) -> None:
         if self._running >= self._settings.max_queries:
             detail = (
                 f"The limit of {self._settings.max_queries} concurrent queries (--max-queries) is reached."
             )
             raise HTTPException(503, detail, {"Retry-After": "1"})
+        if at_once and (whole := at_once()):
+            body = b"".join(whole.chunks)
+            await send(_start(whole.media_type, whole.headers, len(body)))
+            return await send({"type": "http.response.body", "body": body})
         deadline = Deadline(self._settings.timeout)
         reader = _Reader(answer, deadline)
         self._running += 1
@@ -66,16 +77,7 @@ class Answers:
     async def _send(self, reader: "_Reader", deadline: Deadline, send: Send) -> None:
         read = partial(asyncio.get_running_loop().run_in_executor, self._threads, reader.read)
         body = await read()
-        charset = "; charset=utf-8" * reader.media_type.startswith("text/")
-        headers = {
-            "content-type": reader.media_type + charset,
-            "vary": "Accept",
-            "x-content-type-options": "nosniff",
-            **reader.headers,
-        }
-        headers |= {"content-length": str(len(body))} if reader.is_done else {}
-        encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
-        await send({"type": "http.response.start", "status": 200, "headers": encoded})
+        await send(_start(reader.media_type, reader.headers, len(body) if reader.is_done else None))
         try:
             while not reader.is_done:
                 following = read()
@@ -97,6 +99,17 @@ class Answers:
                 raise
             return  # without the last chunk, so that the server cuts the connection
         await send({"type": "http.response.body", "body": body})
+
+
+def _start(media_type: str, own: Mapping[str, str], length: int | None) -> Message:
+    headers = {
+        "content-type": media_type + "; charset=utf-8" * media_type.startswith("text/"),
+        "vary": "Accept",
+        **own,
+        **({} if length is None else {"content-length": str(length)}),
+    }
+    encoded = [(name.encode(), value.encode()) for name, value in headers.items()]
+    return {"type": "http.response.start", "status": 200, "headers": encoded}
 
 
 class _Reader:

@@ -82,7 +82,7 @@ def add_reconcile(app: FastAPI, federation: Federation, answers: Answers, settin
     @app.get("/reconcile/suggest/entity")
     def suggest_entities(prefix: Prefix = "", type: Type = None, cursor: Offset = 0) -> dict[str, Any]:
         """Completes an entity's name, or finds it by its id."""
-        return {"result": suggesting.suggest_entities(federation, prefix, type, cursor)}
+        return {"result": suggesting.suggest_entities(federation.snapshot(), prefix, type, cursor)}
 
     @app.get("/reconcile/suggest/type")
     def suggest_types(prefix: Prefix = "", cursor: Offset = 0) -> dict[str, Any]:

@@ -1,0 +1,60 @@
+"""The shortcuts that a query may take give what the long way does."""
+
+import os
+
+import pytest
+
+from federate.query import execution
+from federate.server.routes.latest_snapshot import LatestSnapshot
+from tests.support import graph_federation, rows
+
+
+@pytest.fixture(scope="module")
+def federation(tmp_path_factory):
+    return graph_federation(
+        tmp_path_factory.mktemp("shortcuts"),
+        one="".join(f":p{n} :age {n} ; :knows :p{n + 1} ." for n in range(1200)),
+        two="".join(f":p{n} :age 0 ; :rank {n} ." for n in range(1200)),
+    )
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    [
+        "?s ?p ?o",
+        "?s :age 0",
+        "?s :age ?age ; :knows/:age ?other",
+        "?s :knows ?o OPTIONAL { ?o :age ?age }",
+        "?s :knows ?o FILTER NOT EXISTS { ?o :age ?age }",
+        "SELECT (COUNT(*) AS ?n) { ?s :age ?age }",
+    ],
+)
+def test_a_glance_at_the_golden_graph_gives_rows_of_the_whole_answer(federation, pattern, monkeypatch):
+    monkeypatch.setattr(execution, "_SAMPLED", 100)
+    query = f"SELECT * {{ GRAPH <graph/golden> {{ {pattern} }} }}"
+    whole = rows(federation, query)
+    for limit in (1, 5):
+        few = set(rows(federation, f"{query} LIMIT {limit}"))
+        assert few <= set(whole) and len(few) == min(limit, len(whole))
+
+
+def test_a_construct_gives_each_triple_once(federation):
+    assert len(federation.query("CONSTRUCT WHERE { ?s :age ?age }")) == 2399
+    assert len(federation.query("CONSTRUCT { ?s a :Aged } { ?s :age [] }")) == 1200
+
+
+def test_only_a_small_look_up_is_answered_at_once(federation):
+    [batch] = federation.prepare("SELECT ?age { :p7 :age ?age }").at_once()
+    assert sorted(batch[0].text.to_pylist()) == ["0", "7"]
+    for query in ("SELECT * { ?s :age 0 }", "SELECT * FROM <graph/one> { :p7 :age ?age }"):
+        assert federation.prepare(query).at_once() is None
+
+
+def test_a_snapshot_is_given_at_once_only_while_the_ledger_rests(tmp_path):
+    federation = graph_federation(tmp_path, one=":a :age 1 . :b :age 2 .")
+    federation.build()
+    latest = LatestSnapshot(federation)
+    os.utime(tmp_path / "ledger/ledger.sqlite", (0, 0))
+    assert latest.read() is latest.at_once()
+    federation.decide(":a", ":b", "same")
+    assert latest.at_once() is None
