@@ -19,8 +19,8 @@ _VALUE = f"""CASE WHEN o IS NOT NULL THEN hash(o, 0) WHEN amount IS NOT NULL THE
     ELSE hash(text) END"""
 
 
-def _pairs(survey: Survey) -> str:
-    """For each entity and property that two sources state, whether they have a value in common."""
+def _compared(survey: Survey) -> str:
+    """Each source's values for an entity's property that another states too, or null if all are equal."""
     shared = survey.kept(f"SELECT p FROM {survey.stated} GROUP BY p HAVING min(source) < max(source)")
     # Sources may well class one thing differently, and no two have a blank node in common.
     properties = [p for (p,) in survey.rows(f"FROM {shared} ORDER BY p") if p != survey.id(RDF_TYPE)]
@@ -31,19 +31,27 @@ def _pairs(survey: Survey) -> str:
     said = f"""(SELECT p, s, source, {_VALUE} AS value FROM {survey.said} WHERE {among("p", properties)}
         AND (o IS NULL OR NOT (o >= {dictionary.blanks.start} AND o < {dictionary.blanks.stop}
             OR {among("o", blanks)})))"""
-    stated = survey.kept(f"SELECT p, s, source, list(value) AS said FROM {said} GROUP BY ALL")
+    several = f"""SELECT p, s, min(value) < max(value) AS is_disputed FROM {said}
+        GROUP BY p, s HAVING min(source) < max(source)"""
     return survey.kept(
-        f"""SELECT p, s, own.source, other.source AS other, list_has_any(own.said, other.said) AS agrees
-        FROM {stated} AS own JOIN {stated} AS other USING (p, s) WHERE own.source <> other.source"""
+        f"""SELECT p, s, source, list(value) FILTER (is_disputed) AS said
+        FROM {said} JOIN ({several}) USING (p, s) GROUP BY ALL"""
     )
 
 
 def _against(name: str, dimension: str, only_reference: bool) -> Measure:
     def cases(survey: Survey) -> str:
-        others = f"other = {survey.reference}" if only_reference else "true"
-        return f"""SELECT source, p, s, NOT bool_and(agrees) AS is_faulty,
-            min(other) FILTER (NOT agrees) AS other
-            FROM {_pairs(survey)} WHERE {others} GROUP BY source, p, s"""
+        judged = judges = _compared(survey)
+        if only_reference:
+            judges = f"(FROM {judged} WHERE source = {survey.reference})"
+            judged = f"(FROM {judged} SEMI JOIN {judges} USING (p, s) WHERE source <> {survey.reference})"
+        # Sources that say the same are one, or an entity of many would need every pair of them.
+        versions = f"""SELECT p, s, said AS theirs, min(source) AS first FROM {judges}
+            WHERE said IS NOT NULL GROUP BY ALL"""
+        return f"""SELECT source, p, s, other IS NOT NULL AS is_faulty, other FROM {judged} LEFT JOIN (
+                SELECT p, s, source, min(first) AS other FROM {judged} JOIN ({versions}) USING (p, s)
+                WHERE NOT list_has_any(said, theirs) GROUP BY ALL
+            ) USING (p, s, source)"""
 
     measure = of_cases(name, dimension, "entities", cases)
 

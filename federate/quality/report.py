@@ -167,6 +167,8 @@ def examples(
                 # A path is written with its IRIs in angle brackets.
                 iri = name if ">" in name.rstrip(">") or name[:1] in "^(" else snapshot.expand(name)
                 tests.append(f"{column} = {survey.id(iri or None)}")
+                if column == "p":
+                    survey.narrow(survey.id(iri or None))
         tests += [f"source <> {snapshot.sources.index(name)}" for name in survey.missing]
         faults = survey.kept(f"FROM ({measure.faults(survey)}) WHERE {' AND '.join(tests) or 'true'}")
         [(total,)] = survey.rows(f"SELECT count(*) FROM {faults}")
@@ -183,7 +185,8 @@ def examples(
 
 def _add_origins(survey: Survey, rows: list[dict[str, Any]]) -> None:
     """Each record's first row."""
-    for source, name in enumerate(survey.snapshot.sources):
+    for source in sorted({row["source"] for row in rows} - {NONE}):
+        name = survey.snapshot.sources[source]
         own = [row for row in rows if row["source"] == source and "subject" in row and "file" not in row]
         survey.request.deadline.check()
         found = rows_of(survey.project, name, [str(survey.iri(row["subject"])) for row in own])

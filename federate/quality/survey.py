@@ -19,6 +19,7 @@ from federate.lift.mappings import Rule, load_rules
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
 from federate.query.limits import within_limits
+from federate.rdf.terms import RDF_TYPE
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import among
 from federate.validation.violations import find_violations, shapes_of
@@ -54,6 +55,10 @@ class Survey:
         self.usual: dict[tuple[str, int], str] = {}  # by measure and property
         self._unknown: dict[str, int] = {}
         self._tables: dict[str, str] = {}
+
+    def narrow(self, p: int) -> None:
+        """Before any measure is taken. Each judges a property by its own statements and the classes."""
+        self.said = f"(FROM {self.said} WHERE {among('p', [p, self.id(RDF_TYPE)])})"
 
     @contextmanager
     def running(self) -> Iterator[None]:

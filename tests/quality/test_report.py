@@ -1,4 +1,5 @@
 import json
+import random
 import re
 import sqlite3
 from contextlib import closing
@@ -74,6 +75,27 @@ def test_every_figure_and_its_examples(people):
     )
     [lost] = people.quality_examples("rejected").items
     assert (lost.line, lost.detail) == (3, "?years: 'old' is not an xsd:integer")
+
+
+def test_conflicts_are_those_of_comparing_every_pair_of_sources(tmp_path):
+    rng, sources = random.Random(1), "abcde"
+    said = {
+        (s, thing): set(rng.sample(range(3), rng.choice([0, 1, 1, 2])))
+        for s in sources
+        for thing in range(40)
+    }
+    turtles = {
+        s: "".join(f":t{thing} :age {age} ." for thing in range(40) for age in said[s, thing])
+        for s in sources
+    }
+    figures = graph_federation(tmp_path, **turtles).quality(reference="c").figures
+    for measure, judges in (("conflicts", sources), ("inaccurate", "c")):
+        expected = {}
+        for (source, thing), own in said.items():
+            if own and (others := [said[s, thing] for s in judges if s != source and said[s, thing]]):
+                faulty, total = expected.get(source, (0, 0))
+                expected[source] = faulty + any(map(own.isdisjoint, others)), total + 1
+        assert {one.source: (one.faulty, one.total) for one in figures if one.measure == measure} == expected
 
 
 def test_decisions_and_pushed_rows_count(people):
