@@ -122,11 +122,13 @@ class Fetcher:
     def _with_seen_keys(self, name: str, wanted: Wanted) -> Wanted:
         """A new row that one pattern came upon must be there for the next."""
         earlier = [reply for source, reply in self.replies if source == name and reply.keys is not None]
-        if not (earlier and wanted.subjects):
+        if not wanted.subjects:
             return wanted
         iris = list(wanted.subjects)
         new = list(compress(iris, self._built.dictionary.find_all(iris) < 0))
-        return replace(wanted, keys=frozenset(key for reply in earlier for key in reply.keys_of(iris, new)))
+        keys = frozenset(key for reply in earlier for key in reply.keys_of(iris, new))
+        seen = (reply.subjects() for reply in earlier if new)
+        return replace(wanted, keys=keys, unseen=frozenset(new).difference(*seen))
 
     def _read(self, name: str, wanted: Wanted) -> Sequence[Reply]:
         from federate.live.readers import Readers

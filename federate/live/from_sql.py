@@ -25,6 +25,7 @@ from federate.sparql import algebra as a
 
 KEYS_AT_A_TIME = 5000
 MOST_SEARCHED = 100  # cells; each costs the database a test on every row
+_Cells = list[tuple[str, list[str]]]  # alternatives: a column, and the pieces of text that it has
 
 
 class SqlReader:
@@ -50,9 +51,31 @@ class SqlReader:
             if (triples := [*filter(wanted.fits, rule.template)])
         ]
         table = self._table()
-        keys, cells = self._keys(wanted), self._cells(table, rules, wanted, deadline)
-        if not rules or keys == [] or cells == []:
+        objects = [(rule, triple.object) for rule in rules for triple in rule.template]
+        cells = None if wanted.objects is None else self._cells(table, objects, wanted.objects, deadline)
+        if not rules or cells == []:
             return []
+        if wanted.subjects is None:
+            return [self._reply(table, rules, None, cells, deadline)]
+        nodes = self._tables.dictionary.find_all(list(wanted.subjects))
+        records = (self._source << SOURCE_SHIFT | nodes[nodes >= 0]).tolist()
+        keys = sorted({row.key for row in self._tables.row_keys.exactly("record", records)} | wanted.keys)
+        replies = [self._reply(table, rules, keys, cells, deadline)] if keys else []
+        # The build knows no key of a newer row, so that is sought by the cell that would mint its IRI.
+        subjects = [(rule, triple.subject) for rule in rules for triple in rule.template]
+        new = list(map(Term, wanted.unseen))
+        if new and (minting := self._cells(table, subjects, new, deadline)):
+            replies.append(self._reply(table, rules, None, minting, deadline))
+        return replies
+
+    def _reply(
+        self,
+        table: SqlTable,
+        rules: list[Rule],
+        keys: list[str] | None,
+        cells: _Cells | None,
+        deadline: Deadline,
+    ) -> Reply:
         key = column_of(table, self._lifter.key or "")
         names = [
             *dict.fromkeys(
@@ -75,36 +98,23 @@ class SqlReader:
             chosen = "the rows where " + " or ".join(
                 f"{name} has {' and '.join(pieces)}" for name, pieces in cells
             )
-        return [
-            Reply(
-                f"SELECT {', '.join(names)}, of {chosen}",
-                len(rows),
-                *self._kept_apart(rows, nodes, fragments),
-                rows.written_keys,
-                bool(keys),
-            )
-        ]
-
-    def _keys(self, wanted: Wanted) -> list[str] | None:
-        if wanted.subjects is None:
-            return None
-        nodes = self._tables.dictionary.find_all(list(wanted.subjects))
-        records = (self._source << SOURCE_SHIFT | nodes[nodes >= 0]).tolist()
-        return sorted({row.key for row in self._tables.row_keys.exactly("record", records)} | wanted.keys)
+        sent = f"SELECT {', '.join(names)}, of {chosen}"
+        return Reply(
+            sent, len(rows), *self._kept_apart(rows, nodes, fragments), rows.written_keys, bool(keys)
+        )
 
     def _cells(
-        self, table: SqlTable, rules: list[Rule], wanted: Wanted, deadline: Deadline
-    ) -> list[tuple[str, list[str]]] | None:
-        """Tests that every row with a wanted object passes, however its cell is padded or composed."""
-        if wanted.objects is None:
-            return None
+        self,
+        table: SqlTable,
+        places: list[tuple[Rule, a.Var | Term]],
+        terms: Collection[Term],
+        deadline: Deadline,
+    ) -> _Cells | None:
+        """Tests that every row with one of the terms there passes, however its cell is padded or composed."""
         tests = set()
-        for rule, triple in ((one, triple) for one in rules for triple in one.template):
-            found = _cells_behind(rule, triple.object, wanted.objects)
-            if found is None or (
-                self._apart
-                and found[0] not in (variable.name for variable in rule.inputs if variable == triple.object)
-            ):
+        for rule, made in places:
+            found = _cells_behind(rule, made, terms)
+            if found is None or (self._apart and made not in rule.inputs):
                 return None
             if found[0] in self._built_columns:
                 tests |= {(column_of(table, found[0]), _pieces(cell)) for cell in found[1]}

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.arrays import NO_IDS
 from federate.base.deadline import Deadline
 from federate.lift.mappings import Rule
 from federate.lift.statements import Fragment
@@ -24,6 +25,7 @@ class Wanted:
     objects: frozenset[Term] | None = None
     tests: frozenset[tuple[str, Term]] = frozenset()  # comparisons that the object passes
     keys: frozenset[str] = frozenset()  # of rows about the subjects, which the build may not know
+    unseen: frozenset[str] = frozenset()  # the subjects that neither the build nor an earlier reply has
 
     def covers(self, other: "Wanted") -> bool:
         pairs = (
@@ -55,6 +57,10 @@ class Reply(NamedTuple):
     fragments: list[Fragment]
     keys: pa.ChunkedArray | None = None  # a table's, by row
     is_by_key: bool = False
+
+    def subjects(self) -> list[str]:
+        found = np.unique(np.concatenate([NO_IDS, *(fragment.subjects for fragment in self.fragments)]))
+        return list(self.nodes.take(found).to_pylist())
 
     def keys_of(self, subjects: Collection[str], objects: Collection[str]) -> set[str]:
         """Those of the rows that gave one of these objects or, unless asked for by key, subjects."""

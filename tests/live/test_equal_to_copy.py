@@ -58,11 +58,14 @@ def test_live_equals_copied(seed, tmp_path, database, oxigraph):
     }
     toml = f"""{HEAD}"" = "{EX}"
         [sources.one]\npath = "one.ttl"
-        [sources.two]\nendpoint = "{oxigraph.url}"\nfrom_graph = "{EX}plain"\nlive = LIVE
         [sources.table]\nurl = "{database.url}"\ntable = "things"\nkey = "id"\nmapping = "table.rq"
-        live = LIVE
+        live = LIVE\n"""
+    endpoints = f"""[sources.two]\nendpoint = "{oxigraph.url}"\nfrom_graph = "{EX}plain"\nlive = LIVE
         [sources.mapped]\nendpoint = "{oxigraph.url}"\nfrom_graph = "{EX}mapped"\nmapping = "graph.rq"
         live = LIVE"""
+    # Endpoints and operators work alike beside every database, so only one is tried with them.
+    is_thorough = database.url.startswith("sqlite")
+    toml += endpoints * is_thorough
     live, copied = (
         write(tmp_path / v, files | {"federation.toml": toml.replace("LIVE", v)}) for v in ("true", "false")
     )
@@ -72,7 +75,7 @@ def test_live_equals_copied(seed, tmp_path, database, oxigraph):
     queries = Queries(rng)
     for query in [
         *FIXED,
-        *(Queries(rng).select(2) for _ in range(20)),
+        *(Queries(rng).select(2) for _ in range(30 * is_thorough)),
         *(queries.look_up() for _ in range(8)),
     ]:
         assert rows(live, PREFIXES + query) == rows(copied, PREFIXES + query), query

@@ -50,7 +50,15 @@ def test_a_new_row_that_a_scan_finds_is_there_for_the_other_patterns(tmp_path, s
     assert rows(federation, "SELECT (COUNT(*) AS ?n) { ?p ex:name ?name ; ex:note ?note }") == [("301",)]
     assert not federation.query("ASK { ?p a ex:Person FILTER NOT EXISTS { ?p ex:name ?name } }")
     query = "SELECT ?line { ?p ex:name 'Late' ; ex:desk/ex:line ?line }"
-    assert (rows(federation, query), rows_moved(federation, query)) == ([("new",)], [1, 1, 1])
+    assert (rows(federation, query), rows_moved(federation, query)) == ([("new",)], [1, 1, 1, 1])
+
+
+def test_a_new_row_is_found_by_its_iri(tmp_path, sqlite):
+    federation = with_crm(tmp_path, sqlite)
+    federation.build()
+    sqlite.insert("people", [{"id": 1000, "phone": "new", "name": "Late", "note": "fresh"}])
+    query = "SELECT ?name { VALUES ?p { <crm/1000> <crm/1001> <elsewhere/5> } ?p ex:name ?name }"
+    assert (rows(federation, query), rows_moved(federation, query)) == ([("Late",)], [1])
 
 
 def test_a_large_float_is_found_however_the_database_spells_it(tmp_path, sqlite):
