@@ -86,6 +86,9 @@ def pages(address: str, names: list[str]) -> Iterator[tuple[str, str]]:
         for name in names:
             page, start = browser.new_page(), time.perf_counter()
             page.goto(f"{address}/#{PAGES[name]}", wait_until="networkidle", timeout=CAP * 1000)
+            if (measuring := page.get_by_text("Measuring every value")).count() and name == "quality":
+                measuring.wait_for(state="detached", timeout=CAP * 1000)
+                start -= 0.5
             yield name, figure(time.perf_counter() - start - 0.5)
             page.close()
 

@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 from benchmarks.features.shapes import person
 from federate import Federation
@@ -78,6 +79,11 @@ FEATURES = {
     ),
     "validate": Feature(["validate"], Request("/api/validate"), lambda one: one.validate()),
     "quality": Feature(["quality"], Request("/api/quality"), lambda one: one.quality()),
+    "examples": Feature(
+        ["quality", "--examples", "conflicts"],
+        Request("/api/quality/examples", {"measure": "conflicts"}),
+        lambda one: one.quality_examples("conflicts"),
+    ),
     "export-merged": _export("merged", "nt"),
     "export-golden": _export("golden", "csv"),
     "link": Feature(
@@ -107,4 +113,13 @@ PAGES = {
     "entity": f"/entity?iri={ONE}",
     "search": f"/search?q={PROBE['name']}",
     "review": "/review",
+    "records": f"/entity?iri={ONE}&view=records",
+    "links": f"/entity?iri={ONE}&view=links",
+    "quality": "/quality",
+    "examples": "/quality?measure=conflicts",
+    "count": f"/sparql?query={quote(COUNT)}",
+    "decisions": "/decisions",
+    "proposals": "/proposals",
+    "dedupe": "/dedupe",
 }
+FEATURES |= {name: Feature(None) for name in PAGES if name not in FEATURES}

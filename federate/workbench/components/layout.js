@@ -1,4 +1,4 @@
-import { html } from "../vendor/preact.js";
+import { html, useState } from "../vendor/preact.js";
 import { number } from "../lib/format.js";
 import { useTitle } from "../lib/hooks.js";
 
@@ -52,4 +52,12 @@ export function Pager({ total, limit, offset, onChange }) {
     <button disabled=${!offset} onClick=${() => onChange(Math.max(0, offset - limit))}>Previous</button>
     <button disabled=${end >= total} onClick=${() => onChange(offset + limit)}>Next</button>
   </div>`;
+}
+
+/** A page of a list that is held whole, and the pager to show below it. */
+export function usePage(items, limit) {
+  const [wanted, setOffset] = useState(0);
+  const offset = wanted < items.length ? wanted : 0;
+  const pager = html`<${Pager} total=${items.length} limit=${limit} offset=${offset} onChange=${setOffset} />`;
+  return [items.slice(offset, offset + limit), pager];
 }

@@ -4,11 +4,18 @@ import { ago, dateTime } from "../lib/format.js";
 import { brief, labelOf, shorten, sourceColour } from "../lib/model.js";
 import { entityHref } from "../lib/routes.js";
 
+const MOST_TAGS = 5;
+
 export const SourceTag = ({ source }) =>
   html`<span class="source-tag" style=${{ "--source": sourceColour(source) }}>${source ?? "no source"}</span>`;
 
-export const SourceTags = ({ sources }) =>
-  html`<span class="row tight">${sources.map((source) => html`<${SourceTag} source=${source} />`)}</span>`;
+export function SourceTags({ sources }) {
+  const rest = sources.length > MOST_TAGS + 1 ? sources.slice(MOST_TAGS) : [];
+  return html`<span class="row tight">
+    ${sources.slice(0, sources.length - rest.length).map((source) => html`<${SourceTag} source=${source} />`)}
+    ${rest.length > 0 && html`<span class="muted small" title=${rest.join(", ")}>and ${rest.length} more</span>`}
+  </span>`;
+}
 
 /** `tone` is "accent", "good", "warn" or "bad". */
 export const Badge = ({ tone = "", title, children }) =>

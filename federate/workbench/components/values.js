@@ -8,6 +8,7 @@ import { EntityLink } from "./terms.js";
 const MOST_EDITS = 40;
 const MOST_COMPARED = 10;
 const LONG_TEXT = 400;
+const MORE = 200;
 // Marks on letter case and accents would hide the real differences.
 const letters = new Intl.Collator("en", { sensitivity: "base" });
 const comparator = (a, b) => a === b || letters.compare(a, b) === 0;
@@ -23,7 +24,11 @@ export function Difference({ text, others }) {
     .sort((a, b) => shared(b.parts) - shared(a.parts));
   // Between unrelated texts, marks on single letters are noise.
   if (!closest) return html`<mark>${text}</mark>`;
-  return closest.parts.map((part) => !part.removed && (part.added ? html`<mark>${part.value}</mark>` : part.value));
+  const onlyLacks = !closest.parts.some((part) => part.added);
+  return closest.parts.map(({ value, added, removed }) => {
+    if (removed) return onlyLacks && html`<span class="gap" title="Without “${value}”"></span>`;
+    return added ? html`<mark>${value}</mark>` : value;
+  });
 }
 
 /** A value of an entity. It is marked where it differs from the values in `against`. */
@@ -42,13 +47,14 @@ export function ValueText({ value, against = [] }) {
     ${text !== value.value && html`… <button type="button" class="link" onClick=${() => showWhole(true)}>Show all</button>`}`;
 }
 
-/** A list of the first few items, with a button for the rest. Its child shows one item. */
+/** A list of the first few items, with a button for more. Its child shows one item. */
 export function Few({ items, most = 6, children }) {
-  const [isWhole, showWhole] = useState(false);
-  const shown = isWhole || items.length <= most + 1 ? items : items.slice(0, most);
+  const [wanted, show] = useState(most);
+  const shown = items.length <= wanted + 1 ? items : items.slice(0, wanted);
+  const rest = items.length - wanted;
+  const label = rest > MORE + 1 ? `Show ${MORE} more of ${number(rest)}` : `Show ${number(rest)} more`;
   return html`<ul class="plain-list few">
     ${shown.map((item) => html`<li>${children(item)}</li>`)}
-    ${shown !== items &&
-    html`<li><button type="button" class="link" onClick=${() => showWhole(true)}>Show ${number(items.length - most)} more</button></li>`}
+    ${shown !== items && html`<li><button type="button" class="link" onClick=${() => show(wanted + MORE)}>${label}</button></li>`}
   </ul>`;
 }

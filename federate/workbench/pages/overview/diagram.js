@@ -9,6 +9,7 @@ import { ruleText } from "../search/filters.js";
 const ROOMY = { height: 50, pitch: 74 };
 const DENSE = { height: 26, pitch: 31 };
 const MOST_ROOMY = 8;
+const MOST_SOURCES = 20;
 const LEAST_HEIGHT = 280;
 const LETTER = 7.2; // pixels, about
 // With more edges than this, Tab stops only at the boxes. A search's filters lead to the same lists.
@@ -73,7 +74,10 @@ function Drawing({ sources, rules, width }) {
   const yOf = (items, name) => ((items.findIndex((item) => item.name === name) + 0.5) * height) / items.length;
   const [left, right] = [Math.min(170, width * 0.37), width - Math.min(215, width * 0.41)];
 
-  const edges = rules.flatMap((rule) => rule.sources.map((joined) => ({ ...joined, rule: rule.name })));
+  const drawn = new Set(sources.map((source) => source.name));
+  const edges = rules
+    .flatMap((rule) => rule.sources.map((joined) => ({ ...joined, rule: rule.name })))
+    .filter((edge) => drawn.has(edge.source));
   const most = Math.max(1, ...edges.map((edge) => edge.entities));
   const thickest = edges.length > MOST_TAB_STOPS ? 4 : 10;
   const lit = edges.filter((edge) => !active || edge.source === active.source || edge.rule === active.rule);
@@ -143,9 +147,11 @@ function Drawing({ sources, rules, width }) {
 export function Diagram({ sources, rules }) {
   const [element, width] = useWidth();
   const lead = "The thicker a line, the more of the source's entities the rule holds together. A dashed one links none.";
-  return html`<${Card} title="How the sources are linked" lead=${lead}>
+  const largest = new Set(sources.toSorted((a, b) => b.records - a.records).slice(0, MOST_SOURCES));
+  const limit = sources.length > MOST_SOURCES ? ` These are the ${MOST_SOURCES} largest of ${number(sources.length)} sources.` : "";
+  return html`<${Card} title="How the sources are linked" lead=${lead + limit}>
     <div class="diagram-frame" ref=${element}>
-      ${width > 0 && html`<${Drawing} sources=${sources} rules=${rules} width=${width} />`}
+      ${width > 0 && html`<${Drawing} sources=${sources.filter((source) => largest.has(source))} rules=${rules} width=${width} />`}
     </div>
   <//>`;
 }

@@ -1,8 +1,10 @@
 import { html } from "../../vendor/preact.js";
-import { Card, Scrolling } from "../../components/layout.js";
+import { Card, Scrolling, usePage } from "../../components/layout.js";
 import { Badge, SourceTag, Time } from "../../components/terms.js";
 import { count, number } from "../../lib/format.js";
 import { href } from "../../lib/routes.js";
+
+const PER_PAGE = 20;
 
 function freshness({ changed, live, copied }) {
   if (changed === null) return ["warn", "Unknown", "federation.toml cannot be read."];
@@ -44,8 +46,9 @@ function Row({ source }) {
   </tr>`;
 }
 
-export const Sources = ({ sources }) =>
-  html`<${Card} title="Sources" flush>
+export function Sources({ sources }) {
+  const [shown, pager] = usePage(sources, PER_PAGE);
+  return html`<${Card} title="Sources" flush>
     <${Scrolling} label="Sources">
       <table class="source-table">
         <thead>
@@ -55,8 +58,10 @@ export const Sources = ({ sources }) =>
           </tr>
         </thead>
         <tbody>
-          ${sources.map((source) => html`<${Row} source=${source} />`)}
+          ${shown.map((source) => html`<${Row} source=${source} />`)}
         </tbody>
       </table>
     <//>
+    ${pager}
   <//>`;
+}

@@ -1,8 +1,10 @@
 import { html } from "../../vendor/preact.js";
-import { Card, Scrolling } from "../../components/layout.js";
+import { Card, Scrolling, usePage } from "../../components/layout.js";
 import { SourceTag } from "../../components/terms.js";
 import { href } from "../../lib/routes.js";
 import { DIMENSIONS, MERGED, scoreText, scoreTone, share } from "./measures.js";
+
+const PER_PAGE = 20;
 
 export const Owner = ({ source }) =>
   source && source !== MERGED ? html`<${SourceTag} source=${source} />` : html`<span class="muted small">Merged entities</span>`;
@@ -26,6 +28,7 @@ function Score({ figures, source, dimension, params }) {
 
 export function Scores({ report: { figures, reference }, params }) {
   const dimensions = Object.keys(DIMENSIONS).filter((name) => figures.some((figure) => figure.dimension === name));
+  const [owners, pager] = usePage([...Map.groupBy(figures, (figure) => figure.source ?? MERGED)], PER_PAGE);
   const accuracy = reference ? ` Accuracy is measured against ${reference}.` : "";
   return html`<${Card} title="Scores" lead="The share without a fault, by the worst measure. Choose one to see its faults.${accuracy}" flush>
     <${Scrolling} label="Scores">
@@ -37,7 +40,7 @@ export function Scores({ report: { figures, reference }, params }) {
           </tr>
         </thead>
         <tbody>
-          ${[...Map.groupBy(figures, (figure) => figure.source ?? MERGED)].map(
+          ${owners.map(
             ([source, own]) =>
               html`<tr>
                 <th scope="row"><${Owner} source=${source} /></th>
@@ -47,5 +50,6 @@ export function Scores({ report: { figures, reference }, params }) {
         </tbody>
       </table>
     <//>
+    ${pager}
   <//>`;
 }
