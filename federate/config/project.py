@@ -93,7 +93,7 @@ class Project:
     def load(cls, folder: Path) -> "Project":
         if not (folder / FILE_NAME).exists():
             raise ConfigError(
-                f"There is no {FILE_NAME} in {folder}. Name its folder with -C, or draft one with `federate init`."
+                f"There is no {FILE_NAME} in {folder}. Name its folder with -C, or run `federate init`."
             )
         text, secrets = read_text(folder / FILE_NAME, FILE_NAME), Secrets()
         try:
