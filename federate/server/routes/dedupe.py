@@ -25,7 +25,7 @@ from federate.server.background.dedupe_jobs import Job, Jobs, no_room
 from federate.server.background.dedupe_worker import GROUPS, RESULT, REVIEW
 from federate.server.routes.dedupe_groups import Groups, Order, one_for_each_group, page_of_groups
 from federate.server.routes.exports import FILE_TYPES
-from federate.server.routes.stewardship import Limit, Offset
+from federate.server.routes.parameters import Limit, Offset
 from federate.server.settings import Settings
 from federate.server.streaming import Answer, Answers
 from federate.steward.rows import parsed_json

@@ -8,7 +8,7 @@ from federate.federation import Federation
 from federate.query.entities import Entity
 from federate.query.search import Page
 from federate.query.tracing import Trace
-from federate.server.routes.stewardship import Limit, Offset
+from federate.server.routes.parameters import Limit, Offset
 
 Partial = Annotated[bool, Query(description="Do without the live sources that fail.")]
 Records = Annotated[int | None, Query(ge=1, le=10**9)]

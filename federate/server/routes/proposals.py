@@ -5,7 +5,7 @@ from fastapi import FastAPI, Response
 from federate.federation import Federation
 from federate.ledger.proposals import Proposal, Proposals, Proposed, State
 from federate.server.admission.callers import Asking
-from federate.server.routes.stewardship import Author, Limit, Name, Offset, Preview, Signed, StrictBody
+from federate.server.routes.parameters import Author, Limit, Name, Offset, Preview, Signed, StrictBody
 from federate.steward.deciding import Decided
 
 

@@ -11,7 +11,7 @@ from federate.base.deadline import Deadline
 from federate.federation import Federation
 from federate.quality import report, survey
 from federate.server.routes.latest_quality import Latest, LatestQuality
-from federate.server.routes.stewardship import Limit, Offset
+from federate.server.routes.parameters import Limit, Offset
 from federate.server.streaming import Answer, Answers
 from federate.validation.report import Results, Validation
 

@@ -27,8 +27,8 @@ from federate.reconcile.queries import LONGEST_TEXT, read_batch, read_extension
 from federate.reconcile.reconciling import reconcile
 from federate.reconcile.terms import Terms
 from federate.server.admission.bodies import Nesting
+from federate.server.routes.parameters import Offset
 from federate.server.routes.protocol import FORM
-from federate.server.routes.stewardship import Offset
 from federate.server.settings import Settings
 from federate.server.streaming import Answer, Answers
 

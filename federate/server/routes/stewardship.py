@@ -4,15 +4,16 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, Any, Literal
 
-from fastapi import Depends, FastAPI, Query, Request, Response
+from fastapi import FastAPI, Query, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field, ValidationError
 
 from federate.errors import ConfigError, DataError
 from federate.federation import Federation
 from federate.ledger.changes import Feed
 from federate.ledger.decisions import Decision, Log, Verdict
-from federate.server.admission.callers import Asking, Caller
+from federate.server.admission.callers import Asking
+from federate.server.routes.parameters import Author, Body, Limit, Name, Offset, Preview, Signed, StrictBody
 from federate.steward.deciding import Decided, Imported
 from federate.steward.explaining import Explanation
 from federate.steward.matching import Candidates
@@ -21,29 +22,12 @@ from federate.steward.review import Queue
 from federate.steward.rows import parsed_json, parsed_rows
 from federate.steward.writes import Pushed
 
-Offset = Annotated[int, Query(ge=0, le=10**9)]
-Limit = Annotated[int, Query(ge=1, le=1000)]
-Preview = Annotated[bool, Query(description="Give the effect, and store nothing.")]
-Name = Annotated[str, Field(description="An IRI, a prefixed name or a record's name.")]
 _EXTENSIONS = {"sssom": "sssom.tsv", "alignment": "alignment.rdf"}
 
 
 def _takes(schema: dict[str, Any]) -> dict[str, Any]:
     """Describes a body that we parse ourselves, so that numbers keep their spelling."""
     return {"requestBody": {"content": {"application/json": {"schema": schema}}}}
-
-
-class StrictBody(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-
-class Signed(StrictBody):
-    note: str | None = None
-    author: str | None = None
-
-    def signed(self, caller: Caller, response: Response, preview: bool) -> dict[str, Any]:
-        response.status_code = 200 if preview else 201
-        return {"note": self.note or "", "author": caller.author(self.author), "preview": preview}
 
 
 class NewDecision(Signed):
@@ -71,18 +55,6 @@ class Probe(StrictBody):
     source: str | None = None
     row: dict[str, Any] | None = None
     limit: int = Field(default=10, ge=1, le=100)
-
-
-async def _body(request: Request) -> bytes:
-    return await request.body()
-
-
-async def _author(caller: Asking, author: str | None = None) -> str:
-    return caller.author(author)
-
-
-Body = Annotated[bytes, Depends(_body)]
-Author = Annotated[str, Depends(_author)]
 
 
 def add_stewardship(app: FastAPI, federation: Federation) -> None:

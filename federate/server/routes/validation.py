@@ -9,8 +9,8 @@ from fastapi import FastAPI, Query, Request, Response
 from federate.base.deadline import Deadline
 from federate.federation import Federation
 from federate.rdf.graph_formats import GRAPH_FORMATS
+from federate.server.routes.parameters import Offset
 from federate.server.routes.protocol import MEDIA_TYPES, negotiate
-from federate.server.routes.stewardship import Offset
 from federate.server.streaming import Answer, Answers
 from federate.validation.report import PAGE, Results, Validation
 
