@@ -130,6 +130,9 @@ def _read(stored: dict[str, Any]) -> Model:
     read = [at for measure in measures for at in measure.fields]
     if not (set(used) <= set(range(len(measures))) and set(read) <= set(range(len(model.fields)))):
         raise ValueError("it refers to a measure or a field that it does not list")
+    for one in model.passes:
+        if one.overlap is not None and measures[one.measures[0]].method not in ("trigrams", "words"):
+            raise ValueError("a pass has an overlap, but compares no text")
     if not (0 <= model.threshold <= 1 and all(one.fields for one in measures)):
         raise ValueError("its threshold is not from 0 to 1, or a measure has no field")
     return model

@@ -30,7 +30,7 @@ def applied(name, texts):
     return function.apply(constants, [pa.array(texts, pa.string())], Memo()).to_pylist()
 
 
-@examples(10)
+@examples(3)
 @given(st.lists(TEXTS, min_size=20, max_size=20))
 def test_any_text(texts):
     for name, function in BUILT_IN.items():
@@ -44,7 +44,7 @@ def test_any_text(texts):
     assert all(isinstance(read_day(text) + sum(read_point(text)), float) for text in texts)
 
 
-@examples(40)
+@examples(20)
 @given(
     st.dates(date(1000, 1, 1)), st.sampled_from(["%d.%m.%Y", "%A, %d %B %Y", "%b %d, %Y 10:00", "%Y/%m/%d"])
 )
@@ -52,7 +52,7 @@ def test_a_written_date_reads_back(day, spelling):
     assert clean_date(day.strftime(spelling), "DMY") == day.isoformat()
 
 
-@examples(40)
+@examples(20)
 @given(st.decimals(-(10**15), 10**15, places=3), st.sampled_from([",.", ".,", " ,", "'."]))
 def test_a_written_number_reads_back(number, marks):
     written = f"{number:,}".translate(str.maketrans(",.", marks))

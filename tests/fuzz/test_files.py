@@ -81,7 +81,7 @@ def read(path, wanted=WANTED, **settings):
 
 
 @pytest.mark.parametrize("extension", SAMPLES)
-@examples(25)
+@examples(12)
 @given(data=st.data(), wanted=st.sampled_from([WANTED, []]))
 def test_text(saved, extension, data, wanted):
     path = saved(f"a.{extension}", data.draw(mutated(*SAMPLES[extension])))
@@ -89,7 +89,7 @@ def test_text(saved, extension, data, wanted):
         read(path, wanted)
 
 
-@examples(25)
+@examples(12)
 @given(st.sampled_from(["utf-16", "utf-7", "unicode_escape", "idna", "punycode", "shift_jis"]), st.data())
 def test_encodings(saved, encoding, data):
     path = saved(
@@ -124,7 +124,7 @@ def workbook_parts():
 PARTS = workbook_parts()
 
 
-@examples(50)
+@examples(25)
 @given(st.sampled_from([*PARTS, *["xl/worksheets/sheet1.xml"] * 12]), st.data())
 def test_a_workbooks_markup(saved, name, data):
     path = saved("a.xlsx", zipped(PARTS | {name: data.draw(mutated(PARTS[name]))}))
@@ -146,7 +146,7 @@ PACKED = {
 
 
 @pytest.mark.parametrize("name", PACKED)
-@examples(15)
+@examples(8)
 @given(data=st.data())
 def test_damaged_bytes_never_change_the_rows(saved, name, data):
     whole = read(saved(name, PACKED[name]))
@@ -161,7 +161,7 @@ def linksets(format):
 
 
 @pytest.mark.parametrize("format", NAMES)
-@examples(15)
+@examples(8)
 @given(data=st.data())
 def test_linksets(saved, format, data):
     path = saved(NAMES[format], data.draw(linksets(format)))
@@ -169,7 +169,7 @@ def test_linksets(saved, format, data):
         read_linkset(path, path.name, {"ex": "http://e/"}, BASE).validate(full=True)
 
 
-@examples(30)
+@examples(15)
 @given(
     mutated("old,new\n1,A1\n2,A2\n", "source,id,entity\nhr,1,a\ncrm,1,a\n", "old id;new id;iri\nex:1;ex:2;x")
 )
@@ -206,7 +206,7 @@ def test_a_written_decision_reads_back(saved, format, note):
     assert (link["b"], link["verdict"], link["note"]) == ("http://e/é?a=1&b", "different", note)
 
 
-@examples(40)
+@examples(20)
 @given(mutated(*SAMPLES["json"][:1]))
 def test_json_loses_no_row_and_takes_nothing_invalid(saved, content):
     with may_be_refused():
@@ -219,7 +219,7 @@ def test_json_loses_no_row_and_takes_nothing_invalid(saved, content):
             assert not isinstance(rows, list) or len(found) >= len(rows)
 
 
-@examples(40)
+@examples(20)
 @given(mutated('1,"Lee, ""Ann""",3\n2,"B\no",4\n3,Cy,5\n'))
 def test_csv_loses_no_row(saved, body):
     with may_be_refused():

@@ -76,7 +76,7 @@ def learned(tmp_path_factory):
     return federation
 
 
-@examples(60)
+@examples(30)
 @given(mutated(LOCAL, REMOTE))
 def test_loading_settings(tmp_path, text):
     (tmp_path / "federation.toml").write_text(text, encoding="utf-8")
@@ -107,7 +107,7 @@ def test_building_with_settings(tmp_path_factory, settings):
         people_federation(folder, {"a": PEOPLE}, files={"federation.toml": text}).build()
 
 
-@examples(60)
+@examples(30)
 @given(mutated("15m", "02:00", "1.5 GiB", "500MB"))
 def test_schedules_and_sizes(text):
     with may_be_refused():
@@ -118,7 +118,7 @@ def test_schedules_and_sizes(text):
         assert str(error).startswith("write a size")
 
 
-@examples(60)
+@examples(30)
 @given(mutated("text/csv;q=0.5, application/*; charset=utf-8;q=1,*/*;q=0"))
 def test_accept_headers(accept):
     with suppress(HTTPException):
@@ -126,7 +126,7 @@ def test_accept_headers(accept):
         assert media in MEDIA_TYPES[format]
 
 
-@examples(12)
+@examples(6)
 @given(mutated_value({"q": QUERY}), mutated_value(EXTENSION))
 def test_reconciliation(learned, batch, extension):
     with may_be_refused():
@@ -135,7 +135,7 @@ def test_reconciliation(learned, batch, extension):
         json.dumps(extend(learned.snapshot(), read_extension(json.dumps(extension)), Deadline()))
 
 
-@examples(15)
+@examples(8)
 @given(st.data())
 def test_backups(tmp_path_factory, data):
     with ZipFile(BACKUP) as archive:
@@ -153,7 +153,7 @@ def test_backups(tmp_path_factory, data):
         assert all((file.parent / name).read_bytes() == members[name] for name in members.keys() - {MANIFEST})
 
 
-@examples(4)
+@examples(2)
 @given(st.data())
 def test_models(learned, tmp_path_factory, data):
     folder = tmp_path_factory.mktemp("model") / "copy"

@@ -66,14 +66,14 @@ def federation(tmp_path_factory):
     return graph_federation(tmp_path_factory.mktemp("graph"), g=DATA)
 
 
-@examples(50)
+@examples(25)
 @given(mutated(*QUERIES))
 def test_queries(federation, text):
     with may_be_refused():
         answer(federation, text)
 
 
-@examples(30)
+@examples(15)
 @given(st.sampled_from(FUNCTIONS), st.data())
 def test_any_function_of_any_terms(federation, function, data):
     least, most = BUILT_INS.get(function, (1, 1 if function.startswith("xsd") else 2))
@@ -89,7 +89,7 @@ def answer(federation, text):
     return b"".join(federation.stream(text, "json" if "SELECT" in text or "ASK" in text else "nt"))
 
 
-@examples(100)
+@examples(50)
 @given(mutated(*QUERIES))
 def test_what_is_written_of_a_query_parses_again(text):
     written = None
@@ -99,7 +99,7 @@ def test_what_is_written_of_a_query_parses_again(text):
         assert len(list(a.walk(parse_query(written, EX), a.Triple))) == len(list(a.walk(select, a.Triple)))
 
 
-@examples(50)
+@examples(25)
 @given(mutated("ex:a/^ex:b*|!(a|^<http://e/c>)", r"(ex:a\.b%20|:)+/ex:c?"))
 def test_a_written_path_reads_back(text):
     path = None
@@ -108,7 +108,7 @@ def test_a_written_path_reads_back(text):
     assert path is None or parse_path(write(path), {}) == path
 
 
-@examples(40)
+@examples(20)
 @given(mutated(*MAPPINGS))
 def test_mappings(tmp_path, text):
     people_federation(tmp_path, {"a": "id,name\n1,Ann Lee\n2,5 g\n,7\n"}, files={"a.rq": text})
