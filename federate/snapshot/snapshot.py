@@ -73,8 +73,12 @@ class Snapshot:
         lineage.snapshots[self.version] = self
 
     @classmethod
-    def of_build(cls, folder: Path, manifest: Manifest, memory_limit: int | None) -> Snapshot:
+    def of_build(
+        cls, folder: Path, manifest: Manifest, memory_limit: int | None, is_queried: bool = True
+    ) -> Snapshot:
         lineage = Lineage(folder, manifest, memory_limit)
+        if is_queried:  # damage then shows at once, and a later deletion does no harm
+            lineage.build.cursor().close()
         return cls(lineage, Head(-1), lineage.build.tables)
 
     @classmethod
@@ -133,9 +137,11 @@ class Snapshot:
         )
 
     def expand(self, name: str) -> str:
-        """The IRI that a person means by a prefixed name, or by one in angle brackets."""
+        """The IRI that a person means by a prefixed name, a path under the base, or one in angle brackets."""
         name = require_utf8(name, "IRI").strip().removeprefix("<").removesuffix(">")
         prefix, colon, local = name.partition(":")
+        if "/" in name and not colon and self.reference(self.policy.base + name) is not None:
+            return self.policy.base + name
         is_prefixed = colon and prefix in self.manifest.prefixes and not local.startswith("//")
         iri = self.manifest.prefixes[prefix] + local if is_prefixed else name
         return iri if iri.isascii() or self.reference(iri) is not None else unicodedata.normalize("NFC", iri)
