@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 from federate.base.digests import engine
@@ -33,6 +34,8 @@ from federate.snapshot.manifest import KeyedSource, Manifest
 from federate.steward.barring import sifted_links
 from federate.steward.inheritance import Inheritance
 from federate.steward.publishing import Built
+
+_SYNCS_AT_ONCE = 16  # each mostly waits, and the file system commits them together
 
 
 def make(
@@ -140,8 +143,8 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
             conventions={name: one.conventions for name, one in named.items()},
         )
         manifest.save(folder / MANIFEST)
-        for path in (*folder.rglob("*"), folder, folder.parent):
-            sync(path)
+        with ThreadPoolExecutor(_SYNCS_AT_ONCE) as pool:
+            list(pool.map(sync, [*folder.rglob("*"), folder, folder.parent]))
     standing = {name: one.keyed.standing for name, one in named.items() if one.keyed}
     changes = list(events(keys.as_published(given.past, corpus.dictionary), resolution.entities))
     return Built(

@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.base.arrays import NO_IDS, distinct, is_among, runs_of
+from federate.base.arrays import NO_IDS, distinct, positions_in, run_starts, spans
 from federate.base.records import NODE_MASK, SOURCE_SHIFT, Ids, renumbered
 from federate.building.order import LastBuild
 from federate.errors import FederateError
@@ -76,7 +77,7 @@ class Relinker:
 
     @cached_property
     def _snapshot(self) -> Snapshot:
-        return Snapshot.of_build(self._last.folder, self._last.manifest, None)
+        return Snapshot.of_build(self._last.folder, self._last.manifest, None, is_queried=False)
 
     @cached_property
     def _moved(self) -> Ids:
@@ -87,27 +88,36 @@ class Relinker:
 
 def _differing(old: Column, moved: Ids, new: Column, sources: Sequence[int] | None) -> Ids:
     """The records with other values, or the same in another order."""
-    rows_then, rows_now = (
-        np.arange(len(column.records)) if sources is None else _rows_from(column, sources)
-        for column in (old, new)
-    )
     if (moved[old.records & NODE_MASK] == UNKNOWN).any():  # the history has lost a record
         raise NeedsBuildError
-    then, now = renumbered(old.records[rows_then], moved), new.records[rows_now]
-    (start, count), (own_start, own_count) = runs_of(then, now), runs_of(now, now)
-    is_same = count == own_count
-    paired = np.flatnonzero(is_same)
-    partners = rows_then[start[paired] + paired - own_start[paired]]
-    is_same[paired] = pc.equal(
-        old.comparison.texts.take(old.values[partners]),
-        new.comparison.texts.take(new.values[rows_now[paired]]),
+    if sources is None:
+        return _differing_records(old, moved, new)
+    found = (_differing_records(_from(at, old), moved, _from(at, new)) for at in sources)
+    return np.concatenate([NO_IDS, *found])
+
+
+def _from(source: int, column: Column) -> Column:
+    rows = slice(*column.records.searchsorted([source << SOURCE_SHIFT, source + 1 << SOURCE_SHIFT]))
+    return replace(column, records=column.records[rows], values=column.values[rows])
+
+
+def _differing_records(old: Column, moved: Ids, new: Column) -> Ids:
+    starts_then, starts = (np.flatnonzero(run_starts(column.records)) for column in (old, new))
+    counts_then, counts = (
+        np.diff(starts_then, append=len(old.records)),
+        np.diff(starts, append=len(new.records)),
     )
-    return np.concatenate([now[~is_same], then[~is_among(then, now)]])
-
-
-def _rows_from(column: Column, sources: Sequence[int]) -> Ids:
-    bounds = (column.records.searchsorted([at << SOURCE_SHIFT, at + 1 << SOURCE_SHIFT]) for at in sources)
-    return np.concatenate([NO_IDS, *(np.arange(start, stop) for start, stop in bounds)])
+    then, now = renumbered(old.records[starts_then], moved), new.records[starts]
+    at, is_gone = positions_in(then, now), np.ones(len(then) + 1, bool)
+    is_gone[at] = False
+    is_paired = np.append(counts_then, 0)[at] == counts
+    rows, partners = (
+        spans(own, counts[is_paired]) for own in (starts[is_paired], starts_then[at[is_paired]])
+    )
+    is_other = pc.not_equal(
+        old.comparison.texts.take(old.values[partners]), new.comparison.texts.take(new.values[rows])
+    )
+    return np.concatenate([new.records[rows[np.asarray(is_other)]], now[~is_paired], then[is_gone[:-1]]])
 
 
 def _matches_in(draft: Draft, origin: Origin, moved: Ids, compared: int) -> Matches:

@@ -1,16 +1,18 @@
 """The values that a LinkMap's conditions read from each source's records."""
 
+import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 import pyarrow as pa
 
+from federate.base.database import Database
 from federate.base.records import Nodes, record_ids
 from federate.compiler.context import Context
 from federate.compiler.dataset import dataset_over
-from federate.compiler.delegate import connect_for_queries
+from federate.compiler.delegate import connect_for_queries, use_dictionary
 from federate.compiler.patterns import compile_select
 from federate.compiler.values import Kind
 from federate.config.federation import Config, for_source
@@ -123,6 +125,12 @@ def condition_values(corpus: Corpus, sides: list[Side], is_member: list[np.ndarr
     return pa.Table.from_batches(batches, VALUES)
 
 
+@cache
+def _database_for_paths(process: int) -> Database:
+    """Opening one for each source and pushed row would take most of their time. Its cursors share nothing."""
+    return connect_for_queries(lambda: Dictionary(pa.array([], pa.large_string())), {})
+
+
 def _follow(
     fragments: list[Fragment], path: a.Path | Term, dictionary: Dictionary
 ) -> Iterator[tuple[Nodes, pa.Array]]:
@@ -141,8 +149,10 @@ def _follow(
                 dictionary.take(fragment.objects) if is_resource else fragment.objects,
             )
         return
-    with connect_for_queries(lambda: dictionary, {}) as database:
-        database.from_arrow(as_table(fragments, dictionary.find)).create("statements")
+    with _database_for_paths(os.getpid()).cursor() as database:
+        use_dictionary(database, dictionary)
+        database.register("given", as_table(fragments, dictionary.find))
+        database.execute("CREATE TEMP TABLE statements AS FROM given")
         context, start, end = Context(dictionary), a.Var("start"), a.Var("end")
         select = a.Select(a.Block((a.Triple(start, path, end),)), (start, end), distinct=True)
         found = compile_select(context, dataset_over(database, "statements", dictionary), select)

@@ -25,7 +25,7 @@ from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.index import Index
 from federate.snapshot.leases import lease
 from federate.snapshot.manifest import Manifest
-from federate.snapshot.table import as_batch
+from federate.snapshot.table import as_batch, as_list, as_rows
 from federate.snapshot.tables import Said, Tables
 from federate.sparql.reference import Functions
 
@@ -54,13 +54,18 @@ class StoredBuild:
         lease(folder, self)
         self.tables, self.index = Tables.open(folder), Index(folder / INDEX)
         self.ledger = Ledger(folder.parents[2])
-        # The largest of all the snapshots over this build. DuckDB must not hold `self`, or it is never freed.
-        dictionary = self.dictionary = [self.tables.dictionary]
-        self._database = connect_for_queries(lambda: dictionary[0], functions)
-        self._database.execute(f"ATTACH {quoted(str(folder / DATABASE))} AS build (READ_ONLY)")
-        if memory_limit:
-            self._database.execute(f"SET memory_limit = '{memory_limit}B'")
-        self._database.execute("SET enable_external_access = false; SET lock_configuration = true")
+        self.dictionary, self._functions = [self.tables.dictionary], functions  # its snapshots' largest
+
+    @cached_property
+    def _database(self) -> Database:
+        """It is slow to open, and a build needs only the other files of the last."""
+        dictionary = self.dictionary  # DuckDB must not hold `self`, or it is never freed
+        database = connect_for_queries(lambda: dictionary[0], self._functions)
+        database.execute(f"ATTACH {quoted(str(self.folder / DATABASE))} AS build (READ_ONLY)")
+        if self.memory_limit:
+            database.execute(f"SET memory_limit = '{self.memory_limit}B'")
+        database.execute("SET enable_external_access = false; SET lock_configuration = true")
+        return database
 
     @cached_property
     def project(self) -> Project:
@@ -137,7 +142,7 @@ class StoredBuild:
 
 
 def rows_in(said: pa.Table) -> list[Said]:
-    return list(map(Said, *(column.to_pylist() for column in said.columns)))
+    return list(as_rows(Said, zip(*map(as_list, said.columns), strict=True)))
 
 
 def fragments_of(

@@ -1,14 +1,15 @@
 """A build's table with the rows that were added or removed since. A change gives a new value."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from copy import copy
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 
-from federate.base.arrays import pack, spans
+from federate.base.arrays import distinct, pack, spans
 from federate.base.records import Ids
 from federate.partitions.stepping import computed
 from federate.partitions.workers import UNBOUNDED, Workers
@@ -25,6 +26,7 @@ class Table(Generic[Row]):
         self._row: Any = row
         fields = cast(Any, row)._fields
         self._columns = stored.select(fields)
+        self._arrays = [one.to_numpy() if _is_numbers(one) else one for one in self._columns.columns]
         names = stored.column_names[len(fields) :]
         self._indexes = {name.removeprefix("by "): stored[name].to_numpy() for name in names}
         self.removed: frozenset[Row] = frozenset()
@@ -60,12 +62,13 @@ class Table(Generic[Row]):
 
     def find(self, column: str, values: Iterable[int]) -> set[Row]:
         """The rows with one of the values. In a column of records, a node finds them in every source."""
-        keys = {value & _KEY for value in values}
-        return self._rows(self.positions(column, keys)) - self.removed | self.find_added(column, keys)
+        keys = _keys(values)
+        found = self._rows(self._positions(column, keys)) - self.removed
+        found.update(*self._added_with(column, keys))
+        return found
 
     def find_added(self, column: str, values: Iterable[int]) -> set[Row]:
-        added = self._added[column]
-        return {row for value in values for row in added.get(value & _KEY, ())} if added else set()
+        return set[Row]().union(*self._added_with(column, _keys(values)))
 
     def exactly(self, column: str, values: Collection[int]) -> set[Row]:
         wanted = set(values)
@@ -73,9 +76,7 @@ class Table(Generic[Row]):
 
     def positions(self, column: str, values: Iterable[int]) -> Ids:
         """In `stored`."""
-        index, keys = self._indexes[column], (np.fromiter(values, np.int64) & _KEY) << 32
-        starts = index.searchsorted(keys)
-        return np.asarray(index[spans(starts, index.searchsorted(keys | 0xFFFFFFFF) - starts)] & 0xFFFFFFFF)
+        return self._positions(column, _keys(values))
 
     def whole(self) -> pa.Table:
         column, kept = next(iter(self._indexes)), np.ones(len(self._columns), bool)
@@ -90,25 +91,42 @@ class Table(Generic[Row]):
         table = copy(self)
         table.removed = _toggled(self.removed, (set(removed) - dropped) | (set(added) - new))
         table.added = _toggled(self.added, new | dropped)
-        table._added = {}
+        table._added, toggled = {}, new | dropped
         for column, index in self._added.items():
-            changed: dict[int, set[Row]] = {}
-            for row in new | dropped:
-                changed.setdefault(getattr(row, column) & _KEY, set()).add(row)
-            table._added[column] = index | {
-                key: frozenset(rows ^ index.get(key, set())) for key, rows in changed.items()
-            }
+            changed, at = dict[int, list[Row]](), self._row._fields.index(column)
+            for row in toggled:
+                changed.setdefault(row[at] & _KEY, []).append(row)
+            own = table._added[column] = index | dict(
+                zip(changed, map(frozenset, changed.values()), strict=True)
+            )
+            own.update((key, own[key] ^ index[key]) for key in changed.keys() & index.keys())
         return table
 
+    def _positions(self, column: str, keys: Ids) -> Ids:
+        index, keys = self._indexes[column], keys << 32
+        starts = index.searchsorted(keys)
+        return np.asarray(index[spans(starts, index.searchsorted(keys | 0xFFFFFFFF) - starts)] & 0xFFFFFFFF)
+
+    def _added_with(self, column: str, keys: Ids) -> Iterable[frozenset[Row]]:
+        return filter(None, map(self._added[column].get, keys.tolist())) if self.added else ()
+
     def _rows(self, positions: Ids) -> set[Row]:
-        return set(map(self._row._make, self._tuples(positions))) if len(positions) else set()
+        return set(as_rows(self._row, self._tuples(positions))) if len(positions) else set()
 
     def _tuples(self, positions: Ids) -> Iterable[tuple[Any, ...]]:
-        columns = self._columns.take(positions).columns
-        return zip(
-            *(np.asarray(c).tolist() if pa.types.is_primitive(c.type) else c.to_pylist() for c in columns),
-            strict=True,
-        )
+        columns = (one.take(positions) for one in self._arrays)
+        return zip(*(one.tolist() for one in columns), strict=True)
+
+
+def as_list(column: pa.Array | pa.ChunkedArray) -> list[Any]:
+    """numpy makes Python's numbers many times faster than Arrow does."""
+    values: list[Any] = column.to_numpy().tolist() if _is_numbers(column) else column.to_pylist()
+    return values
+
+
+def as_rows(row: type[Row], values: Iterable[Iterable[Any]]) -> Iterator[Row]:
+    """Like `row._make` for each, which would run Python code for each."""
+    return map(tuple.__new__, repeat(row), values)
 
 
 def as_batch(rows: Collection[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordBatch:
@@ -118,6 +136,14 @@ def as_batch(rows: Collection[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordB
 def as_arrays(rows: Collection[tuple[Any, ...]], *types: type) -> list[Any]:
     """A numpy array for each column."""
     return [np.array([row[at] for row in rows], type) for at, type in enumerate(types)]
+
+
+def _is_numbers(column: pa.Array | pa.ChunkedArray) -> bool:
+    return (pa.types.is_integer(column.type) or pa.types.is_floating(column.type)) and not column.null_count
+
+
+def _keys(values: Iterable[int]) -> Ids:
+    return distinct(np.fromiter(values, np.int64) & _KEY)
 
 
 def _toggled(rows: frozenset[Row], some: set[Row]) -> frozenset[Row]:

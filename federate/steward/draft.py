@@ -11,6 +11,7 @@ from federate.ledger.ledger import Transaction
 from federate.resolve.history import NONE
 from federate.snapshot.snapshot import Snapshot
 from federate.snapshot.stored import rows_in
+from federate.snapshot.table import as_list, as_rows
 from federate.snapshot.tables import LAYOUTS, Patch, Stated, batch_of
 
 
@@ -88,5 +89,5 @@ def store_patch(transaction: Transaction, patch: Patch) -> None:
 
 def rows_of(table: str, parts: Iterable[Iterable[Any]]) -> set[Any]:
     """The rows in some lists of a table's columns."""
-    columns = (column.to_pylist() for column in batch_of(table, parts).columns)
-    return set(map(LAYOUTS[table][0], *columns))
+    columns = map(as_list, batch_of(table, parts).columns)
+    return set(as_rows(LAYOUTS[table][0], zip(*columns, strict=True)))

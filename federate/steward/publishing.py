@@ -36,7 +36,7 @@ class Built:
 def publish(transaction: Transaction, built: Built) -> None:
     since, version = built.version, next_version(transaction)
     refuse_late_answers(transaction, since)
-    snapshot = cache(lambda: Snapshot.of_build(built.folder, built.manifest, None))
+    snapshot = cache(lambda: Snapshot.of_build(built.folder, built.manifest, None, is_queried=False))
     late = {
         name: [followed(push, built.manifest.headers[name]) for push in rows]
         for name, rows in pushes.stored(transaction, since).items()
