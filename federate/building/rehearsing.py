@@ -22,7 +22,7 @@ def rehearse(project: Project, order: Order, builds: Builds) -> Account:
     # It works on a copy of the ledger, which a renaming can change, and which no writer waits for.
     with closing(sqlite3.connect(":memory:", check_same_thread=False)) as ledger:
         now, rulings, renames = None, list[decisions.Ruling](), None
-        if builds.ledger.head().build:
+        if has_history := bool(builds.ledger.head().build):
             with builds.ledger.reading() as transaction:
                 transaction.backup(ledger)
             rulings = decisions.rulings(ledger)
@@ -31,7 +31,8 @@ def rehearse(project: Project, order: Order, builds: Builds) -> Account:
         while True:
             try:
                 with builds.draft() as folder:
-                    built = make(Job(project, order, builds, folder), ledger, renames or {})
+                    job = Job(project, order, builds, folder)
+                    built = make(job, ledger if has_history else None, renames or {})
                     order.progress("Comparing with the current build")
                     return replace(built.manifest.account, forecast=forecast(built, now, rulings))
             except UnchangedError as same:

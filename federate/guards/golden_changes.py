@@ -3,12 +3,15 @@
 import numpy as np
 import pyarrow as pa
 
-from federate.base.arrays import distinct, mix, pack, run_starts, unpack
+from federate.base.arrays import NO_IDS, Mask, by_group, distinct, mix, pack, run_starts, unpack
 from federate.base.records import Ids
 from federate.guards.labelling import EXAMPLES, labelled
 from federate.query.golden import Golden
 from federate.snapshot.forecast import Some, ValueChange
 from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.stored import among
+
+_VALUES_AT_A_TIME = 1_000_000
 
 
 def golden_changes(now: Snapshot, later: Snapshot) -> tuple[Some[ValueChange], dict[str, int]]:
@@ -28,13 +31,13 @@ def golden_changes(now: Snapshot, later: Snapshot) -> tuple[Some[ValueChange], d
     meaning[np.asarray(names["node"])] = np.asarray(names["meaning"])
     meaning[dictionary.are_blank(meaning)] = -1
 
-    keys, hashes = _golden(now, moved, meaning)
-    new_keys, new_hashes = _golden(later, np.arange(len(dictionary)), meaning)
-    keys, hashes = np.concatenate([keys, new_keys]), np.concatenate([hashes, -new_hashes])
-    order = np.flatnonzero(stays[unpack(keys)[1]])
-    order = order[np.argsort(keys[order])]
-    starts = np.flatnonzero(run_starts(keys[order]))
-    changed = keys[order[starts]][np.add.reduceat(hashes[order], starts) != 0] if len(order) else order
+    kept = np.arange(len(dictionary))
+    found = (
+        _differing(_golden(now, some, moved, meaning), _golden(later, some, kept, meaning), stays)
+        for some in _some_properties(now, later)
+    )
+    changed = np.sort(np.concatenate([NO_IDS, *found]))
+
     properties, entities = unpack(changed)
 
     _, firsts, counts = np.unique(properties, return_index=True, return_counts=True)
@@ -50,10 +53,31 @@ def golden_changes(now: Snapshot, later: Snapshot) -> tuple[Some[ValueChange], d
     return Some(len(changed), examples), by_property
 
 
-def _golden(snapshot: Snapshot, ids: Ids, meaning: Ids) -> tuple[Ids, Ids]:
+def _some_properties(*states: Snapshot) -> list[list[str]]:
+    """All of them, in sets whose values are few enough to hold."""
+    rows = {iri: known.rows for state in states for iri, known in state.view.predicates.items()}
+    pinned = (state.dictionary.take(state.tables.pins.whole()["predicate"].to_numpy()) for state in states)
+    rows = {iri: 0 for iris in pinned for iri in iris.to_pylist()} | rows
+    iris, turns = list(rows), np.cumsum(list(rows.values())) // _VALUES_AT_A_TIME
+    return [[iris[at] for at in own] for own in by_group(turns)]
+
+
+def _differing(then: tuple[Ids, Ids], now: tuple[Ids, Ids], stays: Mask) -> Ids:
+    """The properties and entities whose values' hashes add up differently."""
+    keys, hashes = np.concatenate([then[0], now[0]]), np.concatenate([then[1], -now[1]])
+    order = np.flatnonzero(stays[unpack(keys)[1]])
+    order = order[np.argsort(keys[order])]
+    starts = np.flatnonzero(run_starts(keys[order]))
+    return keys[order[starts]][np.add.reduceat(hashes[order], starts) != 0] if len(order) else order
+
+
+def _golden(snapshot: Snapshot, properties: list[str], ids: Ids, meaning: Ids) -> tuple[Ids, Ids]:
     """Each value's property and entity, packed, and its hash."""
-    golden = Golden(snapshot)
-    query = f"SELECT p, s, coalesce(o, -1), hash(text, type::VARCHAR) FROM {golden.table()}"
+    golden, find_all = Golden(snapshot), snapshot.dictionary.find_all
+    dates = [rule.by for iri, rule in snapshot.manifest.golden.items() if rule.by and iri in properties]
+    read = f"(FROM {snapshot.view.table} WHERE {among('p', find_all([*properties, *dates]))})"
+    query = f"""SELECT p, s, coalesce(o, -1), hash(text, type::VARCHAR) FROM {golden.table(read)}
+        WHERE {among("p", find_all(properties))}"""
     p, s, o, literal = map(np.asarray, golden.cursor().sql(query).to_arrow_table().columns)
     # Mixing twice keeps different objects' hashes from adding up alike.
     hashes = mix(mix(literal, np.where(o < 0, -1, meaning[ids[o]])), 0)
