@@ -1,6 +1,7 @@
 """A SPARQL query, from its text to its answer."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import pyarrow.compute as pc
 
@@ -15,7 +16,7 @@ from federate.query.limits import check_complexity, check_text
 from federate.query.lookups import FEW_ROWS, look_up
 from federate.query.rewriting import Rewriter
 from federate.rdf.columns import Batch
-from federate.rdf.terms import BLANK_PREFIX, Term
+from federate.rdf.terms import BLANK_PREFIX, RDF_TYPE, Term
 from federate.snapshot.snapshot import Snapshot
 from federate.sparql import algebra as a
 from federate.sparql.functions import check_calls, expand_casts
@@ -54,7 +55,11 @@ class PreparedQuery:
         self.prefixes = {
             name: iri for name, iri in query.prefixes.items() if f"{name}:" in text
         } | manifest.prefixes
-        self._select = as_selection(Rewriter(snapshot).rewrite(query))
+        self._query = query
+
+    @cached_property
+    def _select(self) -> a.Select:
+        return as_selection(Rewriter(self._snapshot).rewrite(self._query))
 
     @property
     def is_compiled(self) -> bool:
@@ -83,6 +88,8 @@ class PreparedQuery:
         """The whole answer, if it is a look-up so small that it is sure to take only milliseconds."""
         if self._is_remote or any(self._graphs) or self.form == "DESCRIBE":
             return None
+        if self._snapshot.manifest.hierarchy.subclasses and Term(RDF_TYPE) in a.walk(self._query, Term):
+            return None  # it is rewritten with every subclass
         return look_up(self._snapshot, self._select, FEW_ROWS)
 
     def _gathered(self, deadline: Deadline) -> tuple[Execution, a.Select, list[Sent]]:

@@ -97,6 +97,6 @@ def _indexes_of(snapshot: Snapshot) -> list[tuple[Sequence[WordIndex], Ids]]:
     """For the build and for pushed rows: the indexes of names and of other texts, and each place's entity."""
     words, membership = snapshot.lineage.kept(SearchIndex), snapshot.membership
     pushed, records, voided = words.of_pushed(snapshot.tables)
-    entities = np.append(membership.of_built, np.int64(NONE))
+    entities: Ids = np.append(membership.of_built.astype(np.int64), NONE)
     entities[voided] = NONE
     return [(words.built, entities), (pushed, membership.of(records))]

@@ -42,7 +42,7 @@ def add_sparql(app: FastAPI, federation: Federation, answers: Answers, settings:
         def at_once() -> Answer | None:
             """Passing a look-up to a thread and back would take as long as answering it."""
             nonlocal prepared
-            if not (operation.query and len(operation.query) <= _SHORT and (snapshot := latest.at_once())):
+            if not (operation.query and _is_light(operation.query) and (snapshot := latest.at_once())):
                 return None
             prepared = PreparedQuery(snapshot, operation.query, operation.graphs, operation.partial)
             return None if (batches := prepared.at_once()) is None else _answer(prepared, batches, accept)
@@ -69,6 +69,11 @@ def add_sparql(app: FastAPI, federation: Federation, answers: Answers, settings:
             "/sparql", sparql, methods=[method], openapi_extra=described | {"responses": _ANSWERS}
         )
     app.add_api_route("/.well-known/void", sparql, include_in_schema=False)
+
+
+def _is_light(query: str) -> bool:
+    """Without a bracket it has no call, whose regular expression could take long to check."""
+    return len(query) <= _SHORT and "(" not in query
 
 
 def _answer(query: PreparedQuery, batches: Iterable[Batch], accept: str) -> Answer:
