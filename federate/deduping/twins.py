@@ -12,6 +12,9 @@ from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.deduping.stack import Slot, Stack
 
+# [byte, bit]
+_BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+
 
 class Twins(NamedTuple):
     ranked: Ids  # the rows that are in groups, group by group, the preferred first
@@ -26,10 +29,14 @@ def find_twins(
     """
     rows = np.flatnonzero(np.bincount(groups, minlength=1)[groups] > 1)
     gaps, pattern = np.zeros(len(rows), np.int64), np.zeros(len(rows), np.uint64)
-    for at, slot in enumerate(compared):
-        is_gap = np.asarray(stack.texts(slot).is_null())[rows]
-        gaps += is_gap
-        pattern += is_gap * mix(np.array([at]), 0)
+    masks = on_all_cores(lambda slot: np.asarray(stack.texts(slot).is_null())[rows].view(np.uint8), compared)
+    # Eight columns at a time, as the bits of a byte.
+    for first in range(0, len(masks), 8):
+        byte = sum(
+            (own << at for at, own in enumerate(masks[first : first + 8])), np.zeros(len(rows), np.uint8)
+        )
+        gaps += np.bitwise_count(byte)
+        pattern += (_BITS * mix(np.arange(first, first + 8), 0)).sum(1).take(byte)
     pattern = (pattern >> np.uint64(44)).astype(np.int64)
 
     # Only rows with the same gaps can be equal or tied, so most need no look at their text.

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
+from heapq import nlargest
 from itertools import combinations
 
 from federate.drafting.names import camel, free_name, local_name, nouns
@@ -36,6 +37,7 @@ _EVENTS = frozenset(
 )
 _NAMING = ("title", "person_name", "given_name", "family_name")
 _IDENTIFYING = ("email", "phone", "identifier")
+_MOST_ALIGNED = 6
 
 
 def aligned(members: Sequence[Records]) -> list[Group]:
@@ -80,7 +82,7 @@ def _guess(records: Records) -> str | None:
 
 
 def _overlap(group: Group) -> float:
-    first, second = (Signature.of(column).values for column in group)
+    first, second = (set(Signature(column).forms.to_pylist()) for column in group)
     # A sample of a large table meets only its share of the other's values.
     sampled = max(len(column.values) / max(1, column.count) for column in group)
     return len(first & second) / max(1, min(len(first), len(second))) / sampled
@@ -94,7 +96,31 @@ def _shared_words(a: Column, b: Column) -> float:
     )
 
 
-def _likeness(a: Records, b: Records, guesses: dict[Records, str | None]) -> float:
+def _worth_aligning(tables: Sequence[Records]) -> set[frozenset[Records]]:
+    """Each table with the first that has its headers, and with the few that share most of its words."""
+    firsts: dict[tuple[str, ...], Records] = {}
+    words = {records: _telling_words(records) for records in tables}
+    pairs = set()
+    for records, own in words.items():
+        first = firsts.setdefault(tuple(column.name for column in records.columns), records)
+        shares = {
+            other: sum(len(x & y) / (min(len(x), len(y)) + 1) for x, y in zip(own, theirs, strict=True))
+            for other, theirs in words.items()
+            if other is not records
+        }
+        closest = nlargest(_MOST_ALIGNED, shares, key=shares.__getitem__)
+        pairs |= {frozenset((records, other)) for other in (first, *closest)}
+    return pairs
+
+
+def _telling_words(records: Records) -> tuple[set[str], set[str]]:
+    """Of its headers, and of the values that name its records."""
+    headers = {word for column in records.columns for word in (*nouns(column.name), column.role or "")}
+    telling = [column for column in records.columns if column.kind in (*_NAMING, *_IDENTIFYING)]
+    return headers, {word for column in telling for words in column.words for word in words}
+
+
+def _likeness(a: Records, b: Records, guesses: dict[Records, str | None], may_align: bool) -> float:
     """Above zero where both are about the same kind of thing."""
     if a.rdf_class and a.rdf_class == b.rdf_class:
         return 4
@@ -102,7 +128,7 @@ def _likeness(a: Records, b: Records, guesses: dict[Records, str | None]) -> flo
         return 3
     related = b in a.references.values() or a in b.references.values()
     siblings = a.place is b.place or a.place.settings.get("url", 0) == b.place.settings.get("url", 1)
-    if related or siblings or _is_event(a) != _is_event(b):
+    if related or siblings or not may_align or _is_event(a) != _is_event(b):
         return 0
     groups = aligned([a, b])
     shared = [group for group in groups if len(group) == 2]
@@ -125,11 +151,14 @@ def _likeness(a: Records, b: Records, guesses: dict[Records, str | None]) -> flo
 def find_classes(tables: Sequence[Records], model: str) -> list[Class]:
     guesses = {records: _guess(records) for records in tables}
     group_of = {records: [records] for records in tables}
-    pairs = [(_likeness(a, b, guesses), a, b) for a, b in combinations(tables, 2)]
+    close = _worth_aligning(tables)
+    pairs = [(_likeness(a, b, guesses, frozenset((a, b)) in close), a, b) for a, b in combinations(tables, 2)]
     for likeness, a, b in sorted(pairs, key=lambda pair: -pair[0]):
-        merged = [records for records in tables if records in group_of[a] or records in group_of[b]]
+        if not likeness or group_of[a] is group_of[b]:
+            continue
+        merged = sorted(group_of[a] + group_of[b], key=tables.index)
         # A table that resembles two kinds of thing must not join them.
-        if likeness >= 2 or (likeness and len({guesses[records] for records in merged} - {None}) < 2):
+        if likeness >= 2 or len({guesses[records] for records in merged} - {None}) < 2:
             group_of.update(dict.fromkeys(merged, merged))
     classes: list[Class] = []
     for records, members in group_of.items():

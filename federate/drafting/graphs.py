@@ -32,7 +32,7 @@ def classes_in(place: Place, batches: list[pa.RecordBatch]) -> list[Records]:
 
     found = []
     for iri, subjects in _members(triples, inner).items():
-        own = values.filter(pc.is_in(values["s"], subjects)).sort_by("text")
+        own = values.filter(pc.is_in(values["s"], subjects))
         records = Records(
             f"{place.name}.{local_name(iri)}" if iri else place.name, place, _pivoted(subjects, own)
         )
@@ -69,9 +69,11 @@ def _commonest(texts: pa.ChunkedArray) -> list[str]:
 
 
 def _pivoted(subjects: pa.Array, values: pa.Table) -> pa.Table:
-    columns = {}
-    for path in sorted(_commonest(values["p"])[:_MOST_PROPERTIES]):
-        own = values.filter(pc.equal(values["p"], path))
+    paths, columns = sorted(_commonest(values["p"])[:_MOST_PROPERTIES]), {}
+    places = pc.index_in(values["p"], pa.array(paths, pa.string()))
+    values = values.append_column("place", places).filter(places.is_valid()).sort_by("text")
+    for at, path in enumerate(paths):
+        own = values.filter(pc.equal(values["place"], at))
         cells = own["text"].take(pc.index_in(subjects, own["s"].combine_chunks()))
         is_address = pc.any(pc.equal(own["type"], RESOURCE)).as_py()
         columns[f"<{path}>"] = pc.replace_substring_regex(cells, ADDRESS_SCHEME, "") if is_address else cells

@@ -1,6 +1,7 @@
 """The column that identifies a table's rows, and the columns that refer to other tables' rows."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,11 +25,13 @@ _TO_OWN_KIND = frozenset(
 _PEOPLE = frozenset({"customer", "client", "user", "person", "employee", "member", "contact", "patient"})
 
 
+@lru_cache(maxsize=4096)
 def _subject(column: str) -> list[str]:
     """What an id is the id of: "customer" for customer_id, and nothing for id."""
     return [word for word in nouns(column) if word not in _SERIAL | _NUMBERED | _OF_THE_RECORD | {"fk", "to"}]
 
 
+@lru_cache(maxsize=4096)
 def _is_serial(column: str) -> bool:
     words = nouns(column)
     if not words or role_by_name(column) not in (None, "identifier", "name"):
@@ -41,9 +44,15 @@ def _is_named_after(column: str, records: Records) -> bool:
     return bool(subject) and subject[-1] in nouns(records.name)
 
 
+def may_be_key(column: str) -> bool:
+    return _is_serial(column) or role_by_name(column) == "identifier" or is_meaningless(column)
+
+
 def _is_unique(records: Records, column: str) -> bool:
     cells = records.rows[column]
-    if cells.null_count or column in records.repeated or pc.max(pc.utf8_length(cells)).as_py() > 200:
+    if column in records.repeated | records.failing_later:
+        return False
+    if cells.null_count or pc.max(pc.utf8_length(cells)).as_py() > 200:
         return False
     has_placeholder = pc.any(pc.is_in(cells, pa.array(records.missing, pa.string()))).as_py()
     return not has_placeholder and pc.count_distinct(cells).as_py() == len(cells)

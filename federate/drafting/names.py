@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from itertools import count
 
 from federate.learn.schema.headers import words_of
@@ -32,6 +33,7 @@ def singular(word: str) -> str:
     return word[:-1] if len(word) > 3 and re.search("[^siu]s$", word) else word
 
 
+@lru_cache(maxsize=4096)  # each column is asked about for each other table
 def nouns(text: str) -> list[str]:
     return [singular(word) for word in words_of(text) if not word.isdigit()]
 

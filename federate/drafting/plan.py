@@ -36,6 +36,8 @@ class Records:
     # In a table: the columns with several values in a record, and the cells that mean no value.
     repeated: set[str] = field(default_factory=set)
     missing: list[str] = field(default_factory=list)
+    # In a long file: the columns that are blank or repeat only after the rows that were profiled.
+    failing_later: set[str] = field(default_factory=set)
     # In a graph: the class, whether some members are blank nodes, and the paths to mailto: or tel: IRIs.
     rdf_class: str | None = None
     has_blanks: bool = False

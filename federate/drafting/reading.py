@@ -1,17 +1,20 @@
 """Reads a source, as a build would, into one row for each record."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from federate.base.arrays import run_starts
+from federate.base.arrays import distinct, run_starts
+from federate.cleaning.hashing import hashes_of
 from federate.cleaning.steps import BLANKS
 from federate.config.sources import Source
 from federate.drafting.credentials import Credentials
 from federate.drafting.graphs import classes_in
+from federate.drafting.keys import may_be_key
 from federate.drafting.locating import checked
 from federate.drafting.plan import Place, Records
 from federate.learn.forms.placeholders import NO_VALUE
@@ -36,17 +39,22 @@ def read_place(
 ) -> list[Records] | None:
     """None where the source is empty. A graph with only links between IRIs has no records."""
     part = _part(place, checked(place.settings, credentials), folder, base)
-    batches = list(_first(part.batches, place.name, notes))
+    batches, rest = _first(part.batches, place.name, notes)
     if isinstance(part, Graph):
         notes += part.notes
         return classes_in(place, batches) if any(map(len, batches)) else None
-    rows = _columns(part, batches)
+    rows = _columns(part, batches, set(part.columns))
     if "header" not in place.settings and _is_delimited(place, part) and _header_is_data(part, rows):
         notes.append(f"{place.name}: the first row looks like data, so it is not taken for a header.")
         place.settings["header"] = False
         return read_place(place, folder, base, credentials, notes)
     notes += part.notes
-    return [_records(place, part, batches, rows)] if rows.num_rows and rows.num_columns else None
+    if not (rows.num_rows and rows.num_columns):
+        return None
+    records = _records(place, part, batches, rows)
+    if rest and "path" in place.settings and not part.is_sparse:
+        records.failing_later = _failing_later(part, rows, rest)
+    return [records]
 
 
 def _part(place: Place, source: Source, folder: Path, base: str) -> Part:
@@ -58,20 +66,46 @@ def _part(place: Place, source: Source, folder: Path, base: str) -> Part:
     return next(read_source(source, folder, wanted, scope=place.name, base=base))
 
 
-def _first(batches: Iterator[pa.RecordBatch], name: str, notes: list[str]) -> Iterator[pa.RecordBatch]:
+def _first(
+    batches: Iterator[pa.RecordBatch], name: str, notes: list[str]
+) -> tuple[list[pa.RecordBatch], Iterator[pa.RecordBatch] | None]:
+    """Those to profile, and the rest if there are more."""
+    first: list[pa.RecordBatch] = []
     count = 0
     for batch in batches:
         if count >= MOST_READ:
             notes.append(f"{name}: only its first {count:,} rows or statements were profiled.")
-            return
+            return first, chain([batch], batches)
         count += len(batch)
-        yield batch
+        first.append(batch)
+    return first, None
 
 
-def _columns(table: Table, batches: list[pa.RecordBatch]) -> pa.Table:
+def _failing_later(table: Table, rows: pa.Table, rest: Iterator[pa.RecordBatch]) -> set[str]:
+    """A key that repeats would make one record of two rows, so it must hold to the end of the file."""
+    hashes = {
+        name: list(map(hashes_of, rows[name].chunks))
+        for name in rows.column_names
+        if may_be_key(name) and not rows[name].null_count
+    }
+    failing = set()
+    for batch in rest if hashes else ():
+        later = _columns(table, [batch], hashes)
+        for name in hashes.keys() - failing:
+            if name in later.column_names and not later[name].null_count:
+                hashes[name] += map(hashes_of, later[name].chunks)
+            elif len(batch):
+                failing.add(name)
+    whole = ((name, np.concatenate(parts)) for name, parts in hashes.items())
+    return failing | {name for name, own in whole if len(distinct(own)) < len(own)}
+
+
+def _columns(table: Table, batches: list[pa.RecordBatch], wanted: Container[str]) -> pa.Table:
     """The columns that hold anything, trimmed as a mapping gets them."""
     columns = {}
     for at, name in enumerate(table.columns):
+        if name not in wanted:
+            continue
         chunks = [
             batch[f"c{at}"] if f"c{at}" in batch.schema.names else pa.nulls(len(batch), pa.string())
             for batch in batches

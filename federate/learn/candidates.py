@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from federate.base.arrays import Floats, Hashes, PairRanges, Pairs, mix, run_starts
+from federate.base.arrays import Floats, Hashes, PairRanges, Pairs, mix, spans
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
@@ -53,12 +53,14 @@ class Blocks(NamedTuple):
     def of(cls, records: Ids, keys: Hashes, last: int = 0) -> "Blocks":
         """Given the `last` record of the whole, a part of the keys makes the blocks that the whole would."""
         # One plain sort, with the record in the low bits, is much quicker than an argsort.
-        bits = np.uint64(int(records.max(initial=last)).bit_length())
-        packed = np.sort(keys >> bits << bits | records.astype(np.uint64))
-        ordered: Ids = (packed - (packed >> bits << bits)).astype(np.int64)
-        start = np.flatnonzero(run_starts(packed >> bits))
-        size = np.diff(start, append=len(packed))
-        return cls(ordered, start[size > 1], size[size > 1])
+        low = np.uint64((1 << int(records.max(initial=last)).bit_length()) - 1)
+        packed = keys & ~low
+        packed |= records.astype(np.int64, copy=False).view(np.uint64)
+        packed.sort()
+        continues = np.concatenate([[False], packed[1:] ^ packed[:-1] <= low, [False]])
+        start, end = np.flatnonzero(continues[1:] != continues[:-1]).reshape(-1, 2).T
+        packed &= low
+        return cls(packed.view(np.int64), start, end - start + 1)
 
     def up_to(self, cap: int) -> "Blocks":
         return Blocks(self.records, self.start[self.size <= cap], self.size[self.size <= cap])
@@ -67,10 +69,8 @@ class Blocks(NamedTuple):
         return self.ranges().pairs()
 
     def ranges(self) -> PairRanges:
-        block, at = PairRanges(
-            np.arange(len(self.start)), self.start, self.size - 1, np.arange(len(self.records))
-        ).pairs()
-        later = (self.start + self.size)[block] - at - 1
+        at = spans(self.start, self.size - 1)
+        later = np.repeat(self.start + self.size - 1, self.size - 1) - at
         return PairRanges(self.records[at], at + 1, later, self.records)
 
 

@@ -10,6 +10,7 @@ from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.learn import priors
 from federate.learn.comparers.base import Comparer, Levels
+from federate.learn.comparers.short import SIMILAR
 from federate.learn.records import Records
 from federate.learn.sampling import LABEL_PAIRS, Labels, Sample
 from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
@@ -147,6 +148,9 @@ class Estimate:
         m = support / support.sum()
         if comparer.measure.role == "own":
             m[0] = min(m[0], MOST_DIFFERENT)
+        if comparer.measure.is_code:
+            # Pairs whose codes are more often similar than equal are look-alikes, and not matches.
+            m[SIMILAR] = min(m[SIMILAR], max(m[grades:].sum(), m0[SIMILAR]))
         # A level that the sample missed may still be as common as half a drawn pair.
         unseen = np.where(np.arange(len(m0)) < grades, self._sample.coarsest, 1) / 2
         total = others[0].sum()

@@ -1,6 +1,6 @@
 """A model applied to some rows: their candidates, evidence and groups."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from math import isnan
 from typing import NamedTuple
@@ -25,6 +25,7 @@ from federate.learn.records import read_records
 from federate.learn.sampling import NO_LABELS, Labels
 from federate.learn.scoring import FLOOR, in_batches, probability, total
 from federate.learn.training import train
+from federate.match.encoding import codes_of
 from federate.match.pairing import Pairing
 from federate.partitions.workers import UNBOUNDED, Workers
 
@@ -92,11 +93,12 @@ class Matcher:
     def commonness(self, rows: Ids) -> Floats:
         """For each, the sum over its values of the logarithm of how many rows have that."""
         records = self._records
+        asked, sizes = records.of_row[rows], records.size.astype(np.float64)
 
         def of_field(values: pa.DictionaryArray) -> Floats:
-            codes = np.asarray(values.indices.fill_null(-1)) + 1
-            own = codes[records.of_row[rows]]
-            return np.asarray(np.log(np.bincount(codes, records.size)[own]) * (own > 0))
+            codes = codes_of(values.indices) + 1
+            own = codes[asked]
+            return np.asarray(np.log(np.bincount(codes, sizes)[own]) * (own > 0))
 
         return sum(on_all_cores(of_field, records.values), np.zeros(len(rows)))
 
@@ -118,16 +120,18 @@ class Matcher:
     def similarities(self, a: Ids, b: Ids) -> Floats:
         """[field, pair], from 0 to 1, and NaN where a value is missing."""
         ends = self._records.of_row[a], self._records.of_row[b]
-        return np.concatenate(in_batches(self._similarities, *ends), axis=1)
+        return np.hstack(in_batches(lambda a, b: np.array(list(self._similarities(a, b))), *ends))
 
     def similarity(self, a: Ids, b: Ids) -> Floats:
         """The mean over the fields that both have, by their importance."""
-        weights = np.array(self.model.importance)[:, None] + 1e-6
 
         def mean(a: Ids, b: Ids) -> Floats:
+            sums, weight = np.zeros((2, len(a)))
             found = self._similarities(self._records.of_row[a], self._records.of_row[b])
-            weight = total(weights * ~np.isnan(found))
-            return np.asarray(total(weights * np.fmax(found, 0)) / np.where(weight, weight, 1))
+            for importance, own in zip(self.model.importance, found, strict=True):
+                weight += (importance + 1e-6) * ~np.isnan(own)
+                sums += (importance + 1e-6) * np.fmax(own, 0)
+            return np.asarray(sums / np.where(weight, weight, 1))
 
         return np.concatenate(in_batches(mean, a, b))
 
@@ -210,19 +214,23 @@ class Matcher:
             bits[at] = np.where(filled >= 0.5, np.maximum(bits[at], -FLOOR), bits[at])
         return Scored(a, b, bits).take(bits > FLOOR)
 
-    def _similarities(self, a: Ids, b: Ids) -> Floats:
-        sums = np.zeros((2, len(self.model.fields), len(a)))
-        for comparer in self._by_field:
-            found = comparer.similarities(a, b)
-            sums[0, comparer.measure.fields[0]] += np.fmax(found, 0)
-            sums[1, comparer.measure.fields[0]] += ~np.isnan(found)
-        return np.asarray(sums[0] / np.where(sums[1], sums[1], np.nan))
+    def _similarities(self, a: Ids, b: Ids) -> Iterator[Floats]:
+        """By field. That of a name is the mean over the parts that both have."""
+        for comparers in self._by_field:
+            found = [comparer.similarities(a, b) for comparer in comparers]
+            if len(found) == 1:
+                yield found[0]
+            else:
+                parts = np.reshape(found, (len(found), len(a)))
+                count = (~np.isnan(parts)).sum(0)
+                yield total(np.fmax(parts, 0)) / np.where(count, count, np.nan)
 
     @cached_property
-    def _by_field(self) -> list[Comparer]:
+    def _by_field(self) -> list[list[Comparer]]:
         """Also of the fields that the model passes over as copies of others."""
         own = [comparer for comparer in self._comparers if comparer.measure.is_field]
         values = self._records.values
         wanted = (m for m in all_measures(self.model.fields, values) if m.is_field)
         known = {(c.measure.fields[0], c.measure.part) for c in own}
-        return own + comparers_of([m for m in wanted if (m.fields[0], m.part) not in known], values, None)
+        own += comparers_of([m for m in wanted if (m.fields[0], m.part) not in known], values, None)
+        return [[c for c in own if c.measure.fields[0] == at] for at in range(len(values))]

@@ -72,6 +72,7 @@ class Records:
         self.of_row[self.rows] = np.cumsum(is_first) - 1
         self.first_row = self.rows[self.start]
         self.source = source[self.first_row]
+        self._narrow_source = self.source.astype(np.min_scalar_type(source_count**2))  # stays in the cache
         self.values: list[pa.DictionaryArray] = on_all_cores(
             lambda column: column.values.take(self.first_row), columns
         )
@@ -85,8 +86,8 @@ class Records:
 
     def source_pairs(self, a: Ids, b: Ids) -> Ids:
         """A number for each unordered pair of sources."""
-        left, right = self.source.take(a), self.source.take(b)
-        return np.asarray(np.minimum(left, right) * self.source_count + np.maximum(left, right))
+        left, right = self._narrow_source.take(a), self._narrow_source.take(b)
+        return np.asarray(np.minimum(left, right) * self.source_count + np.maximum(left, right), np.int64)
 
     def allows(self, a: Ids, b: Ids) -> Mask:
         return np.ones(len(a), np.bool_) if self.allowed.all() else self.allowed.take(self.source_pairs(a, b))

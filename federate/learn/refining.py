@@ -77,7 +77,9 @@ def refine(
 
 def _features(comparers: Sequence[Comparer], evidence: Scoring, a: Ids, b: Ids) -> list[Features]:
     levels, features = zip(*(comparer.features(a, b) for comparer in comparers), strict=True)
-    terms = (evidence.of_levels(comparers, np.array(levels)) / BITS_PER_UNIT).astype(np.float32)
+    terms = (
+        (bits / BITS_PER_UNIT).astype(np.float32) for bits in evidence.of_levels(comparers, np.array(levels))
+    )
     return [np.vstack(own) for own in zip(terms, features, strict=True)]
 
 

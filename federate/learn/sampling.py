@@ -14,6 +14,8 @@ from federate.learn.comparers.base import Comparer
 from federate.learn.records import Records
 
 CANDIDATES, AT_RANDOM, AGREEING, AGREEING_IN_ALL = 60_000, 25_000, 4_000, 40_000
+# With more measures each pair costs more and says more, so the sample shrinks, down to this share.
+FEW_MEASURES, LEAST_SHARE = 40, 0.2
 
 
 class Labels(NamedTuple):
@@ -41,29 +43,30 @@ class Sample:
 def draw_sample(records: Records, comparers: Sequence[Comparer], candidates: Pairs) -> Sample:
     """A pair's weight is one over the number of times that all the draws together are expected to give it."""
     count, rng, packed = len(records), np.random.default_rng(0), pack(*candidates)
-    rate = min(1, CANDIDATES / max(len(packed), 1))
+    share = min(1, max(FEW_MEASURES / max(len(comparers), 1), LEAST_SHARE))
+    rate, at_random = min(1, share * CANDIDATES / max(len(packed), 1)), int(share * AT_RANDOM)
     chosen = packed[rng.random(len(packed)) < rate]
-    if count**2 <= 2 * AT_RANDOM:
+    if count**2 <= 2 * at_random:
         a, b = unpack(distinct(np.concatenate([packed, pack(*np.triu_indices(count, 1))])))
         a, b = a[kept := records.allows(a, b)], b[kept]
         return Sample(a, b, np.ones(len(a)), is_among(pack(a, b), packed), 1)
 
     blocked = [c for c in comparers if c.measure.is_field]
-    each = min(AGREEING, AGREEING_IN_ALL // max(len(blocked), 1), count)
-    drawn = [(rng.integers(count, size=AT_RANDOM), rng.integers(count, size=AT_RANDOM))]
+    each = min(AGREEING, int(share * AGREEING_IN_ALL) // max(len(blocked), 1), count)
+    drawn = [(rng.integers(count, size=at_random), rng.integers(count, size=at_random))]
     turns = [_turns(comparer, rng.integers(count, size=each), rng) for comparer in blocked]
     drawn += on_all_cores(_agreeing, blocked, turns)
     a, b = map(np.concatenate, zip(*drawn, strict=True))
     others = pack(np.minimum(a, b), np.maximum(a, b))[(a != b) & records.allows(a, b)]
     pairs, times = np.unique(np.concatenate([chosen, others]), return_counts=True)
     (a, b), is_candidate = unpack(pairs), is_among(pairs, packed)
-    expected = np.full(len(a), 2 * AT_RANDOM / count**2)
+    expected = np.full(len(a), 2 * at_random / count**2)
     for comparer in blocked:
         x = comparer.codes[a]
         at = np.flatnonzero((x >= 0) & (x == comparer.codes[b]))
         expected[at] += 2 * each / count / np.maximum(comparer.occurrences[x[at]] - 1, 1)
     expected = expected * (a != b) + rate * is_candidate
-    return Sample(a, b, times / expected, is_candidate, count**2 / 2 / AT_RANDOM)
+    return Sample(a, b, times / expected, is_candidate, count**2 / 2 / at_random)
 
 
 def _turns(comparer: Comparer, chosen: Ids, rng: np.random.Generator) -> Pairs:

@@ -1,6 +1,6 @@
 """From two records to the log2 odds that they are one thing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -53,25 +53,27 @@ class Scoring:
         ]
         return Scoring(self.prior.round(3), weights)
 
-    def terms(self, comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
-        """[measure, pair], in bits."""
+    def terms(self, comparers: Sequence[Comparer], a: Ids, b: Ids, groups: Ids) -> Floats:
+        """[1 + measure, pair], in bits: the prior of the pairs' `groups`, and then each measure's."""
         levels = np.zeros((len(comparers), len(a)), np.uint8)
-        terms, parents = np.zeros(levels.shape), {at for weights in self.weights for at in weights.parents}
+        parents, finer = {at for weights in self.weights for at in weights.parents}, {}
         for at, (comparer, weights) in enumerate(zip(comparers, self.weights, strict=True)):
             if weights.slopes is not None:
                 levels[at], features = comparer.features(a, b, weights.uses_last_feature)
                 # No matrix product, whose rounding would depend on the other pairs.
-                for slope, feature in zip(weights.slopes, features, strict=True):
-                    terms[at] += slope * feature
+                finer[at] = total(weights.slopes[:, None] * features)
             elif weights.bits.any() or at in parents:
                 levels[at] = comparer.levels(a, b)
-        return terms + self.of_levels(comparers, levels)
-
-    def of_levels(self, comparers: Sequence[Comparer], levels: Levels) -> Floats:
-        agrees, terms = agreements(comparers, levels), np.zeros(levels.shape)
-        for at, weights in enumerate(self.weights):
-            terms[at] = weights.bits.take(cells(weights.parents, agrees, levels[at], weights.bits.shape[1]))
+        terms = np.empty((1 + len(comparers), len(a)))
+        terms[0] = self.prior[groups]
+        for at, bits in enumerate(self.of_levels(comparers, levels)):
+            terms[1 + at] = bits + finer[at] if at in finer else bits
         return terms
+
+    def of_levels(self, comparers: Sequence[Comparer], levels: Levels) -> Iterator[Floats]:
+        agrees = agreements(comparers, levels)
+        for weights, own in zip(self.weights, levels, strict=True):
+            yield weights.bits.take(cells(weights.parents, agrees, own, weights.bits.shape[1]))
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,7 @@ class Judge:
         groups = records.source_pairs(a, b)
 
         def of(scoring: Scoring, at: Ids | slice) -> Floats:
-            return np.vstack([scoring.prior[groups[at]], scoring.terms(comparers, a[at], b[at])])
+            return scoring.terms(comparers, a[at], b[at], groups[at])
 
         is_usual = self.is_usual(records, a, b)
         if is_usual.all():
@@ -111,7 +113,9 @@ class Judge:
         return np.concatenate(in_batches(of_batch, a, b, min(BATCH, BATCH_TERMS // (1 + len(comparers)))))
 
     def is_usual(self, records: Records, a: Ids, b: Ids) -> Mask:
-        return np.asarray((records.source[a] == records.source[b]) | (self.across is None))
+        return (
+            np.asarray(records.source[a] == records.source[b]) if self.across else np.ones(len(a), np.bool_)
+        )
 
     def scorings(self) -> list[Scoring]:
         return [*self.usual, self.across] if self.across else self.usual
@@ -119,7 +123,10 @@ class Judge:
 
 def total(terms: Floats) -> Floats:
     """Row by row, since numpy's own sum may round otherwise for another number of pairs."""
-    return sum(terms, np.zeros(terms.shape[1]))
+    sums = np.zeros(terms.shape[1])
+    for row in terms:
+        sums += row
+    return sums
 
 
 def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids, size: int = BATCH) -> list[T]:

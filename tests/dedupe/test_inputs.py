@@ -169,3 +169,12 @@ def test_next_to_nothing(read, text, count):
 def test_bad_input(read, files, inputs, message):
     with pytest.raises(FederateError, match=message):
         read(files, *inputs)
+
+
+def test_the_rare_properties_of_a_graph_share_a_column(tmp_path):
+    lines = (f'<urn:s:{at % 50}> <urn:p:p{at:04}> "v{at}" .\n' for at in range(2500))
+    names = (f'<urn:s:{at}> <urn:p:name> "Thing {at}" .\n' for at in range(50))
+    write(tmp_path, {"graph.nt": "".join([*lines, *names])})
+    rows, report, _ = dedupe(tmp_path / "graph.nt", compare="name")
+    assert rows.num_columns < 110 and "other_properties" in report.warnings[0]
+    assert "urn:p:p2499 v2499" in rows["other_properties"][49].as_py()

@@ -307,3 +307,23 @@ def test_a_failure_shows_no_secret(here):
         done = run(here, "init", f"{server.url}/people?token=s3cret")
         assert done.returncode == 1 and "s3cret" not in done.stderr
         assert "Download it" in run(here, "init", f"{server.url}/people.csv").stderr
+
+
+@pytest.mark.parametrize(("last", "key"), [("0,last", None), (",last", None), ("99999,last", "id")])
+def test_a_key_must_hold_beyond_the_rows_that_are_profiled(here, monkeypatch, last, key):
+    monkeypatch.setattr("federate.drafting.reading.MOST_READ", 1)
+    write(here, {"long.csv": "\n".join(["id,note", *(f"{at},{'x' * 900}" for at in range(25_000)), last])})
+    draft = init("long.csv")
+    assert "were profiled" in draft.notes[0] and draft.profiles[0].key == key
+
+
+def test_many_files_are_sorted_into_their_kinds(here):
+    layouts = {"a": "coating,alloy,gauge", "b": "habitat,diet,plumage"}
+    files = {
+        f"{kind}{at}.csv": header + "".join(f"\n{kind}x{n} w{at},{kind}y{n},{kind}z{n}" for n in range(40))
+        for kind, header in layouts.items()
+        for at in range(9)
+    }
+    write(here, files)
+    found = {(profile.source[0], profile.class_name) for profile in init(list(files)).profiles}
+    assert len(found) == len({name for _, name in found}) == 2

@@ -91,3 +91,19 @@ def test_a_title_is_no_job_where_films_and_people_have_rows_of_their_own():
     people = {"full_name": ["Anna Smith", "John Rossi"], "profession": ["actor", "writer"]}
     rows = pa.concat_tables([pa.table(films), pa.table(people)], promote_options="default")
     assert infer_fields([Table("a", rows)])[-1].kind == "title"
+
+
+def test_many_tables_with_several_layouts():
+    layouts = [["title", "director"], ["film", "directed_by"]]
+    tables = [
+        table(f"t{at}", [*layouts[at % 2], f"extra{at // 2}"], (film[:3] for film in FILMS[at : at + 60]))
+        for at in range(16)
+    ]
+    assert {("title", "film") * 8, ("director", "directed_by") * 8} <= pairs(*tables)
+
+
+@pytest.mark.parametrize(("first", "partner"), [("title", "q1"), ("id", "q2")])
+def test_numbered_columns_are_namesakes_only_under_a_real_header(first, partner):
+    swapped = ((title, writer, director) for title, director, writer, _ in FILMS)
+    ours = table("a", [first, "q1", "q2"], (film[:3] for film in FILMS))
+    assert ("q1", partner) in pairs(ours, table("b", [first, "q1", "q2"], swapped))

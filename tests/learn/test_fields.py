@@ -383,3 +383,13 @@ def test_wide_tables():
     a = Table("a", pa.table({f"col{at}": cells for at, cells in enumerate(columns)}))
     b = Table("b", pa.table({f"col{199 - at}": cells for at, cells in enumerate(columns)}))
     assert set(layout(a, b)) == {f"col{at} = col{199 - at}" for at in range(200)}
+
+
+def test_a_price_of_zero_is_missing_and_other_zeros_are_not():
+    rows = table("t", "unit_price;stock\n0.00;0\n5;5")
+    found = [read_field(Field(name, "number", {"t": [name]}), [rows]) for name in rows.rows.column_names]
+    assert [values.to_pylist() for values in found] == [[None, "5"], ["0", "5"]]
+
+
+def test_titles_are_read_with_their_stock_words_shortened():
+    assert len(set(read("title", "Dept. of Art, Univ. of Ayr", "Department of Art, University of Ayr"))) == 1

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from federate import dedupe
 from federate.errors import DataError
 from federate.learn.aligning import infer_fields
 from federate.learn.fields import Table
@@ -124,9 +125,7 @@ def test_useless_columns_change_little_and_count_for_little(rows):
     ]
     matcher = learned(table(wide))
     assert f1(matcher.group(), rows) > 0.99
-    shares = dict(
-        zip((field.name for field in matcher.model.fields), matcher.model.importance, strict=True)
-    )
+    shares = dict(zip((field.name for field in matcher.model.fields), matcher.model.importance, strict=True))
     assert max(shares[name] for name in ("ref", "status", "created", "branch", "branch_phone")) < 0.02
 
 
@@ -309,3 +308,52 @@ def test_an_email_alone_finds_a_record_in_a_large_table(monkeypatch):
     rows = [row | {"email": f"{word(random.Random(row['truth']))}@mail.example"} for row in people(1000, 0.3)]
     bills = [{"truth": row["truth"], "email": row["email"]} for row in rows[::10]]
     assert f1(learned(table(rows, "crm"), table(bills, "billing")).group(), rows + bills) > 0.98
+
+
+def near_copies(row, count):
+    rng = random.Random(1)
+    return [
+        row
+        | {name: typo(rng, row[name]) for name in rng.sample(["first_name", "surname", "street", "city"], 2)}
+        for _ in range(count)
+    ]
+
+
+def test_a_crowd_of_near_copies_is_one_group_with_true_scores(rows):
+    crowded = rows + near_copies(people(1, 0, seed=5)[0] | {"truth": -1}, 3000)
+    found = dedupe(crowded, id="truth").rows
+    [key] = {row["_key_out"] for row in found[len(rows) :]}
+    assert key > len(rows) and 0.7 < min(row["_score"] for row in found[len(rows) :]) < 1
+
+
+def test_a_large_group_does_not_make_strangers_match(rows):
+    crowded = rows + near_copies(people(1, 0, seed=5)[0], 300)
+    found = pairs_in(learned(table(crowded)).group().groups[: len(rows)].tolist())
+    assert found <= pairs_in(row["truth"] for row in rows)
+
+
+def test_many_things_that_share_most_values_are_no_crowd():
+    home = {"surname": "Marsh", "street": "1 Quay Road", "city": "Ayr", "phone": "2079460018"}
+    tables = [table([row | home for row in people(500, 0)])]
+    assert not learned(*tables, mends_crowds=True).has_mended
+
+
+@pytest.mark.parametrize(
+    ("column", "a", "b", "level"),
+    [
+        ("first_name", "Robert", "Bob", "one is part of the other"),
+        ("first_name", "Robert", "Bill", "different"),
+        ("email", "ilse@a-long-company.example", "karl@a-long-company.example", "different"),
+        ("email", "ilse.marsh@mail.example", "ilse.marsh@post.example", "similar"),
+    ],
+)
+def test_levels_that_spelling_alone_would_miss(column, a, b, level):
+    matcher = learned(Table("t", pa.table({column: [a, b]})))
+    assert matcher.shares(np.array([0]), np.array([1]))[0][1].level == level
+
+
+def test_long_texts_that_share_only_a_preamble_stay_apart():
+    rng = random.Random(0)
+    preamble, *bodies = (" ".join(word(rng) for _ in range(200)) for _ in range(31))
+    texts = [f"{preamble} {body}" for body in [*bodies, bodies[0] + " again"]]
+    assert pairs_in(learned(Table("t", pa.table({"text": texts}))).group().groups.tolist()) == {(0, 30)}

@@ -10,6 +10,7 @@ import pytest
 
 from federate.cleaning.hashing import hashes_of, trigrams_of
 from federate.learn.clustering import Scored, cluster
+from federate.learn.records import _in_order
 from federate.learn.rivals import Rivals
 
 
@@ -75,3 +76,21 @@ def test_hashes_depend_on_the_text_alone_and_never_change():
     # Stored models hold these.
     assert together[3] == 3755010614359383883
     assert trigrams_of(pa.array(["a b"]))[1].tolist() == [614051, 1296558]
+
+
+@pytest.mark.parametrize(("size", "joins"), [(2, False), (12, True)])
+def test_a_stray_joins_a_large_cluster_more_easily(size, joins):
+    records = Records(
+        source=np.zeros(size + 1, int), allowed=np.ones((1, 1), bool), is_unique=np.zeros(1, bool)
+    )
+    a, b = np.triu_indices(size + 1, 1)
+    pairs = Scored(a, b, np.where(b == size, 0.4, 1))
+    assert (cluster(records, pairs, np.zeros(len(a)), 0.5, 0.5)[size] == 0) == joins
+
+
+def test_records_are_in_the_order_of_a_stable_sort():
+    rng = np.random.default_rng(0)
+    hashes = rng.integers(50, size=3000, dtype=np.uint64) << np.uint64(58) | rng.integers(
+        9, size=3000, dtype=np.uint64
+    )
+    assert _in_order(hashes).tolist() == np.argsort(hashes, kind="stable").tolist()

@@ -21,6 +21,7 @@ MISSING = 0
 BANDS = 9
 # The feature of two values that are both there. Small, so that it takes much data to give it weight.
 PRESENT = 0.25
+_ONE_IF_PRESENT = np.array([np.nan, 1])
 
 
 class Grade(NamedTuple):
@@ -41,7 +42,7 @@ class Comparer:
 
     feature_names: ClassVar = ["present", "similarity"]
     # The cached properties that many models never ask for.
-    on_demand: ClassVar = {"by_band", "_words"}
+    on_demand: ClassVar = {"by_band", "_words", "_in_full"}
 
     def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
         self.measure, self.texts = measure, values.dictionary
@@ -141,7 +142,7 @@ class Comparer:
         """From 0 to 1, and NaN where a value is missing."""
         x, y = self.codes.take(a), self.codes.take(b)
         present = (x | y) >= 0
-        similarities, unequal = np.where(present, 1.0, np.nan), np.flatnonzero(present & (x != y))
+        similarities, unequal = _ONE_IF_PRESENT.take(present), np.flatnonzero(present & (x != y))
         if len(unequal):
             similarities[unequal] = self._similarities(x[unequal], y[unequal])
         return similarities

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from rapidfuzz.distance import OSA
 from scipy.sparse import csr_array
 
-from federate.base.arrays import Floats, Pairs, pack, unpack
+from federate.base.arrays import Floats, Mask, Pairs, pack, unpack
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.cleaning.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
@@ -22,6 +22,8 @@ from federate.learn.measures import LONG_TEXT, MOST_CHARACTERS, Measure
 
 SHORTEST_WITH_TYPO = 8
 _BATCH = 5_000
+# Long texts that start so much alike may only share a preamble, and are read on for so many characters.
+_ALIKE_AT_FIRST, _READ_ON = 0.8, 20_000
 
 
 def _matrix(weights: NDArray[np.number], tokens: NDArray[np.integer], sizes: Ids) -> csr_array:
@@ -43,14 +45,21 @@ class Tokens:
     """Texts as vectors of their tokens' rarities."""
 
     def __init__(
-        self, texts: pa.Array, split: Callable[[pa.Array], Pairs], counts: Counts | None, documents: int
+        self,
+        texts: pa.Array,
+        split: Callable[[pa.Array], Pairs],
+        counts: Counts | None,
+        documents: int,
+        longest: int = MOST_CHARACTERS,
     ) -> None:
+        step = _BATCH * MOST_CHARACTERS // longest
+
         def of_batch(start: int) -> tuple[Ids, NDArray[np.int32]]:
-            part = pc.utf8_slice_codeunits(texts[start : start + _BATCH], 0, MOST_CHARACTERS)
+            part = pc.utf8_slice_codeunits(texts[start : start + step], 0, longest)
             owner, own = split(part)
             return np.bincount(owner, minlength=len(part)), own.astype(np.int32)
 
-        batches = on_all_cores(of_batch, range(0, max(len(texts), 1), _BATCH))
+        batches = on_all_cores(of_batch, range(0, max(len(texts), 1), step))
         sizes, columns = map(np.concatenate, zip(*batches, strict=True))
         del batches
         if counts is None:
@@ -119,6 +128,14 @@ class Trigrams(Continuous):
     def _words(self) -> Tokens:
         return Tokens(self.texts, words_of, self._known.tokens[1] if self._known else None, self.documents)
 
+    @cached_property
+    def _is_long(self) -> Mask:
+        return np.asarray(pc.utf8_length(self.texts)) > MOST_CHARACTERS
+
+    @cached_property
+    def _in_full(self) -> Tokens:
+        return Tokens(self.texts, self.split, self.tokens.counts, self.documents, _READ_ON)
+
     def frequencies(self, with_last_feature: bool) -> Frequencies:
         used = [self.tokens, self._words] if with_last_feature else [self.tokens]
         return Frequencies(self.counts, [own.counts for own in used], self.documents)
@@ -136,6 +153,9 @@ class Trigrams(Continuous):
     def _overlaps(self, x: Codes, y: Codes) -> Floats:
         """A typo spoils three trigrams, which is much of a short title, so it is counted as one letter."""
         found = np.array(self.tokens.overlaps(x, y))
+        at = np.flatnonzero((found[0] > _ALIKE_AT_FIRST) & (self._is_long[x] | self._is_long[y]))
+        if len(at):
+            found[:, at] = np.minimum(found[:, at], self._in_full.overlaps(x[at], y[at]))
         lengths = self._lengths_in_letters
         is_near = (np.abs(lengths[x] - lengths[y]) <= 1) & (
             np.minimum(lengths[x], lengths[y]) >= SHORTEST_WITH_TYPO

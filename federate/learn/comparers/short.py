@@ -165,6 +165,23 @@ class Email(Code):
         """Unlike an identifier, it is never a mere row number."""
         return 1
 
+    @cached_property
+    def _signatures(self) -> Hashes:
+        return signatures_of(_mailboxes(self.texts))
+
+    def _graded(self, x: Codes, y: Codes) -> NDArray[np.integer]:
+        grades = super()._graded(x, y)
+        at = np.flatnonzero(grades == SIMILAR)
+        boxes = (_mailboxes(self.texts.take(own[at])) for own in (x, y))
+        alike = scored(OSA.normalized_similarity, *(own.to_numpy(zero_copy_only=False) for own in boxes))
+        grades[at[alike < self.least_similar]] = DIFFERENT
+        return grades
+
+
+def _mailboxes(emails: pa.Array) -> pa.Array:
+    """A long domain would make all of its addresses similar."""
+    return pc.list_element(pc.split_pattern(emails, "@", max_splits=1), 0)
+
 
 class Date(Comparer):
     """Values are eight digits, with 00 for an unknown month or day."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -85,5 +86,6 @@ def replace_words(texts: pa.Array, replacements: Mapping[str, str]) -> pa.Array:
     found = pc.index_in(words, pa.array(list(replacements), texts.type))
     if found.null_count == len(found):
         return texts
-    words = pc.coalesce(pa.array(list(replacements.values()), texts.type).take(found), words)
+    both = pa.concat_arrays([pa.array(list(replacements.values()), texts.type), words])
+    words = both.take(pc.coalesce(found, np.arange(len(replacements), len(both), dtype=np.int32)))
     return pc.binary_join(pa.ListArray.from_arrays(lists.offsets, words), pa.scalar(" ", texts.type))
