@@ -1,7 +1,7 @@
 """The tables that say who is who and why, and the patches by which a write changes them."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -280,11 +280,20 @@ class Tables:
         return self.in_order(member.record for member in self.members.find("entity", [entity]))
 
     def in_order(self, records: Iterable[int]) -> list[int]:
-        return sorted(records, key=lambda record: (record >> SOURCE_SHIFT, self.iri(record)))
+        ordered = sorted(records)
+        if max((record & NODE_MASK for record in ordered), default=0) >= len(self.dictionary.texts):
+            # Only the IRIs that came after the build have ids out of their order.
+            ordered.sort(key=lambda record: (record >> SOURCE_SHIFT, self.iri(record)))
+        return ordered
 
     def links_of(self, records: Iterable[int]) -> set[Link]:
         wanted = set(records)
         return self.links.exactly("a", wanted) | self.links.exactly("b", wanted)
+
+    def links_between(self, left: Collection[int], right: Collection[int]) -> set[Link]:
+        """Those that touch both sets of records."""
+        fewer, more = map(set, sorted((left, right), key=len))
+        return {link for link in self.links_of(fewer) if link.a in more or link.b in more}
 
     def iri(self, record: int) -> str:
         return self.dictionary.text(record & NODE_MASK)

@@ -222,11 +222,7 @@ class Desk:
                 }
                 for side in (decision.a, decision.b)
             )
-            between = (
-                link
-                for link in tables.links_of(left)
-                if link.refusal and (link.a in right or link.b in right)
-            )
+            between = (link for link in tables.links_between(left, right) if link.refusal)
             pairs = {
                 decisions.pair(*(draft.policy.name_of(end, tables.iri(end)) for end in (k.a, k.b)))
                 for k in between

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import compress, pairwise, product
+from itertools import compress, groupby, islice, pairwise, product
 from typing import Literal, get_args
 
 import numpy as np
@@ -147,10 +147,7 @@ class _Apart:
                 )
                 return
         yield from self._exceptions()
-        right = set(self._right)
-        between = {
-            link for link in snapshot.tables.links_of(self._left) if link.a in right or link.b in right
-        }
+        between = snapshot.tables.links_between(self._left, self._right)
         refused = in_order(snapshot, between)[:MOST_LINKS]
         for stored, link in zip(refused, described(snapshot, refused), strict=True):
             reason = f"The link by {_origin(link)} was refused: {link.refused}."
@@ -298,12 +295,19 @@ class _Apart:
 
     @cached_property
     def _said(self) -> dict[int, list[Said]]:
-        nodes = {record & NODE_MASK for record in (*self._left, *self._right)}
+        """Of the records that any LinkMap may compare."""
+        sides = (sorted(side, key=_source) for side in (self._left, self._right))
+        firsts = (islice(own, MOST_RECORDS) for side in sides for _, own in groupby(side, _source))
+        nodes = {record & NODE_MASK for own in firsts for record in own}
         by_record: dict[int, list[Said]] = {}
         said = rows_in(self._snapshot.build.said_about(self._snapshot.tables, nodes))
         for row in (*said, *self._snapshot.tables.identifying.find("record", nodes)):
             by_record.setdefault(row.record, []).append(row)
         return by_record
+
+
+def _source(record: int) -> int:
+    return record >> SOURCE_SHIFT
 
 
 def _origin(link: Link) -> str:

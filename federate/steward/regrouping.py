@@ -34,12 +34,15 @@ def regroup(
     keys_before, keys_now = learned.keys(before), learned.keys(now)
     if learned.trained.is_outgrown(keys_now.records):
         raise NeedsBuildError
-    touched = Capped.of(*(learned.matcher_of(index, changed)[0] for index in (before, now)))
+    former, own = (learned.matcher_of(index, changed)[0] for index in (before, now))
+    touched = Capped.of(former, own)
     crossed = touched.keys[keys_before.are_crowded(touched) != keys_now.are_crowded(touched)]
     seeds = changed.union(_holders(keys_now, crossed).tolist())
 
     position = draft.policy.origins.index(origin)
-    region, stored = _connected(draft.tables, position, seeds.union(_partners(learned, now, seeds).tolist()))
+    asked = Capped.of(own if seeds == changed else learned.matcher_of(now, seeds)[0])
+    partners = _partners(learned, now, seeds, asked)
+    region, stored = _connected(draft.tables, position, seeds.union(partners.tolist()))
     matcher, records = learned.matcher_of(now, region, draft.tables.dictionary)
     found = Matches(Pairs(origin, NO_IDS, NO_IDS, np.zeros(0)), [], 0, [])
     if matcher:
@@ -49,9 +52,12 @@ def regroup(
     return region, found
 
 
-def _partners(learned: Learned, index: RuleIndex, seeds: Collection[int]) -> Ids:
-    """Records that plausible pairs now connect with the seeds, among them all their own partners."""
-    asked, keys = Capped.of(learned.matcher_of(index, seeds)[0]), learned.keys(index)
+def _partners(learned: Learned, index: RuleIndex, seeds: Collection[int], asked: Capped) -> Ids:
+    """Records that plausible pairs now connect with the seeds, among them all their own partners.
+
+    `asked` are the seeds' keys.
+    """
+    keys = learned.keys(index)
     matcher, records = learned.matcher_of(index, _holders(keys, asked.keys[~keys.are_crowded(asked)]))
     if not matcher:
         return NO_IDS
