@@ -10,7 +10,7 @@ def short(entities):
     return [(one.iri.removeprefix(EX), one.label) for one in entities]
 
 
-def test_it_shows_what_would_change_for_users_and_changes_nothing(tmp_path):
+def test_it_shows_what_would_change_for_users_and_changes_nothing(tmp_path, monkeypatch):
     crm = "id,name,email\n1,Ann,a@x\n2,Bob,b@x\n3,Cy,c@x\n4,Di,d@x\n5,Ed,e@x\n6,Flo,f@x\n"
     shop = "id,name,email\n1,Anne,a@x\n2,Bob,b2@x\n3,Cy,c2@x\n4,Dee,d@x\n"
     federation = crowd(tmp_path, crm=crm, shop=shop)
@@ -44,6 +44,8 @@ def test_it_shows_what_would_change_for_users_and_changes_nothing(tmp_path):
         (2, "same", ["LinkMap email"]),
     ]
     assert not found.held
+    monkeypatch.setattr("federate.guards.golden_changes._VALUES_AT_A_TIME", 1)
+    assert federation.build(dry_run=True).forecast == found
 
     text = run(tmp_path, "build", "--dry-run").stdout
     assert "Merges: 1\n" in text and "'f@x'  ->  'flo@x'" in text and "Decision 1 parted" in text
