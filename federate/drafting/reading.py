@@ -88,7 +88,7 @@ def _failing_later(table: Table, rows: pa.Table, rest: Iterator[pa.RecordBatch])
         for name in rows.column_names
         if may_be_key(name) and not rows[name].null_count
     }
-    failing = set()
+    failing: set[str] = set()
     for batch in rest if hashes else ():
         later = _columns(table, [batch], hashes)
         for name in hashes.keys() - failing:

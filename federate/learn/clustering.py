@@ -28,13 +28,13 @@ def cluster(records: Records, pairs: Scored, abstentions: Floats, least: float, 
     A thing with many records is likelier to have one more. So a stray or two need up to the share
     `leniency` less to join a large cluster.
     """
-    paired, ends = np.unique(np.concatenate([pairs.a, pairs.b]), return_inverse=True)
+    paired, places = np.unique(np.concatenate([pairs.a, pairs.b]), return_inverse=True)
     # A round touches only the clusters that still have pairs, since there can be many rounds.
     merged_into, best = np.arange(len(paired)), np.full(len(paired), -1)
     # By cluster: its records, and those of each source whose own records may not match.
     closed = np.flatnonzero(~records.allowed.diagonal())
     counts = np.vstack([np.ones(len(paired), np.float32), records.source[paired] == closed[:, None]])
-    (a, b), sums = ends.reshape(2, -1), np.array([pairs.score, abstentions])
+    (a, b), sums = places.reshape(2, -1), np.array([pairs.score, abstentions])
     while len(a):
         possible, is_open = counts[0, a] * counts[0, b], np.ones(len(a), np.bool_)
         for own, is_unique in zip(counts[1:], records.is_unique[closed], strict=True):

@@ -13,7 +13,7 @@ import pyarrow as pa
 from rapidfuzz.distance import OSA
 
 from federate.base.arrays import Mask, pack
-from federate.base.records import Ids
+from federate.base.records import Ids, Nodes
 from federate.config.kinds import Kind
 from federate.learn.fields import Field
 from federate.learn.records import Column, Records
@@ -76,7 +76,7 @@ def _crowds(fields: Sequence[Field], records: Records) -> Iterator[_Crowd]:
                 yield _Crowd(int(source), usual, (-len(at), int(at[0])))
 
 
-def _usual(codes: Ids, weights: Ids) -> tuple[int, ...] | None:
+def _usual(codes: Nodes, weights: Ids) -> tuple[int, ...] | None:
     """Each field's leading code, or -1 where most lack the field. None if some field has no such code."""
     usual = []
     for own in codes:
@@ -92,7 +92,7 @@ def _usual(codes: Ids, weights: Ids) -> tuple[int, ...] | None:
     return tuple(usual)
 
 
-def _are_near(kind: Kind, texts: pa.Array, codes: Ids, held: np.ndarray, copied: int) -> Mask:
+def _are_near(kind: Kind, texts: pa.Array, codes: Nodes, held: np.ndarray, copied: int) -> Mask:
     """Whether each value is the copied one, missing, or a rare slip for it."""
     near = [-1, copied]
     if copied >= 0 and kind not in _WITHOUT_SLIPS:

@@ -55,7 +55,7 @@ class Estimate:
     def run(self, seeds: Floats, ceiling: Floats) -> Scoring:
         """Both give a probability for each candidate in the sample: its first, and its highest."""
         count = len(seeds)
-        matched = np.concatenate([seeds, self._labels.same])
+        matched: Floats = np.concatenate([seeds, self._labels.same])
         # Only candidates and labelled pairs can be matches, so the others are counted once.
         weights, groups = self._weights[self._open], self._groups[self._open]
         parents = self._parents(matched)
@@ -80,7 +80,7 @@ class Estimate:
         width = len(self._expected[at][0]) + 1
         found = cells(parents, self._agrees, self._levels[at], width)
         closed = np.bincount(found[self._closed], self._weights[self._closed], (len(parents) + 1) * width)
-        return found[self._open], closed
+        return found[self._open], closed.astype(np.float64)
 
     def _vouched_for(self, at: int) -> Floats:
         """The pairs that show how matches fare in an own measure: those that another such joins.
@@ -129,7 +129,7 @@ class Estimate:
             return 1
         both = sorted(self._vouched, key=lambda at: -self._comparers[at].occurrences.sum())[:2]
         comparable = (self._levels[both] > 0).all(0) @ self._weights / self._weights.sum()
-        sure = self._agrees[both].all(0)[self._open] @ same
+        sure = self._agrees[both].take(self._open, 1).all(0) @ same
         return float(min(1, (sure + 1) / (LEAST_SURE * comparable * same.sum() + 1)))
 
     def _bits(

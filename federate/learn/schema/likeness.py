@@ -210,6 +210,16 @@ def namesakes(first: Sequence[Signature], second: Sequence[Signature]) -> Scores
     return {pair: score for pair in pairs if (score := _by_name(*pair)) is not None}
 
 
+def _by_values(first: Sequence[Signature], second: Sequence[Signature]) -> Scores:
+    vectors = (zip(*(one.vectors for one in own), strict=True) for own in (first, second))
+    products = np.stack(list(map(_products, *vectors)), -1)
+    return {
+        (a.column, b.column): _likeness(a, b, _Common(*common))
+        for a, row in zip(first, products, strict=True)
+        for b, common in zip(second, row.tolist(), strict=True)
+    }
+
+
 def column_scores(first: Sequence[Signature], second: Sequence[Signature]) -> Scores:
     """The likeness of two tables' columns, and more for those that agree in rows about one thing."""
     scores = namesakes(first, second)
@@ -217,10 +227,7 @@ def column_scores(first: Sequence[Signature], second: Sequence[Signature]) -> Sc
     left, right = ([one for one in own if one.column not in named] for own in (first, second))
     if not (left and right):
         return scores
-    products = map(_products, *(zip(*(one.vectors for one in own), strict=True) for own in (left, right)))
-    for a, row in zip(left, np.stack(list(products), -1), strict=True):
-        for b, common in zip(right, row.tolist(), strict=True):
-            scores.setdefault((a.column, b.column), _likeness(a, b, _Common(*common)))
+    scores = _by_values(left, right) | scores
     settled = {
         column
         for (a, b), score in scores.items()
