@@ -149,6 +149,7 @@ class Lifter:
             scope=self.name,
             base=project.config.base,
             predicates=predicates_of([rule.select for rule in self.rules]) if self.rules else None,
+            keeps_margins=any(rule.picks_by_position for rule in self.rules),
         )
 
     def read(

@@ -40,6 +40,15 @@ class Rule:
         return ROW in a.mentioned((self.template, self.select))
 
     @property
+    def picks_by_position(self) -> bool:
+        """As FILTER(?ROWNUM > 1) does to skip a row of units. Were that gone, it would skip a record."""
+        tests = (
+            one for one in a.walk(self.select, a.Call) if one.name in ("=", "!=", "<", "<=", ">", ">=", "IN")
+        )
+        is_sliced = self.select.offset or self.select.limit is not None
+        return bool(is_sliced or (self.numbers_rows and ROW in self.sources_of(tuple(tests))))
+
+    @property
     def mixes_rows(self) -> bool:
         """Whether it groups or slices them."""
         is_sliced = self.select.offset or self.select.limit is not None

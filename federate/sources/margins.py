@@ -98,11 +98,12 @@ def _ends_with_total(batch: pa.RecordBatch, read_again: Callable[[], Table]) -> 
     if not all(number_readings(cell.removesuffix("%")) for _, cell in others):
         return False
     rows = pa.Table.from_batches(one.select([name for name, _ in others]) for one in read_again().batches)
-    return any(
-        _is_sum(cell, rows[name][:-1].drop_null().combine_chunks(), mark)
-        for name, cell in others
-        for mark in DECIMAL_MARK.conventions
-    )
+    columns = [
+        (cell, rows[name][:-1].drop_null().combine_chunks()) for name, cell in others if "%" not in cell
+    ]
+    sums = [any(_is_sum(*column, mark) for mark in DECIMAL_MARK.conventions) for column in columns]
+    # Some may be averages, but among many figures one is easily a sum by chance.
+    return any(sums) and 2 * sum(sums) >= len(sums)
 
 
 def _is_sum(total: str, cells: pa.Array, mark: str) -> bool:
@@ -110,6 +111,8 @@ def _is_sum(total: str, cells: pa.Array, mark: str) -> bool:
     numbers = replace_where(cells, is_spelt, partial(clean_number, mark=mark)).drop_null().cast(pa.float64())
     stated = float(clean_number(total, mark) or 0)
     # Below the ids 1 and 2, a company named Total may well have the id 3.
-    if len(numbers) < 2 or stated in (0, numbers[-1].as_py() + 1):
+    if pc.not_equal(numbers, 0).true_count < 2 or stated in (0, pc.max(numbers).as_py() + 1):
         return False
-    return math.isclose(pc.sum(numbers).as_py(), stated, rel_tol=_ROUNDING)
+    # Figures may each have been rounded, by half a unit at most.
+    slack = min(_ROUNDING * abs(stated), (len(numbers) + 1) / 2)
+    return math.isclose(pc.sum(numbers).as_py(), stated, abs_tol=slack)

@@ -85,12 +85,13 @@ def read_source(
     scope: str,
     base: str,
     predicates: Collection[str] | None = None,
+    keeps_margins: bool = False,
 ) -> Iterator[Part]:
     """One part for each of the source's files. Reading a part's batches may raise DataError too.
 
     `wanted` holds the variables that the mapping reads. `redact` hides secrets in a path. `scope`
     keeps this source's blank nodes apart from others', and relative IRIs resolve against `base`.
-    An endpoint is asked only for `predicates`.
+    An endpoint is asked only for `predicates`. With `keeps_margins`, units and totals are rows.
     """
     if not source.path:
         yield _forgiving(read_remote(scope, source, folder, wanted, predicates), source, wanted)
@@ -101,7 +102,9 @@ def read_source(
     for file in unbundled(find_files(source.path, folder, redact), source.members):
         read = partial(read_file, file, source, wanted, scope=scope, base=base)
         part = read()
-        if READERS[source.format or file.extension] in (_table, _workbook) and not source.verbatim:
+        if READERS[source.format or file.extension] in (_table, _workbook) and not (
+            source.verbatim or keeps_margins
+        ):
             part = without_margins(cast(Table, part), cast(Callable[[], Table], read))
         yield _forgiving(part, source, wanted)
 

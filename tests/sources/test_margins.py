@@ -4,6 +4,7 @@ import pytest
 
 from federate.sources import text
 from tests.sources.test_xlsx import workbook
+from tests.support import HEAD, rows, write
 
 HEADER, BODY = "name;pay;weight\n", "Ann;1.200,50;70\nBo;300;81\n"
 RECORDS = [("Ann", "1.200,50"), ("Bo", "300")]
@@ -40,6 +41,10 @@ def test_a_workbook(cells):
         HEADER + BODY + "Total;1.500,50;Paris",
         HEADER + BODY + "Total;;",
         "name,id\nShell,1\nBP,2\nTotal,3",
+        "name,id\nBP,2\nShell,1\nTotal,3",
+        "name,id\nShell,17\nBP,900100\nTotal,900200",
+        "name,member\nAnn,0\nBo,1\nSuma,1",
+        "name,age,children,floor\nAnn,40,2,7\nBo,31,2,1\nSuma,35,4,2",
         HEADER + "Min;EUR;kg\n" + BODY,
         HEADER + "m;;\n" + BODY,
         HEADER + ";unknown;\n" + BODY,
@@ -53,3 +58,13 @@ def test_records_that_look_alike_stay(cells, content):
 
 def test_verbatim_keeps_every_row(cells):
     assert len(cells(f"{HEADER};EUR;kg\n{BODY}Total;;151", "a.csv", "name", verbatim=True)[0]) == 4
+
+
+@pytest.mark.parametrize("where", ["{ %s FILTER(?ROWNUM > 1) }", "{ %s } OFFSET 1", "{ %s }"])
+def test_a_mapping_that_skips_the_units_itself_loses_no_record(tmp_path, where):
+    files = {
+        "federation.toml": f'{HEAD}[sources.a]\npath = "a.csv"\nmapping = "a.rq"\nheader = true\n',
+        "a.csv": f"{HEADER}(text);EUR;kg\n{BODY}",
+        "a.rq": "CONSTRUCT { ?p ex:name ?name } " + where % 'BIND(IRI(CONCAT("p/", STR(?ROWNUM))) AS ?p)',
+    }
+    assert sorted(rows(write(tmp_path, files), "SELECT ?name { ?p ex:name ?name }")) == [("Ann",), ("Bo",)]
