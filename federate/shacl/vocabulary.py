@@ -8,7 +8,7 @@ from rapidfuzz.distance import OSA
 
 from federate.errors import ConfigError
 from federate.lift.mappings import Rule
-from federate.rdf.terms import RDF_TYPE, Term
+from federate.rdf.terms import RDF_TYPE, RDFS, Term
 from federate.shacl.graph import SH
 from federate.shacl.shapes import Shape, Shapes, constraint_predicates
 from federate.sparql import algebra as a
@@ -38,23 +38,28 @@ def check_vocabulary(
 
     `load` is called only if some term is not used.
     """
-    unused: dict[str, tuple[Shape, bool]] = {}
-    for shape in dict.fromkeys(one for top in shapes.targeted for one in (top, *_in_order(top.below))):
-        for iri, is_class in _terms(shape):
-            below = (hierarchy.subclasses if is_class else hierarchy.subproperties).get(iri, ())
-            if not (any(map(is_used, (iri, *below))) or _is_declared(shapes, iri)):
-                unused.setdefault(iri, (shape, is_class))
+    every = dict.fromkeys(one for top in shapes.targeted for one in (top, *_in_order(top.below)))
+    uses = [(shape, iri, is_class) for shape in every for iri, is_class in _terms(shape)]
+    named, unused = {iri for _, iri, _ in uses}, dict[str, tuple[Shape, bool]]()
+    required = {shape.path for shape in every if _is_required(shape)}
+    for shape, iri, is_class in uses:
+        below = (hierarchy.subclasses if is_class else hierarchy.subproperties).get(iri, ())
+        if not (any(map(is_used, (iri, *below))) or _is_declared(shapes, iri)):
+            unused.setdefault(iri, (shape, is_class))
     known, idle = load() if unused else Vocabulary(set(), set()), []
     for iri, (shape, is_class) in unused.items():
         rivals = known.classes if is_class else known.properties
         if iri in rivals:
             continue
-        if nearest := _nearest(iri, rivals):
+        # All data has rdf:type, and rdfs:type is a slip for it, but dcterms:type is not.
+        nearest = _nearest(iri, rivals if iri.startswith(RDFS) else rivals - {RDF_TYPE})
+        # Shapes that name both properties tell them apart, and a required one that is misspelt fails loudly.
+        if nearest and (is_class or nearest not in named) and Term(iri) not in required:
             raise ConfigError(
                 f"{shape.label}: no source has <{iri}>. The nearest is <{nearest}>. If it is meant, declare "
                 f"it in ontologies/ as {'an rdfs:Class' if is_class else 'an rdf:Property'}."
             )
-        idle.append(f"<{iri}>")
+        idle.append(f"<{iri}>" + f" (the nearest is <{nearest}>)" * bool(nearest))
     more = f" and {len(idle) - _MOST_LISTED:,} more" * (len(idle) > _MOST_LISTED)
     return [f"The shapes name what no source has: {', '.join(idle[:_MOST_LISTED])}{more}."] * bool(idle)
 
@@ -72,6 +77,10 @@ def _terms(shape: Shape) -> Iterator[tuple[str, bool]]:
             yield from ((term.text, not one.name.endswith("Of")) for term in one.terms)
         else:
             yield from ((iri, False) for iri in sorted(constraint_predicates(one)))
+
+
+def _is_required(shape: Shape) -> bool:
+    return any(one.name == "minCount" and int(one.terms[0].text) > 0 for one in shape.constraints)
 
 
 def _is_declared(shapes: Shapes, iri: str) -> bool:

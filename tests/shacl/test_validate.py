@@ -188,7 +188,7 @@ def test_a_target_in_sparql_and_a_cleaning_function(built):
 
 @pytest.mark.parametrize(
     ("right", "wrong"),
-    [(":Person ", ":Preson "), (":email", ":emial"), (":born", "<https://schema.org/born>")],
+    [(":Person ", ":Preson "), (":born", ":bron"), (":born", "<https://schema.org/born>")],
 )
 def test_a_misspelt_class_or_property_is_refused(built, right, wrong):
     with pytest.raises(ConfigError, match=f"no source has .* The nearest is <{EX}{right[1:].strip()}>"):
@@ -201,6 +201,22 @@ def test_a_term_that_is_meant_though_no_source_has_it(built):
     unused, idle = shaped(built, turtle).validate().warnings
     assert unused == f"The shapes name what no source has: <{EX}Robot>, <{EX}serial>."
     assert f"<{EX}S>: its targets find nothing" in idle
+
+
+def test_a_required_property_that_no_source_has_gives_violations(built):
+    report = shaped(built, PERSON.replace(":email", ":emails")).validate()
+    assert report.warnings == [
+        f"The shapes name what no source has: <{EX}emails> (the nearest is <{EX}email>)."
+    ]
+    assert sum(item.constraint == "minCount" for item in report.items) == 3
+
+
+@pytest.mark.parametrize(
+    "path", ["[ sh:alternativePath (:name <https://schema.org/name>) ]", "<http://purl.org/dc/terms/type>"]
+)
+def test_a_namesake_in_another_vocabulary_may_be_meant(built, path):
+    turtle = f":S sh:targetClass :Person ; sh:property [ sh:path {path} ; sh:maxCount 1 ] ."
+    assert found(shaped(built, turtle)) == []
 
 
 def test_a_misspelt_shape_stops_a_build_that_relies_on_it(tmp_path):
