@@ -21,7 +21,7 @@ from federate.sparql import algebra as a
 
 MOST_ROWS = 20_000
 FEW_ROWS = 1000
-# For each row that a walk may hold: the bytes of its answer, and the texts read to find a literal.
+# For each row that a walk may hold: the bytes of its answer, and the texts read in all to find literals.
 _BYTES_A_ROW = 200
 _READ_A_ROW = 500
 _MOST_SHELVES = 500
@@ -63,6 +63,7 @@ class _Walk:
     def __init__(self, snapshot: Snapshot, most_rows: int) -> None:
         self._dictionary, self._index, self._most = snapshot.dictionary, snapshot.build.index, most_rows
         self._overlay = snapshot.lineage.overlay if snapshot.view.table != BUILT else None
+        self._work = 0.0
 
     def select(self, select: a.Select) -> _Table:
         if select.order or any(a.walk(select, a.Call)):
@@ -106,6 +107,11 @@ class _Walk:
     def _check(self, rows: float) -> None:
         if rows > self._most:
             raise _NoLookUpError
+
+    def _spend(self, rows: float) -> None:
+        """Many steps that each find little must not add up to long."""
+        self._work += rows
+        self._check(self._work)
 
     def _block(self, table: _Table, block: a.Block) -> _Table:
         if block.filters:
@@ -192,6 +198,7 @@ class _Walk:
 
         parts: list[tuple[np.ndarray, ...]] = [(NO_IDS,) * 4]
         count = 0
+        self._spend(len(shelves))
         for shelf in shelves:
             left, rows = self._matches(shelf, table.size, keys[0], keys[1], text)
             if len(rows):
@@ -236,7 +243,7 @@ class _Walk:
         if text is None and objects is not None:
             left, rows = self._search(shelf.nodes["sorted_o"], objects)
             return left, shelf.nodes["sorted_row"][rows].astype(np.int64)
-        self._check(len(shelf.columns) / _READ_A_ROW)
+        self._spend(len(shelf.columns) / _READ_A_ROW)
         rows = np.asarray(pc.indices_nonzero(pc.equal(shelf.columns["text"], text)), np.int64)
         self._check(size * len(rows))
         return np.repeat(np.arange(size), len(rows)), np.tile(rows, size)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from federate.query import execution
+from federate.query import execution, lookups
 from federate.server.routes.latest_snapshot import LatestSnapshot
 from tests.support import graph_federation, rows
 
@@ -48,6 +48,14 @@ def test_only_a_small_look_up_is_answered_at_once(federation):
     assert sorted(batch[0].text.to_pylist()) == ["0", "7"]
     for query in ("SELECT * { ?s :age 0 }", "SELECT * FROM <graph/one> { :p7 :age ?age }"):
         assert federation.prepare(query).at_once() is None
+
+
+def test_many_scans_that_find_little_are_not_made_at_once(federation, monkeypatch):
+    monkeypatch.setattr(lookups, "_READ_A_ROW", 5)
+    assert federation.prepare("SELECT * { ?a :rank 5 }").at_once()
+    assert (
+        federation.prepare("SELECT * { ?a :rank 5 . ?b :rank 6 . ?c :age 7 . ?d :age 8 }").at_once() is None
+    )
 
 
 def test_a_snapshot_is_given_at_once_only_while_the_ledger_rests(tmp_path):
