@@ -25,7 +25,8 @@ def lived_in(folder):
     federation.decide("ex:hr/20", "ex:crm/20a", "different", author="ann")
     federation.undo(federation.decide("ex:hr/2", "ex:hr/3", "same", author="ann").id, author="bo")
     federation.pin("ex:hr/21", "ex:city", "Oslo", author="ann")
-    federation.erase("ex:hr/28", author="ann")
+    federation.erase(["ex:hr/28", "ex:hr/29"], author="ann")
+    federation.admit("hr", "ex:hr/29", author="bo")
     federation.push("tax", [{"id": "33", "name": "Cy"}], author="ann")
     # Records leave, so that only the history can give their entities' IRIs.
     lines = (folder / "hr.csv").read_text().splitlines(keepends=True)
