@@ -88,8 +88,9 @@ def _remove_records(draft: Draft, records: set[int]) -> None:
 def _remove_names(draft: Draft, nodes: set[int]) -> None:
     """An IRI that someone else's entity has too keeps its meaning."""
     tables = draft.tables
-    names = [name for name in tables.names.find("node", nodes) if not tables.records_of(name.meaning)]
-    draft.replace("names", names, ())
+    names = tables.names.find("node", nodes)
+    staying = {member.entity for member in tables.members.find("entity", {name.meaning for name in names})}
+    draft.replace("names", [name for name in names if name.meaning not in staying], ())
     pinning = [pin["record"] for pin in tables.pins.whole().to_pylist() if pin["object"] in nodes]
     draft.replace("pins", [pin for pin in tables.pins.exactly("record", pinning) if pin.object in nodes], ())
 

@@ -1,7 +1,9 @@
 """Sets a source up to be lifted again as the current build lifted it, to find the rows behind records."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -36,15 +38,20 @@ class AsBuilt:
 
 def as_built(project: Project, source: str) -> AsBuilt:
     builds = Builds(project.home)
-    if not (manifest := builds.manifest()):
-        raise DataError("There is no build. Run `federate build`.")
-    lifter = lifter_of(project, source, KeyedHash(project, manifest.key_check))
-    config = Project.from_rules(project.folder, manifest.rules).config
-    sides = {name: sides_of(config, name, one, manifest.hierarchy) for name, one in config.linkmaps.items()}
+    key_check, stamps, matched = _about(project.folder, project.home, builds.ledger.head().build)
+    lifter = lifter_of(project, source, KeyedHash(project, key_check))
     with builds.ledger.reading() as transaction:
         pushed = pushes.stored(transaction).get(source, [])
-    is_unchanged = manifest.stamps.get(source) == source_fingerprint(project, source)
-    return AsBuilt(lifter, matched_in(config, sides), pushed, is_unchanged)
+    return AsBuilt(lifter, matched, pushed, stamps.get(source) == source_fingerprint(project, source))
+
+
+@lru_cache(maxsize=1)  # this takes time for every source, and callers go through them all
+def _about(folder: Path, home: Path, build: str | None) -> tuple[str | None, Mapping[str, str], Matched]:
+    if not (build and (manifest := Builds(home).manifest())):
+        raise DataError("There is no build. Run `federate build`.")
+    config = Project.from_rules(folder, manifest.rules).config
+    sides = {name: sides_of(config, name, one, manifest.hierarchy) for name, one in config.linkmaps.items()}
+    return manifest.key_check, manifest.stamps, matched_in(config, sides)
 
 
 def rows_of(project: Project, source: str, iris: Iterable[str] | pa.Array | pa.ChunkedArray) -> pa.Table:
