@@ -2,7 +2,7 @@
 
     python -m benchmarks [NAME]... [--people N] [--work DIR]
 
-It takes about an hour on two cores, which should have nothing else to do. It needs what .ci/run installs,
+It takes over an hour on two cores, which should have nothing else to do. It needs what .ci/run installs,
 and installs the other peers itself. `python -m benchmarks.NAME --help` has each one's own options.
 """
 
