@@ -83,8 +83,10 @@ def interrupt_at_limit(report: Callable[[LimitError], None]) -> None:
 
     If a task will not stop, `report` has the last word, and the process ends as if it were killed.
     """
-    _reports[:] = [report]
+    _reports[:], show = [report], sys.unraisablehook
     signal.signal(_LIMIT_SIGNAL, signal.default_int_handler)
+    # An interrupt that lands in a finalizer would print a traceback. The next check stops that run.
+    sys.unraisablehook = lambda lost: None if lost.exc_type is KeyboardInterrupt else show(lost)
 
 
 def _passed(limit: int, option: str = "--memory") -> LimitError:

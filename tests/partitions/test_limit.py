@@ -38,6 +38,19 @@ def test_a_command_stops_in_the_middle_of_a_task(tmp_path, tasks, how):
     assert not (tmp_path / "work").exists()
 
 
+def test_an_interrupt_that_lands_in_a_finalizer_prints_nothing():
+    script = """
+import signal, weakref
+from federate.partitions import memory
+memory.interrupt_at_limit(print)
+doomed = set()
+watching = weakref.ref(doomed, lambda _: signal.raise_signal(memory._LIMIT_SIGNAL))
+del doomed
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
 def test_the_settings_limit_every_build_and_an_option_overrules_them(tmp_path):
     federation = people_federation(tmp_path, {"crm": "id,name\n1,Ada\n"})
     federation.build()
