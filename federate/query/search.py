@@ -36,8 +36,8 @@ class Page:
 
 
 def search(snapshot: Snapshot, text: str, filters: Filters, limit: int, offset: int, partial: bool) -> Page:
-    words, fetcher = _words_in(text), Fetcher(snapshot, partial=partial)
-    scores, total = best_fits(snapshot, text, filters, limit, offset)
+    scores, total, words = best_fits(snapshot, text, filters, limit, offset)
+    fetcher = Fetcher(snapshot, partial=partial)
     return Page(hits(fetcher, scores, words), total, limit, offset, fetcher.missing)
 
 
@@ -50,8 +50,8 @@ def _words_in(text: str) -> list[str]:
 
 def best_fits(
     snapshot: Snapshot, text: str, filters: Filters, limit: int, offset: int
-) -> tuple[dict[int, float], int]:
-    """A page of entities with their scores, and the number of all that fit."""
+) -> tuple[dict[int, float], int, list[str]]:
+    """A page of entities with their scores, the number of all that fit, and the words sought."""
     words = _words_in(text)
     found = np.flatnonzero(filters.passed(snapshot) & bool(words or not text.strip()))
     scores = np.ones(len(found))
@@ -60,7 +60,7 @@ def best_fits(
         kept = np.flatnonzero(fit > 0)
         found, scores = found[kept], scores[kept] * fit[kept]
     shown = _best(scores * (1 + snapshot.membership.sizes[found] * _PER_RECORD), offset + limit)[offset:]
-    return {int(found[at]): round(float(scores[at]), 3) for at in shown}, len(found)
+    return {int(found[at]): round(float(scores[at]), 3) for at in shown}, len(found), words
 
 
 def _fit(snapshot: Snapshot, word: str) -> NDArray[np.float32]:
