@@ -7,7 +7,7 @@ import numpy as np
 from federate.base.arrays import NO_IDS
 from federate.base.records import Ids
 from federate.learn.comparers import comparers_of
-from federate.learn.counts import Counts, Frequencies
+from federate.learn.comparers.counts import Counts, Frequencies
 from federate.learn.matcher import Matcher
 from federate.resolve.trained import Trained
 

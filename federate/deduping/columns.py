@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from federate.deduping.options import Options
 from federate.deduping.stack import Slot, Stack, slots_of
 from federate.errors import ConfigError, choices
-from federate.learn.aligning import infer_fields
 from federate.learn.fields import Field, Table
+from federate.learn.schema.aligning import infer_fields
 from federate.partitions.workers import Workers
 
 # Naming a column in one of these asks for it to be compared.

@@ -15,8 +15,8 @@ from federate.deduping.representatives import Demands, Represented, represent
 from federate.deduping.stack import Slot, Stack
 from federate.deduping.twins import Twins, find_twins
 from federate.errors import ConfigError
-from federate.learn.clustering import Scored
 from federate.learn.fields import Field, Table
+from federate.learn.groups.clustering import Scored
 from federate.learn.matcher import Grouping, Matcher
 from federate.partitions.workers import Workers
 
@@ -84,7 +84,7 @@ def _represented(
 
 
 def _window_pairs(stack: Stack, matcher: Matcher, options: Options, window: int) -> Pairs:
-    from federate.learn.windows import window_pairs
+    from federate.learn.candidates.windows import window_pairs
 
     def field_name(column: str) -> str:
         if not (found := holding(matcher.model.fields, column)):

@@ -7,8 +7,8 @@ from itertools import combinations
 
 from federate.drafting.names import camel, free_name, local_name, nouns
 from federate.drafting.plan import SCHEMA, Class, Records
-from federate.learn.aligning import Group, align, kind_of
 from federate.learn.schema import evidence, lexicon
+from federate.learn.schema.aligning import Group, align, kind_of
 from federate.learn.schema.columns import Column
 from federate.learn.schema.likeness import Signature
 from federate.learn.schema.roles import PERSONAL_NAMES

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from federate.drafting.classes import aligned
 from federate.drafting.names import camel, free_name, nouns
 from federate.drafting.plan import SCHEMA, Class, Property, Records
-from federate.learn.aligning import Group, field_of, kind_of
+from federate.learn.schema.aligning import Group, field_of, kind_of
 from federate.learn.schema.columns import Column
 from federate.learn.schema.headers import is_meaningless, words_of
 

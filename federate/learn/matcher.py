@@ -11,20 +11,20 @@ import pyarrow as pa
 from federate.base.arrays import Floats, Hashes, Mask, Pairs, spans, unpack
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
-from federate.learn.candidates import Keys, all_keys
-from federate.learn.clustering import Scored
+from federate.learn.candidates.blocking import Keys, all_keys
+from federate.learn.candidates.passes import Candidates, all_pairs, find_candidates, given_candidates
 from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
-from federate.learn.crowds import mended
+from federate.learn.comparers.measures import all_measures
 from federate.learn.fields import Field, Table
-from federate.learn.grouping import Grouping, by_probability, by_similarity, row_pairs
-from federate.learn.measures import all_measures
+from federate.learn.groups.clustering import Scored
+from federate.learn.groups.grouping import Grouping, by_probability, by_similarity, row_pairs
 from federate.learn.model import Model
-from federate.learn.passes import Candidates, all_pairs, find_candidates, given_candidates
-from federate.learn.records import read_records
-from federate.learn.sampling import NO_LABELS, Labels
-from federate.learn.scoring import FLOOR, in_batches, probability, total
+from federate.learn.rows.crowds import mended
+from federate.learn.rows.records import read_records
 from federate.learn.training import train
+from federate.learn.weights.sampling import NO_LABELS, Labels
+from federate.learn.weights.scoring import FLOOR, in_batches, probability, total
 from federate.match.encoding import codes_of
 from federate.match.pairing import Pairing
 from federate.partitions.workers import UNBOUNDED, Workers

@@ -12,12 +12,12 @@ import numpy as np
 from pydantic import TypeAdapter
 
 from federate.errors import DataError, NewerFormatError
-from federate.learn.candidates import Pass
+from federate.learn.candidates.blocking import Pass
 from federate.learn.comparers import comparer_for
-from federate.learn.counts import Counts, Frequencies
+from federate.learn.comparers.counts import Counts, Frequencies
+from federate.learn.comparers.measures import Measure
 from federate.learn.fields import Field
-from federate.learn.measures import Measure
-from federate.learn.scoring import Judge, Scoring, Weights
+from federate.learn.weights.scoring import Judge, Scoring, Weights
 from federate.match.pairing import Pairing
 
 FORMAT = 1

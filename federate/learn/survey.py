@@ -5,17 +5,17 @@ from functools import cached_property
 
 import pyarrow.compute as pc
 
-from federate.learn.candidates import Pass
+from federate.learn.candidates.blocking import Pass
+from federate.learn.candidates.passes import Candidates, all_pairs, find_candidates
+from federate.learn.candidates.planning import default_budget, plan_passes
 from federate.learn.comparers import comparers_of
 from federate.learn.comparers.base import Comparer
+from federate.learn.comparers.measures import LONG_TEXT, choose_measures
 from federate.learn.fields import Field
-from federate.learn.likeness import Likeness
-from federate.learn.measures import LONG_TEXT, choose_measures
-from federate.learn.passes import Candidates, all_pairs, find_candidates
-from federate.learn.planning import default_budget, plan_passes
-from federate.learn.records import Records
-from federate.learn.sampling import draw_sample
-from federate.learn.scoring import levels_of
+from federate.learn.rows.records import Records
+from federate.learn.weights.likeness import Likeness
+from federate.learn.weights.sampling import draw_sample
+from federate.learn.weights.scoring import levels_of
 from federate.partitions.workers import Workers
 
 MOST_BLUR = 0.15

@@ -7,18 +7,18 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from federate.base.arrays import Pairs
-from federate.learn.calibrating import calibrated
+from federate.learn.candidates.passes import Candidates
 from federate.learn.comparers.base import Comparer
-from federate.learn.estimating import Estimate
+from federate.learn.comparers.priors import among_matches, prior_bits
 from federate.learn.fields import Field
 from federate.learn.model import Model
-from federate.learn.passes import Candidates
-from federate.learn.priors import among_matches, prior_bits
-from federate.learn.records import Records
-from federate.learn.refining import Learned, refine
-from federate.learn.sampling import Labels
-from federate.learn.scoring import Judge, Scoring, probability
+from federate.learn.rows.records import Records
 from federate.learn.survey import Survey, surveyed
+from federate.learn.weights.calibrating import calibrated
+from federate.learn.weights.estimating import Estimate
+from federate.learn.weights.refining import Learned, refine
+from federate.learn.weights.sampling import Labels
+from federate.learn.weights.scoring import Judge, Scoring, probability
 from federate.partitions.workers import Workers
 
 IMPORTANCE_PAIRS = 3000

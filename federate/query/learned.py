@@ -8,9 +8,9 @@ import numpy as np
 
 from federate.base.arrays import Hashes
 from federate.base.records import NODE_MASK, SOURCE_SHIFT, Ids
-from federate.learn.key_index import Capped, KeyIndex, KeyTable
-from federate.learn.linked import as_tables, described
+from federate.learn.candidates.key_index import Capped, KeyIndex, KeyTable
 from federate.learn.matcher import Matcher
+from federate.learn.rows.linked import as_tables, described
 from federate.match.index import RuleIndex, Values
 from federate.match.properties import Properties
 from federate.rdf.dictionary import Dictionary

@@ -15,11 +15,11 @@ from federate.config.kinds import Kind
 from federate.config.linkmaps import LinkMap
 from federate.config.project import Project
 from federate.errors import ConfigError, choices
-from federate.learn.aligning import infer_fields
+from federate.learn.candidates.windows import window_pairs
 from federate.learn.fields import Table
-from federate.learn.linked import by_source, cells_by_record, in_any
 from federate.learn.matcher import Grouping, Labels, Matcher
-from federate.learn.windows import window_pairs
+from federate.learn.rows.linked import by_source, cells_by_record, in_any
+from federate.learn.schema.aligning import infer_fields
 from federate.lift.corpus import Corpus
 from federate.match.columns import Column, read_columns
 from federate.match.properties import Properties, find_properties

@@ -11,7 +11,7 @@ import numpy as np
 from federate.base.arrays import NO_IDS, Hashes
 from federate.base.components import components
 from federate.base.records import Ids
-from federate.learn.key_index import Capped, KeyIndex
+from federate.learn.candidates.key_index import Capped, KeyIndex
 from federate.match.index import RuleIndex
 from federate.query.learned import Learned
 from federate.query.rules import Rules

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from federate.base.arrays import best_of_each
 from federate.base.records import NODE_MASK, SOURCE_SHIFT
-from federate.learn.key_index import Capped
-from federate.learn.linked import described
+from federate.learn.candidates.key_index import Capped
+from federate.learn.rows.linked import described
 from federate.match.index import Values
 from federate.query.evidence import Share, shares_of, weighed
 from federate.query.rules import Rules

@@ -15,7 +15,7 @@ from federate.deduping.locations import locate_source
 from federate.deduping.options import Options
 from federate.deduping.running import run
 from federate.deduping.workplace import workplace
-from federate.learn import passes
+from federate.learn.candidates import passes
 from federate.partitions.memory import Budget
 from federate.partitions.workers import UNBOUNDED
 from tests.dedupe.people import PEOPLE, records

@@ -14,7 +14,7 @@ from federate.base.records import record_name
 from federate.building import running, sweeping
 from federate.cleaning.hashing import hashes_of
 from federate.errors import DataError, GoneError, HeldError
-from federate.learn.counts import Counts
+from federate.learn.comparers.counts import Counts
 from federate.ledger.traits import read_traits, traits_file
 from tests.erasing.decoding import traces
 from tests.erasing.household import mint, unfinished

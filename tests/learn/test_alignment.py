@@ -5,9 +5,9 @@ import random
 import pyarrow as pa
 import pytest
 
-from federate.learn.aligning import infer_fields
 from federate.learn.fields import Table
-from federate.learn.reading import read_field
+from federate.learn.forms.reading import read_field
+from federate.learn.schema.aligning import infer_fields
 from federate.learn.schema.headers import is_meaningless, role_by_name
 
 rng = random.Random(0)

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from federate.config.kinds import Kind
-from federate.learn.aligning import infer_fields
 from federate.learn.fields import Field, Spelling, Table
-from federate.learn.reading import read_field
+from federate.learn.forms.reading import read_field
+from federate.learn.schema.aligning import infer_fields
 from federate.learn.schema.headers import role_by_name
 
 

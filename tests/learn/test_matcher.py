@@ -10,10 +10,10 @@ import pytest
 
 from federate import dedupe
 from federate.errors import DataError
-from federate.learn.aligning import infer_fields
 from federate.learn.fields import Table
 from federate.learn.matcher import Labels, Matcher
 from federate.learn.model import Model
+from federate.learn.schema.aligning import infer_fields
 
 
 def word(rng):
@@ -303,8 +303,8 @@ def test_namesakes_in_other_places_are_not_duplicates():
 
 
 def test_an_email_alone_finds_a_record_in_a_large_table(monkeypatch):
-    monkeypatch.setattr("federate.learn.planning.FREE_PAIRS", 0)
-    monkeypatch.setattr("federate.learn.measures.FEW_ROWS", 0)
+    monkeypatch.setattr("federate.learn.candidates.planning.FREE_PAIRS", 0)
+    monkeypatch.setattr("federate.learn.comparers.measures.FEW_ROWS", 0)
     rows = [row | {"email": f"{word(random.Random(row['truth']))}@mail.example"} for row in people(1000, 0.3)]
     bills = [{"truth": row["truth"], "email": row["email"]} for row in rows[::10]]
     assert f1(learned(table(rows, "crm"), table(bills, "billing")).group(), rows + bills) > 0.98

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pytest
 
 from federate.cleaning.hashing import hashes_of, trigrams_of
-from federate.learn.clustering import Scored, cluster
-from federate.learn.records import _in_order
-from federate.learn.rivals import Rivals
+from federate.learn.groups.clustering import Scored, cluster
+from federate.learn.groups.rivals import Rivals
+from federate.learn.rows.records import _in_order
 
 
 def merged_one_by_one(scores, source, unique, least):

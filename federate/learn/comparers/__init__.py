@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from federate.learn.comparers.base import Comparer
+from federate.learn.comparers.counts import Frequencies
+from federate.learn.comparers.measures import Measure, Method
 from federate.learn.comparers.quantities import Number, Point
 from federate.learn.comparers.short import Code, Date, Email, GivenName, Spelling, Street
-from federate.learn.counts import Frequencies
-from federate.learn.measures import Measure, Method
 from federate.partitions.workers import UNBOUNDED, Workers
 
 _PLAIN: dict[str, type[Comparer]] = {

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from federate.base.arrays import Floats, Hashes
 from federate.base.records import Ids
 from federate.cleaning.hashing import hashes_of
-from federate.learn.counts import Counts, Frequencies
-from federate.learn.measures import Measure
+from federate.learn.comparers.counts import Counts, Frequencies
+from federate.learn.comparers.measures import Measure
 
 Codes = NDArray[np.int32]
 Levels = NDArray[np.uint8]

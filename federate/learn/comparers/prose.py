@@ -16,9 +16,9 @@ from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.cleaning.hashing import TOKEN_BITS, phrases_of, trigrams_of, words_of
 from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, Grade, Levels
+from federate.learn.comparers.counts import Counts, Frequencies, log2_of, tally
+from federate.learn.comparers.measures import LONG_TEXT, MOST_CHARACTERS, Measure
 from federate.learn.comparers.short import scored
-from federate.learn.counts import Counts, Frequencies, log2_of, tally
-from federate.learn.measures import LONG_TEXT, MOST_CHARACTERS, Measure
 
 SHORTEST_WITH_TYPO = 8
 _BATCH = 5_000

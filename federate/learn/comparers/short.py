@@ -16,7 +16,7 @@ from federate.base.records import Ids
 from federate.cleaning.hashing import hashes_of, signatures_of
 from federate.learn.comparers import nicknames
 from federate.learn.comparers.base import MISSING, Codes, Comparer, Grade, Levels
-from federate.learn.measures import MOST_CHARACTERS
+from federate.learn.comparers.measures import MOST_CHARACTERS
 
 DIFFERENT, SIMILAR, PART, SWAPPED, TYPO, INITIAL = range(6)
 CROWDED_BAND = 2

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pyarrow as pa
 
 from federate.config.kinds import Kind
-from federate.learn.reading import cells_of
+from federate.learn.forms.reading import cells_of
 from federate.learn.schema import evidence
 from federate.learn.schema.columns import Column, telling
 from federate.learn.schema.headers import role_by_name, words_of

@@ -16,7 +16,7 @@ from federate.base.arrays import Floats, Hashes, runs_of, spans
 from federate.cleaning.hashing import hashes_of
 from federate.config.kinds import Kind
 from federate.learn.fields import Field
-from federate.learn.reading import read_texts
+from federate.learn.forms.reading import read_texts
 from federate.learn.schema.columns import Column
 from federate.learn.schema.conventions import dates_facing_years
 from federate.learn.schema.headers import is_meaningless, words_of

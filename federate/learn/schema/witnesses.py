@@ -13,8 +13,8 @@ import pyarrow.compute as pc
 from federate.base.arrays import Floats, best_of_each, distinct, pack, runs_of, spans, unpack
 from federate.base.records import Ids
 from federate.learn.fields import Field, Spelling
+from federate.learn.forms.reading import read_texts
 from federate.learn.forms.words import read_words
-from federate.learn.reading import read_texts
 from federate.learn.schema.columns import Column
 
 # A word is rare if it is in at most this many pairs of rows.

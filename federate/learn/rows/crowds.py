@@ -16,7 +16,7 @@ from federate.base.arrays import Mask, pack
 from federate.base.records import Ids, Nodes
 from federate.config.kinds import Kind
 from federate.learn.fields import Field
-from federate.learn.records import Column, Records
+from federate.learn.rows.records import Column, Records
 from federate.match.encoding import codes_of
 
 LEAST_RECORDS, MOST_CROWDS = 200, 100

@@ -11,7 +11,7 @@ from federate.base.arrays import Floats, Mask
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer, Levels
-from federate.learn.records import Records
+from federate.learn.rows.records import Records
 
 T = TypeVar("T")
 Features = NDArray[np.float32]

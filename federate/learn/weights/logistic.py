@@ -3,7 +3,7 @@
 import numpy as np
 
 from federate.base.arrays import Floats, Mask
-from federate.learn.scoring import Features, probability
+from federate.learn.weights.scoring import Features, probability
 
 RIDGE = 0.1
 MOST_STEPS, LONGEST_STEP, SHORTEST_STEP = 25, 4, 0.1

@@ -8,9 +8,9 @@ import numpy as np
 from federate.base.arrays import Floats, Mask, Pairs, best_of_each, pack
 from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
-from federate.learn.records import Records
-from federate.learn.rivals import Rivals
-from federate.learn.scoring import Judge, Scoring, probability
+from federate.learn.groups.rivals import Rivals
+from federate.learn.rows.records import Records
+from federate.learn.weights.scoring import Judge, Scoring, probability
 
 MOST_PAIRS = 150_000
 BITS_PER_LIKENESS = 30

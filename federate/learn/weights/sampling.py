@@ -9,9 +9,9 @@ import numpy as np
 from federate.base.arrays import NO_IDS, Floats, Mask, Pairs, distinct, is_among, pack, unpack
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
-from federate.learn.candidates import Blocks
+from federate.learn.candidates.blocking import Blocks
 from federate.learn.comparers.base import Comparer
-from federate.learn.records import Records
+from federate.learn.rows.records import Records
 
 CANDIDATES, AT_RANDOM, AGREEING, AGREEING_IN_ALL = 60_000, 25_000, 4_000, 40_000
 # With more measures each pair costs more and says more, so the sample shrinks, down to this share.

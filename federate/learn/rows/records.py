@@ -12,7 +12,7 @@ from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.cleaning.hashing import row_hashes
 from federate.learn.fields import Field, Table
-from federate.learn.reading import read_field
+from federate.learn.forms.reading import read_field
 from federate.match.pairing import Pairing
 from federate.partitions.stepping import stretches
 from federate.partitions.workers import Workers

@@ -8,12 +8,20 @@ import numpy as np
 from federate.base.arrays import Floats
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
-from federate.learn import priors
+from federate.learn.comparers import priors
 from federate.learn.comparers.base import Comparer, Levels
 from federate.learn.comparers.short import SIMILAR
-from federate.learn.records import Records
-from federate.learn.sampling import LABEL_PAIRS, Labels, Sample
-from federate.learn.scoring import AGREEMENT, Scoring, Weights, agreements, cells, levels_of, probability
+from federate.learn.rows.records import Records
+from federate.learn.weights.sampling import LABEL_PAIRS, Labels, Sample
+from federate.learn.weights.scoring import (
+    AGREEMENT,
+    Scoring,
+    Weights,
+    agreements,
+    cells,
+    levels_of,
+    probability,
+)
 
 ROUNDS = 10
 MOST_PARENTS = 4

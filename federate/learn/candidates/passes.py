@@ -8,9 +8,9 @@ import numpy as np
 from federate.base.arrays import NO_IDS, Hashes, Pairs, distinct, pack, unpack
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
-from federate.learn.candidates import STEP, Blocks, Pass, Vectors, keys_of
+from federate.learn.candidates.blocking import STEP, Blocks, Pass, Vectors, keys_of
 from federate.learn.comparers.base import Comparer
-from federate.learn.records import Records
+from federate.learn.rows.records import Records
 from federate.partitions.workers import Workers
 
 # Packed pairs a <= b, each once, and ascending from the first part to the last.

@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from federate.base.arrays import Floats
-from federate.learn import priors
+from federate.learn.comparers import priors
 from federate.learn.comparers.base import PRESENT, Comparer, Levels
-from federate.learn.records import Records
-from federate.learn.sampling import Sample
-from federate.learn.scoring import Judge, Scoring, Weights
+from federate.learn.rows.records import Records
+from federate.learn.weights.sampling import Sample
+from federate.learn.weights.scoring import Judge, Scoring, Weights
 
 LEAST_ALIKE = 0.65
 # Evidence beyond what singles one record out.

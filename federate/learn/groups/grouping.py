@@ -10,13 +10,13 @@ import numpy as np
 from federate.base.arrays import Floats, Mask, Pairs, best_of_each, is_among, mix, pack, spans, unpack
 from federate.base.components import components
 from federate.base.records import Ids
-from federate.learn.candidates import Blocks
-from federate.learn.clustering import Scored, cluster, summed
+from federate.learn.candidates.blocking import Blocks
 from federate.learn.comparers.base import Comparer
+from federate.learn.groups.clustering import Scored, cluster, summed
+from federate.learn.groups.rivals import Rivals
 from federate.learn.model import Model
-from federate.learn.records import Records
-from federate.learn.rivals import Rivals
-from federate.learn.scoring import in_batches, probability, total
+from federate.learn.rows.records import Records
+from federate.learn.weights.scoring import in_batches, probability, total
 
 LEAST_REVIEWED = 0.1
 MOST_ROWS_REPEATED = 16

@@ -7,9 +7,9 @@ import numpy as np
 
 from federate.base.arrays import Floats, Mask
 from federate.learn.comparers.base import Comparer
-from federate.learn.records import Records
-from federate.learn.sampling import Labels
-from federate.learn.scoring import Judge, Scoring, probability
+from federate.learn.rows.records import Records
+from federate.learn.weights.sampling import Labels
+from federate.learn.weights.scoring import Judge, Scoring, probability
 
 SHIFTS = np.linspace(-8, 8, 65)
 # The usual error of the odds, in bits.

@@ -11,10 +11,10 @@ import numpy as np
 from federate.base.arrays import Floats, Mask
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
-from federate.learn.candidates import Blocks, Pass, Vectors, keys_of, token_holders
+from federate.learn.candidates.blocking import Blocks, Pass, Vectors, keys_of, token_holders
 from federate.learn.comparers.base import Comparer
-from federate.learn.priors import prior_bits
-from federate.learn.records import Records
+from federate.learn.comparers.priors import prior_bits
+from federate.learn.rows.records import Records
 
 CAPS = (4, 12, 40, 150, 600)
 MOST_SINGLE, MOST_COMBINED = 24, 8

@@ -13,11 +13,11 @@ import numpy as np
 from federate.base.arrays import Floats, Pairs
 from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
-from federate.learn.contest import BITS_PER_LIKENESS, CLEAR, Contest, Neighbourhoods
-from federate.learn.logistic import fit_logistic
-from federate.learn.records import Records
-from federate.learn.sampling import LABEL_PAIRS, Labels
-from federate.learn.scoring import Features, Judge, Scoring, in_batches
+from federate.learn.rows.records import Records
+from federate.learn.weights.contest import BITS_PER_LIKENESS, CLEAR, Contest, Neighbourhoods
+from federate.learn.weights.logistic import fit_logistic
+from federate.learn.weights.sampling import LABEL_PAIRS, Labels
+from federate.learn.weights.scoring import Features, Judge, Scoring, in_batches
 
 # Among look-alikes the matches dwindle slowly and without end, so the rounds are few.
 ROUNDS, SETTLED = 10, 0.005

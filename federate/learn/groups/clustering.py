@@ -6,7 +6,7 @@ import numpy as np
 
 from federate.base.arrays import Floats, Mask, pack, roots_of, run_starts, unpack
 from federate.base.records import Ids
-from federate.learn.records import Records
+from federate.learn.rows.records import Records
 
 
 class Scored(NamedTuple):

@@ -11,8 +11,8 @@ from federate.base.arrays import Floats, Hashes, PairRanges, Pairs, mix, spans
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.learn.comparers.base import Comparer
-from federate.learn.counts import tally
-from federate.learn.records import Records
+from federate.learn.comparers.counts import tally
+from federate.learn.rows.records import Records
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

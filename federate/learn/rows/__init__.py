@@ -1,0 +1,1 @@
+"""The rows that the matcher is given, and the records that it makes of them."""

@@ -1,0 +1,1 @@
+"""What each level of agreement counts for, and how that is learned."""
