@@ -23,6 +23,7 @@ BENCHMARKS = {
     "queries": 1,
     "live": 1,
     "stewardship": 1,
+    "workbench": 1,
     "validate": 10,
     "reconcile": 10,
     "scale": 1,

@@ -12,14 +12,15 @@ import shutil
 import subprocess
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 
 import httpx
 
 from benchmarks import options
-from benchmarks.features.calls import FEATURES, PAGES, Feature
+from benchmarks.browser import Tab, tabs
+from benchmarks.features.calls import FEATURES, LAST, PAGES, Feature, archived_inputs
 from benchmarks.features.shapes import SHAPES, generated
 from benchmarks.report import figure, progress, table
 from benchmarks.sparql.engines import HOST, free_port
@@ -28,31 +29,31 @@ from federate import FederateError, Federation
 
 WAYS = ["command", "python", "http", "page"]
 CAP = 120  # seconds
-# After an erasure the other interfaces would have less to work on.
-LAST = ["erase"]
 
 
-def timed(call: Callable[[], object]) -> str:
+def timed(call: Callable[[], object]) -> float:
     start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def shown(timing: Callable[[], float]) -> str:
     try:
-        call()
-    except (subprocess.SubprocessError, httpx.HTTPError, FederateError) as error:
+        return figure(timing())
+    except (subprocess.SubprocessError, httpx.HTTPError, FederateError, TimeoutError, RuntimeError) as error:
         progress(f"  {error} {getattr(error, 'stderr', None) or ''}"[-600:])
         return "failed"
-    return figure(time.perf_counter() - start)
 
 
 def command(folder: Path, words: list[str]) -> None:
-    inputs = [str(file) for file in sorted(folder.glob("s[0-9]*"))]
-    words = [part for word in words for part in (inputs if word == "{inputs}" else [word])]
     done = subprocess.run([FEDERATE, *words], cwd=folder, capture_output=True, text=True, timeout=CAP)
     if words[0] != "validate":  # it exits with 1 on violations
         done.check_returncode()
 
 
 @contextmanager
-def serving(folder: Path) -> Iterator[httpx.Client]:
-    port, token = free_port(), secrets.token_hex()
+def serving(folder: Path, token: str) -> Iterator[httpx.Client]:
+    port = free_port()
     words = [FEDERATE, "serve", "--port", str(port), "--timeout", str(CAP)]
     headers, environment = {"Authorization": f"Bearer {token}"}, os.environ | {"FEDERATE_TOKEN": token}
     with (
@@ -71,53 +72,47 @@ def serving(folder: Path) -> Iterator[httpx.Client]:
             server.terminate()
 
 
-def request(client: httpx.Client, feature: Feature) -> None:
-    path, query, body, method = feature.request
-    client.request(method, path, params=query, json=body).raise_for_status()
+def page(tab: Tab, name: str, federation: Federation) -> float:
+    with closing(tab.page):
+        seconds = tab.open(PAGES[name])
+        if name != "dedupe":
+            return seconds
+        choose = tab.page.get_by_label("Choose a file").set_input_files
+        return tab.timed(partial(choose, archived_inputs(federation)))
 
 
-def pages(address: str, names: list[str]) -> Iterator[tuple[str, str]]:
-    """Until the page has had its last answer, less the half second that Playwright waits to be sure."""
-    from playwright.sync_api import sync_playwright
-
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update"]
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
-        for name in names:
-            page, start = browser.new_page(), time.perf_counter()
-            page.goto(f"{address}/#{PAGES[name]}", wait_until="networkidle", timeout=CAP * 1000)
-            if (measuring := page.get_by_text("Measuring every value")).count() and name == "quality":
-                measuring.wait_for(state="detached", timeout=CAP * 1000)
-                start -= 0.5
-            yield name, figure(time.perf_counter() - start - 0.5)
-            page.close()
-
-
-def measure(folder: Path, features: dict[str, Feature], ways: list[str]) -> Iterator[tuple[str, str, str]]:
+def measure(folder: Path, names: list[str], ways: list[str]) -> Iterator[tuple[str, str, str]]:
     """Each way, feature and figure."""
-
-    def commands(names: list[str]) -> Iterator[tuple[str, str, str]]:
-        for name in names * ("command" in ways):
-            if words := features[name].command:
-                yield "command", name, timed(partial(command, folder, words))
-
-    for name in ["out", *([".federate", "ledger"] * ("build" in features))]:
+    for name in ["out", *([".federate", "ledger"] * ("build" in names))]:
         shutil.rmtree(folder / name, ignore_errors=True)
     (folder / "out").mkdir()
-    yield from commands([name for name in features if name not in LAST])
-    if "python" in ways:
-        (federation := Federation(folder)).snapshot()
-        for name, feature in features.items():
-            if feature.call:
-                yield "python", name, timed(partial(feature.call, federation))
+    federation, token = Federation(folder), secrets.token_hex()
+
+    def through(
+        way: str, names: list[str], call: Callable[[Feature], Callable[[], object] | None]
+    ) -> Iterator[tuple[str, str, str]]:
+        for name in names * (way in ways):
+            feature = FEATURES[name]
+            if action := call(feature(federation) if callable(feature) else feature):
+                yield way, name, shown(partial(timed, action))
+
+    def as_command(feature: Feature) -> Callable[[], object] | None:
+        return feature.command and partial(command, folder, feature.command)
+
+    first = [name for name in names if name not in LAST]
+    yield from through("command", first, as_command)
+    (federation := Federation(folder)).snapshot()
+    yield from through("python", first, lambda feature: feature.call and partial(feature.call, federation))
     if {"http", "page"} & set(ways):
-        with serving(folder) as client:
-            for name, feature in features.items():
-                if feature.request and "http" in ways:
-                    yield "http", name, timed(partial(request, client, feature))
-            if "page" in ways and (names := [name for name in PAGES if name in features]):
-                yield from (("page", *found) for found in pages(str(client.base_url), names))
-    yield from commands([name for name in features if name in LAST])
+        with serving(folder, token) as client:
+            yield from through(
+                "http", first, lambda feature: feature.request and partial(feature.request, client)
+            )
+            if "page" in ways:
+                with tabs(str(client.base_url), token, CAP) as new_tab:
+                    for name in filter(PAGES.get, first):
+                        yield "page", name, shown(partial(page, new_tab(), name, federation))
+    yield from through("command", [name for name in names if name in LAST], as_command)
 
 
 def main() -> None:
@@ -128,7 +123,7 @@ def main() -> None:
     parser.add_argument("--scale", type=float, default=1, help="of the shapes' sizes (%(default)s)")
     args = parser.parse_args()
     shapes, ways = args.shape or list(SHAPES), args.through or WAYS
-    features = {name: one for name, one in FEATURES.items() if name in (args.only or FEATURES)}
+    features = [name for name in FEATURES if name in (args.only or FEATURES)]
     found = {}
     for shape in shapes:
         for way, name, seconds in measure(generated(args.work, shape, args.scale), features, ways):
