@@ -7,6 +7,7 @@ import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
 
 from federate.errors import DataError
@@ -40,6 +41,10 @@ class File:
     def stem(self) -> str:
         return self._unpacked_name.stem
 
+    @cached_property
+    def stored_bytes(self) -> int:
+        return sum(path.stat().st_size for path in self.pieces or [self.path])
+
     @property
     def _unpacked_name(self) -> PurePath:
         name = PurePath(self.member or self.path.name)
@@ -70,9 +75,7 @@ class File:
             yield archive
 
     def limit_growth(self, unpacked_bytes: int) -> None:
-        if unpacked_bytes > most_unpacked_bytes(0) and unpacked_bytes > most_unpacked_bytes(
-            sum(path.stat().st_size for path in self.pieces or [self.path])
-        ):
+        if unpacked_bytes > most_unpacked_bytes(self.stored_bytes):
             raise self.error(
                 f"it unpacks to more than the limit of {MAX_GROWTH} times its size. "
                 "If you trust it, unpack it first."

@@ -13,11 +13,12 @@ from federate.config.sources import Source
 from federate.sources.csv_batches import refuse_binary, without_blank_rows
 from federate.sources.csv_layout import DELIMITERS, SAMPLE_ROWS
 from federate.sources.csv_rows import QuoteError, split_rows
+from federate.sources.fences import without_fence
 from federate.sources.files import File
 from federate.sources.parts import Table
 from federate.sources.reading import READERS
 from federate.sources.tables import USUAL_DELIMITERS
-from federate.sources.text import SAMPLE_BYTES, choose_encoding, read_blocks
+from federate.sources.text import SAMPLE_BYTES, Block, choose_encoding, read_blocks
 
 LINES = "lines"
 COLUMN = "line"
@@ -51,7 +52,7 @@ def read_lines(file: File, source: Source) -> Table:
     encoding, notes = choose_encoding(file, source.encoding)
 
     def batches() -> Iterator[pa.RecordBatch]:
-        for block in read_blocks(file, encoding):
+        for block in without_fence(read_blocks(file, encoding)):
             refuse_binary(file, block)
             lines = pc.split_pattern_regex(pa.array([block.data], pa.string()), r"\r\n?|\n").flatten()
             cells = pc.if_else(pc.equal(lines, ""), None, lines)
@@ -69,7 +70,9 @@ def _top(file: File, encoding: str | None) -> str:
     text = start.decode(
         encoding or ("ascii" if start.isascii() else choose_encoding(file, None)[0]), "replace"
     )
-    return text if len(start) < SAMPLE_BYTES else re.sub(r"(?<=[\r\n])[^\r\n]*\Z", "", text)
+    text = text if len(start) < SAMPLE_BYTES else re.sub(r"(?<=[\r\n])[^\r\n]*\Z", "", text)
+    [top] = without_fence(iter([Block(text.lstrip("\ufeff").encode(errors="replace"), 1)]))
+    return top.data.decode()
 
 
 def _widths(top: str, delimiter: str) -> list[int]:

@@ -19,7 +19,7 @@ BATCH_ROWS = 1 << 16
 
 def read_parquet(file: File, wanted: Collection[str]) -> Table:
     """Only the `wanted` columns are decoded, or all if that is empty. A row's `line` is its number."""
-    with _opened(file) as parquet:
+    with _opened(file, ()) as parquet:
         schema = parquet.schema_arrow
     columns, flattener = column_names(schema.names), Flattener(wanted)
     read = [at for at, name in enumerate(columns) if flattener.reaches(name)]
@@ -38,13 +38,18 @@ def read_typed(file: File) -> pa.Table:
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[Any]:
+def _opened(file: File, names: Collection[str] | None = None) -> Iterator[Any]:
+    """To read the columns with these `names`, or else all."""
     from pyarrow.parquet import ParquetFile
+
+    from federate.sources.parquet_growth import limit_growth
 
     with file.open() as stream:
         whole = seekable(stream)
         try:
-            yield ParquetFile(whole, page_checksum_verification=True)
+            parquet = ParquetFile(whole, page_checksum_verification=True)
+            limit_growth(file, whole, parquet, names)
+            yield parquet
         except (pa.ArrowException, OSError, UnicodeError) as error:
             reason = str(error).splitlines()[0][:200].rstrip(".")
             raise file.error(f"this is not a whole, readable Parquet file: {reason}.") from None
@@ -55,8 +60,8 @@ def _read(file: File, schema: pa.Schema, read: list[int]) -> Iterator[list[pa.Ar
     # Names choose the columns, so they must tell them apart.
     is_plain = len(set(schema.names)) == len(schema) and not any("." in name for name in schema.names)
     chosen = read if read and is_plain else list(range(len(schema)))
-    with _opened(file) as parquet:
-        names = [schema.names[at] for at in chosen] if is_plain else None
+    names = [schema.names[at] for at in chosen] if is_plain else None
+    with _opened(file, names) as parquet:
         for batch in parquet.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
             batch.validate(full=True)
             found, blank = dict(zip(chosen, batch.columns, strict=True)), pa.nulls(len(batch))

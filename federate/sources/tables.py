@@ -6,6 +6,7 @@ from itertools import chain
 from federate.sources.columns import column_names
 from federate.sources.csv_batches import read_batches, refuse_binary
 from federate.sources.csv_layout import find_layout
+from federate.sources.fences import without_fence
 from federate.sources.files import File
 from federate.sources.parts import Table
 from federate.sources.text import Block, choose_encoding, read_blocks
@@ -25,7 +26,7 @@ def read_table(
 ) -> Table:
     """The file's rows. `wanted` holds the variables that will be read, which point out the header."""
     encoding, notes = choose_encoding(file, encoding)
-    blocks = read_blocks(file, encoding, pair_quotes=True)
+    blocks = without_fence(read_blocks(file, encoding, pair_quotes=True))
     top = next(blocks, Block(b"", 1))
     refuse_binary(file, top)
     if preamble_lines:

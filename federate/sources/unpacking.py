@@ -65,8 +65,8 @@ def packing_of(suffix: str, start: bytes) -> Packing | None:
     return next(signed, PACKINGS.get(suffix))
 
 
-def most_unpacked_bytes(packed_bytes: int) -> int:
-    return max(ALWAYS_ALLOWED_BYTES, MAX_GROWTH * packed_bytes)
+def most_unpacked_bytes(packed_bytes: int, growth: int = MAX_GROWTH) -> int:
+    return max(ALWAYS_ALLOWED_BYTES, growth * packed_bytes)
 
 
 class Joined(io.RawIOBase):

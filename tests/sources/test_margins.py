@@ -2,6 +2,7 @@
 
 import pytest
 
+from federate import dedupe
 from federate.sources import text
 from tests.sources.test_xlsx import workbook
 from tests.support import HEAD, rows, write
@@ -68,3 +69,27 @@ def test_a_mapping_that_skips_the_units_itself_loses_no_record(tmp_path, where):
         "a.rq": "CONSTRUCT { ?p ex:name ?name } " + where % 'BIND(IRI(CONCAT("p/", STR(?ROWNUM))) AS ?p)',
     }
     assert sorted(rows(write(tmp_path, files), "SELECT ?name { ?p ex:name ?name }")) == [("Ann",), ("Bo",)]
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing", "end"),
+    [("```csv", "```\n", "\n"), ("\ufeff```", "```", "\r\n"), ("~~~", "", "\n")],
+)
+@pytest.mark.parametrize("block", [9, 1000])
+def test_a_code_fence_is_no_row(read, monkeypatch, opening, closing, end, block):
+    monkeypatch.setattr(text, "BLOCK_CHARACTERS", block)
+    table, found = read(end.join([opening, "id;name", "1;Ann", '2;"```"', closing]))
+    assert (table.columns, found, table.notes) == (["id", "name"], [(3, "1", "Ann"), (4, "2", "```")], [])
+
+
+def test_backticks_that_close_no_fence_are_data(read):
+    assert read("sign\n```\n")[1] == [(2, "```")]
+
+
+@pytest.mark.parametrize("lines", [["id;name", "1;Ann", "2;Bo"], ["Ann Lee", "Bo Ek"]])
+def test_a_code_fence_in_a_text_to_dedupe(tmp_path, lines):
+    def deduped(*lines):
+        (tmp_path / "a.txt").write_text("\n".join(lines))
+        return dedupe(tmp_path / "a.txt")[0].to_pylist()
+
+    assert deduped("```", *lines, "```") == deduped(*lines)
