@@ -11,6 +11,7 @@ from federate.remote.endpoint import Endpoint
 from federate.remote.joins import bound_selects
 from federate.sparql import algebra as a
 
+MOST_ROWS = 5_000_000
 _TRIPLE = a.Triple(a.Var("s"), a.Var("p"), a.Var("o"))
 _AS_IT_IS = Rule("", (_TRIPLE,), a.Select(a.Block((_TRIPLE,)), tuple(a.in_scope(_TRIPLE))), False)
 
@@ -40,7 +41,9 @@ class EndpointReader:
         needed = a.mentioned((rule.template, here))
         variables = [variable for variable in a.in_scope(there) if variable in needed]
         pattern = a.Block(there.steps, (*there.filters, *tests))
-        sent, rows = bound_selects(self._endpoint, pattern, variables, bounds, deadline, self._graph)
+        sent, rows = bound_selects(
+            self._endpoint, pattern, variables, bounds, deadline, MOST_ROWS, self._graph
+        )
         given = a.Values(tuple(variables), tuple(rows))
         nodes, fragments = self._lifter.lift_solutions(rule, given, here)
         return Reply(sent, len(rows), nodes, fragments)

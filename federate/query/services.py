@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING
 
 from federate.config.project import FILE_NAME, Project
-from federate.errors import LimitError, QueryError, SourceError
+from federate.errors import QueryError, SourceError
 from federate.live.fetching import Fetcher, Sent
 from federate.rdf.terms import RESOURCE, Term
 from federate.sparql import algebra as a
@@ -68,15 +68,13 @@ class Services:
         try:
             with project.secrets.hidden_in_errors():
                 sent, rows = bound_selects(
-                    endpoint, pattern, variables, bounds, fetcher.deadline_for(service.silent)
+                    endpoint, pattern, variables, bounds, fetcher.deadline_for(service.silent), MOST_ROWS
                 )
         except SourceError as error:
             if service.silent:
                 return a.Values((), ((),))
             fetcher.failed(error)
             return a.Values(tuple(variables), ())
-        if len(rows) > MOST_ROWS:
-            raise LimitError(f"SERVICE <{address.text}> gave more than the limit of {MOST_ROWS:,} solutions.")
         fetcher.sent.append(Sent(endpoint.name, sent, len(rows), time.monotonic() - started))
         iris = {term for row in rows for term in row if term and term.type == RESOURCE}
         entities = {term: Term(fetcher.snapshot.entity_iri(term.text)) for term in iris}

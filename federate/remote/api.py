@@ -14,7 +14,9 @@ from federate.remote.http import Client, Reply
 _MORE = re.compile(
     r"(?i)(@odata\.)?next_?(page|records)?_?(cursor|token|link|ur[il]|offset)?|has_?(more|next)_?(pages?)?"
 )
-_TOTAL = re.compile(r"(?i)(@odata\.)?count|total_?(count|results|items|records|entries|elements|size)?")
+_TOTAL = re.compile(
+    r"(?i)(@odata\.)?count|total_?(count|results|items|records|entries|elements|size)?|total\.value"
+)
 _TOTAL_HEADER = "X-Total-Count"
 
 
@@ -34,12 +36,15 @@ class Api:
         paging, count, total = self._paging, 0, None
         url: httpx.URL | None = self._client.url
         seen: set[httpx.URL | bytes] = set()
-        for number in range(1, paging.max_pages + 1):
+        # Paging by number may need one request more, to find the empty page.
+        for number in range(1, paging.max_pages + 1 + bool(paging.page or paging.offset)):
             assert url is not None
             seen.add(url)
             reply = self._client.fetch("application/json", url)
             document = self._parse(reply)
             rows = self._rows_of(document)
+            if rows and number > paging.max_pages:
+                break
             content = hashlib.blake2b(ascii(rows).encode(), digest_size=16).digest()
             if rows and content in seen:
                 raise self._client.error(f"page {number} repeats an earlier page. Check `paging`.")
@@ -47,9 +52,11 @@ class Api:
             yield rows
             count += len(rows)
             if paging.total and (rows or total is None):
-                total = self._number(_at(document, paging.total), "the reply's `total`")
+                total = self._total(document, paging.total)
             is_last = _at(document, paging.more) is False if paging.more else False
-            is_last |= bool(paging.page or paging.offset) and (not rows or count == total)
+            is_last |= bool(paging.page or paging.offset) and (
+                not rows or (total is not None and count >= total)
+            )
             if is_last or (url := self._following(url, reply, document, len(rows))) is None:
                 self._check_end(reply, document, rows, count, total, is_last, number)
                 return
@@ -62,8 +69,9 @@ class Api:
     def _following(self, url: httpx.URL, reply: Reply, document: Any, rows: int) -> httpx.URL | None:
         paging = self._paging
         if name := paging.page or paging.offset:
-            current = self._number(url.params.get(name, "0"), f"the parameter '{name}'")
-            return url.copy_set_param(name, current + (1 if paging.page else rows))
+            if not _is_whole_number(current := url.params.get(name, "0")):
+                raise self._client.error(f"the parameter '{name}' is not a whole number. Check `paging`.")
+            return url.copy_set_param(name, int(current) + (1 if paging.page else rows))
         place = paging.cursor or paging.next
         found = _at(document, place) if place else _next_link(reply)
         if not found:
@@ -110,7 +118,8 @@ class Api:
             if _is_whole_number(stated) and int(stated) > count:
                 raise self._client.error(
                     f"'{name}' in the reply is {int(stated):,}, but {count:,} rows were read. "
-                    'Set or correct `paging`. If that counts something else, give it `total = ""`.'
+                    "If it counts the rows, `paging` misses some pages, so set or correct that. "
+                    'If it does not, set `paging.total = ""`.'
                 )
         place = None if is_certain else paging.cursor or paging.next
         if pages == 1 and place and _at(document, place, ...) is ...:
@@ -123,10 +132,16 @@ class Api:
                 f"Source '{self._client.name}': no '{place}' in the reply, so one page was read."
             )
 
-    def _number(self, value: Any, what: str) -> int:
-        if not _is_whole_number(value):
-            raise self._client.error(f"{what} is not a whole number. Check `paging`.")
-        return int(value)
+    def _total(self, document: Any, place: str) -> int:
+        if _is_whole_number(stated := _at(document, place)):
+            return int(stated)
+        numbers = [".".join(keys) for keys, value in _members(document) if _is_whole_number(value)]
+        totals = [found for found in numbers if _TOTAL.search(found)]
+        meant = get_close_matches(place, totals, n=1, cutoff=0) or get_close_matches(place, numbers, n=1)
+        raise self._client.error(
+            f"the reply has no whole number at '{place}'. "
+            + (f"Did you mean '{meant[0]}' in `paging.total`?" if meant else "Check `paging.total`.")
+        )
 
 
 def _at(value: Any, path: str, absent: Any = None) -> Any:
@@ -160,4 +175,9 @@ def _members(value: Any, depth: int = 4) -> Iterator[tuple[tuple[str, ...], Any]
 
 
 def _named(members: dict[tuple[str, ...], Any], name: re.Pattern[str]) -> list[tuple[str, Any]]:
-    return [(".".join(keys), value) for keys, value in members.items() if name.fullmatch(keys[-1])]
+    """By the last key, or the last two."""
+    return [
+        (".".join(keys), value)
+        for keys, value in members.items()
+        if name.fullmatch(keys[-1]) or name.fullmatch(".".join(keys[-2:]))
+    ]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from federate.base.deadline import Deadline
-from federate.errors import SourceError
+from federate.errors import LimitError, SourceError
 from federate.rdf.terms import BLANK_PREFIX, XSD, Term
 from federate.remote.http import Client, TooLargeError
 from federate.remote.results import Row, TermError, rows_of
@@ -36,14 +36,16 @@ class Endpoint:
         deadline: Deadline | None = None,
         *,
         expected: int | None = None,
+        most: int | None = None,
     ) -> Iterator[Row]:
         """The terms of `variables`, which have no `?`, in each solution. Paging loses the query's order.
 
         The error may come after some rows. No other call gives the same blank nodes. `expected` is the
         number of solutions, if that is known: then even a cap that nothing hints at is noticed.
+        More than `most` are refused, and few of those fetched. The query then has no LIMIT of its own.
         """
         scope, labels = f"{BLANK_PREFIX}r{secrets.token_hex(8)}n", dict[Term, Term]()
-        for rows in self._replies(query, variables, deadline, expected):
+        for rows in self._replies(query, variables, deadline, expected, most):
             blanks = dict.fromkeys(_blank_nodes(rows))
             if labels and not all(node.text.startswith(_LASTING_LABEL) for node in blanks):
                 raise self._client.error(
@@ -62,6 +64,7 @@ class Endpoint:
         deadline: Deadline | None = None,
         *,
         expected: int | None = None,
+        most: int | None = None,
     ) -> Iterator[Row]:
         """`select` for a WHERE clause. Virtuoso sends six digits of a double, unless asked for its text."""
         texts = {f"federate_digits_{name}": name for name in numeric}
@@ -69,7 +72,7 @@ class Endpoint:
         shown += [f'(IF(isNumeric(?{name}), STR(?{name}), "") AS ?{text})' for text, name in texts.items()]
         places, count = list(map(variables.index, numeric)), len(variables)
         for found in self.select(
-            f"SELECT {' '.join(shown)} {clause}", [*variables, *texts], deadline, expected=expected
+            f"SELECT {' '.join(shown)} {clause}", [*variables, *texts], deadline, expected=expected, most=most
         ):
             row = list(found[:count])
             for at, digits in zip(places, found[count:], strict=True):
@@ -90,16 +93,29 @@ class Endpoint:
             raise self._client.error("it does not answer COUNT, so nothing shows that an answer is whole.")
         return int(count.text)
 
+    def check_size(self, rows: int, most: int | None) -> None:
+        if most is not None and rows > most:
+            raise LimitError(
+                f"'{self.name}' has more than the limit of {most:,} rows for one pattern. Narrow the query."
+            )
+
     def _replies(
-        self, query: str, variables: Sequence[str], deadline: Deadline | None, total: int | None
+        self,
+        query: str,
+        variables: Sequence[str],
+        deadline: Deadline | None,
+        total: int | None,
+        most: int | None,
     ) -> Iterator[list[Row]]:
         size = PAGE_ROWS
         if total is None or total <= PAGE_ROWS:
             try:
-                rows, is_capped = self._ask(query, variables, deadline)
+                limit = "" if most is None else f" LIMIT {most + 1}"
+                rows, is_capped = self._ask(query + limit, variables, deadline)
             except TooLargeError:
                 pass
             else:
+                self.check_size(len(rows), most)
                 if total is None and (is_capped or self._looks_capped(len(rows))):
                     total = self.count(query, deadline)
                 if total is None or len(rows) >= total:
@@ -107,10 +123,8 @@ class Endpoint:
                     return
                 size = len(rows)
         total = self.count(query, deadline) if total is None else total
-        if variables:
-            yield from self._pages(query, variables, deadline, total, size)
-        else:
-            yield [()] * total
+        self.check_size(total, most)
+        yield from self._pages(query, variables, deadline, total, size)
 
     def _looks_capped(self, rows: int) -> bool:
         """People choose round numbers for limits."""

@@ -8,6 +8,7 @@ time-out starts again with every byte.
 import asyncio
 import json
 import random
+import re
 import threading
 import time
 from collections.abc import Mapping
@@ -119,9 +120,9 @@ class Client:
         body = bytearray()
         async with aclosing(await transport.handle_async_request(request)) as response:
             response.request = request
-            if "," in response.headers.get("Content-Encoding", ""):
+            if re.search("(?i),|^br$|^zstd$", response.headers.get("Content-Encoding", "")):
                 # One chunk of it could unpack to gigabytes before it is counted.
-                raise self.error("the reply is compressed more than once.")
+                raise self.error("the reply is compressed more than once, or not with gzip.")
             async for chunk in response.aiter_bytes():
                 body += chunk
                 if len(body) > MAX_REPLY_BYTES:

@@ -2,19 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
+from itertools import count
 
 from federate.base.deadline import Deadline
-from federate.errors import LimitError
 from federate.rdf.terms import RESOURCE, Term
 from federate.remote.endpoint import FLOATING, Endpoint
+from federate.remote.results import Row
 from federate.sparql import algebra as a
 from federate.sparql.writer import write_select
 
-Row = tuple[Term | None, ...]
 VALUES_AT_A_TIME = 500
 REQUESTS_AT_A_TIME = 4
-MOST_ROWS = 5_000_000
 
 
 def bound_selects(
@@ -23,6 +21,7 @@ def bound_selects(
     variables: Sequence[a.Var],
     bounds: Mapping[a.Var, Collection[Term]],
     deadline: Deadline,
+    most_rows: int,
     graph: str | None = None,
 ) -> tuple[str, list[Row]]:
     """What was sent, and the solutions. The pattern certainly binds each variable of `bounds`."""
@@ -65,27 +64,24 @@ def bound_selects(
         block = a.Block((a.Graph(Term(graph), block),)) if graph else block
         return write_select(a.Select(a.transform(block, _visible), shown))
 
+    names, fetched = [variable.name for variable in shown], count(1)
+    picks = [places.index(variable) if variable in places else -1 for variable in variables]
+    constants = list(map(fixed.get, variables))
+
     def ask(portion: tuple[a.Values, ...]) -> list[Row]:
-        names = [variable.name for variable in shown]
-        found = list(islice(endpoint.select(text(portion), names, deadline), MOST_ROWS + 1))
+        found = []
+        for row in endpoint.select(text(portion), names, deadline, most=most_rows):
+            endpoint.check_size(next(fetched), most_rows)  # of all portions together
+            found.append(row)
         if rounded := sorted(
             {name for row in found for name, t in zip(names, row, strict=True) if t and t.type in FLOATING}
         ):
-            exact = endpoint.select_with_digits(
-                f"WHERE {{ {{ {text(portion)} }} }}", names, rounded, deadline
-            )
-            found = list(islice(exact, MOST_ROWS + 1))
-        picks = [places.index(variable) if variable in places else -1 for variable in variables]
-        constants = list(map(fixed.get, variables))
-        rows = [
+            clause = f"WHERE {{ {{ {text(portion)} }} }}"
+            found = list(endpoint.select_with_digits(clause, names, rounded, deadline, most=most_rows))
+        return [
             tuple([row[at] if at >= 0 else term for at, term in zip(picks, constants, strict=True)])
             for row in found
         ]
-        if len(rows) > MOST_ROWS:
-            raise LimitError(
-                f"'{endpoint.name}' has more than the limit of {MOST_ROWS:,} rows for one pattern."
-            )
-        return rows
 
     with ThreadPoolExecutor(REQUESTS_AT_A_TIME) as pool:
         rows = [row for found in pool.map(ask, portions) for row in found]

@@ -36,6 +36,8 @@ def paged(request):
         ("page?at=0", 'page = "at"'),
         ("page-total?at=0", 'page = "at", total = "count"'),
         ("offset", 'offset = "at"'),
+        ("offset", 'offset = "at", max_pages = 3'),
+        ("link", "max_pages = 3"),
     ],
 )
 def test_paging(federation, path, paging, monkeypatch, stored):
@@ -75,6 +77,14 @@ def linked(body, target):
         (in_turn(linked({"data": ITEMS}, "?p=2"), {"data": {"error": "busy"}}), "", "not an array"),
         (in_turn(b'[{"id": 1, "id": 2}]'), "", "the key 'id' twice"),
         (in_turn({"data": ITEMS, "count": 6}), 'total = "count"', "reports 6 rows"),
+        (
+            lambda r: {"data": [r.parameters] * 2, "n": 3},
+            'page = "p", total = "n"',
+            "3 rows, but its pages held 4",
+        ),
+        (in_turn({"data": ITEMS, "total": {"value": 5}}), 'total = "total"', "Did you mean 'total.value'"),
+        (in_turn({"data": ITEMS, "meta": {"total": 5}}), 'total = "total"', "Did you mean 'meta.total'"),
+        (in_turn({"data": ITEMS}), 'total = "total"', "no whole number at 'total'. Check"),
         (in_turn({"ok": False, "errors": []}), "", "shows no rows"),
         (in_turn({"data": ITEMS}, {"errors": []}), 'page = "p"', "has no 'data'"),
         (in_turn(ITEMS, {"errors": []}), 'page = "p"', "not an array"),
@@ -138,7 +148,12 @@ def test_special_numbers_are_as_in_a_file(federation):
 
 
 @pytest.mark.parametrize(
-    "answer", [{"data": ITEMS, "meta": {"total": 50}}, Answer(ITEMS, headers={"X-Total-Count": 50})]
+    "answer",
+    [
+        {"data": ITEMS, "meta": {"total": 50}},
+        {"data": ITEMS, "total": {"value": 50}},
+        Answer(ITEMS, headers={"X-Total-Count": 50}),
+    ],
 )
 def test_a_larger_total_is_refused_unless_it_counts_something_else(federation, answer):
     with mock(lambda _: answer) as server:
@@ -152,6 +167,7 @@ def test_a_larger_total_is_refused_unless_it_counts_something_else(federation, a
     [
         ({"data": ITEMS, "meta": {"after": "x"}}, "Did you mean 'meta.after'"),
         (Answer(ITEMS, headers={"Content-Encoding": "gzip, gzip"}), "compressed more than once"),
+        (Answer(ITEMS, headers={"Content-Encoding": "zstd"}), "not with gzip"),
     ],
 )
 def test_a_misspelt_cursor_and_a_reply_packed_twice(federation, answer, problem):
