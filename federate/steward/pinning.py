@@ -32,15 +32,12 @@ def pinned_value(snapshot: Snapshot, given: str, property: str, value: str) -> t
     named = find_records(snapshot, given)[0]
     if named >= ABSENT:
         raise ConfigError(f"No source has a record of <{snapshot.expand(given)}> to pin a value on.")
-    members = tables.records_of(find_entity(snapshot, given))
+    members = {record: at for at, record in enumerate(tables.records_of(find_entity(snapshot, given)))}
     said = snapshot.build.said_about(tables, {record & NODE_MASK for record in members}).to_pylist()
-    own = [
-        row for row in said if row["record"] in members and row["predicate"] == snapshot.dictionary.find(iri)
-    ]
+    predicate = snapshot.dictionary.find(iri)
+    own = [row for row in said if row["record"] in members and row["predicate"] == predicate]
     target = snapshot.entity_of(snapshot.expand(value))
-    for row in sorted(
-        own, key=lambda row: (row["record"] != named, members.index(row["record"]), row["type"])
-    ):
+    for row in sorted(own, key=lambda row: (row["record"] != named, members[row["record"]], row["type"])):
         if row["text"] == value:
             return [row["record"], named], iri, Term(value, row["type"])
         is_iri_valued = row["type"] == RESOURCE and not tables.iri(row["object"]).startswith(BLANK_PREFIX)
