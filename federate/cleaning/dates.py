@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 from functools import lru_cache
+from typing import NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -53,7 +54,8 @@ _FILLERS = {
 _WORDS = re.compile(r"[0-9]+|[^\W0-9_]+|[?*<>~]")
 # Where the year, the month and the day stand.
 _ORDERS = {"DMY": (2, 1, 0), "MDY": (2, 0, 1), "YMD": (0, 1, 2)}
-_LATEST_YEAR = 2049
+# Enough to tell which orders fit a date, but no ground to give it a century.
+_LIKELY_LATEST = 2049
 _LONGEST = 100
 SERIALS = "Excel"
 # From 1927 to 2099. A number of four digits is more likely a year.
@@ -146,12 +148,21 @@ def _iso(year: str, month: str, day: str, pivot: int) -> str | None:
     return found.isoformat() if found.year >= 1000 else None
 
 
-def date_readings(text: str, latest_year: int = _LATEST_YEAR) -> Readings:
-    return _readings(text, latest_year) if len(text) <= _LONGEST else {}
+class _Read(NamedTuple):
+    readings: Readings
+    has_century: bool
+
+
+def date_readings(text: str) -> Readings:
+    return _read(text).readings
+
+
+def _read(text: str, latest_year: int = _LIKELY_LATEST) -> _Read:
+    return _read_short(text, latest_year) if len(text) <= _LONGEST else _Read({}, False)
 
 
 @lru_cache(maxsize=50_000)  # a column is read once to settle its order, and then again
-def _readings(text: str, latest_year: int) -> Readings:
+def _read_short(text: str, latest_year: int) -> _Read:
     """Only a whole, real date counts, with no word that could change its meaning.
 
     31/04/21 is no day in April, but that is no sign that the year comes first. So that reading is empty.
@@ -173,13 +184,14 @@ def _readings(text: str, latest_year: int) -> Readings:
         if len(numbers[1]) <= 2 and parts[1] == words[0]:
             options["YMD"] = numbers[0], month, numbers[1]
     found = {order: _iso(y, m, d, latest_year - 1999) for order, (y, m, d) in options.items()}
-    return {order: iso for order, iso in found.items() if iso is not None} if any(found.values()) else {}
+    readings = {order: iso for order, iso in found.items() if iso is not None}
+    return _Read(readings if any(found.values()) else {}, any(len(number) == 4 for number in numbers))
 
 
 def latest_year(text: str) -> int:
-    if not re.fullmatch("1999|20[0-9][0-9]", text):
+    if text and not re.fullmatch("1999|20[0-9][0-9]", text):
         raise ValueError("is not a year from 1999 to 2099")
-    return int(text)
+    return int(text or _LIKELY_LATEST)
 
 
 def _serial(text: str) -> int | None:
@@ -187,15 +199,15 @@ def _serial(text: str) -> int | None:
     return int(found[1]) if found and int(found[1]) <= _LAST_SERIAL else None
 
 
-def clean_date(text: str, order: str = ANY, latest: str = str(_LATEST_YEAR)) -> str | None:
+def clean_date(text: str, order: str = ANY, latest: str = "") -> str | None:
     try:
         DAY_ORDER.check(order)
-        readings = date_readings(text, latest_year(latest))
+        readings, has_century = _read(text, latest_year(latest))
     except ValueError:
         return None
     if order == SERIALS and (days := _serial(text)):
         return (_SERIAL_EPOCH + timedelta(days)).isoformat()
-    return chosen(readings, ANY if order == SERIALS else order)
+    return chosen(readings, ANY if order == SERIALS else order) if has_century or latest else None
 
 
 class _DayOrder(Ambiguity):
@@ -215,7 +227,11 @@ class _DayOrder(Ambiguity):
     def why(self, text: str, constants: Sequence[str | None]) -> str | None:
         if _serial(text):
             return f"may be a spreadsheet's serial date; if so, {self.remedy([SERIALS])}"
-        return super().why(text, constants)
+        readings, has_century = _read(text)
+        reasons = [super().why(text, constants)]
+        if readings and not has_century and all(one == "" for one in constants[2:]):
+            reasons.append("has a year of two digits; give the latest year that it can mean as argument 3")
+        return ". It ".join(filter(None, reasons)) or None
 
 
 DAY_ORDER = _DayOrder(date_readings, list(_ORDERS), 1)

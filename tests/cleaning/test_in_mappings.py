@@ -36,8 +36,8 @@ def column(folder, call, *cells):
         ("federate:date(?x)", ["04/06/1991", "13/06/1991", "06/13/1991"], None),
         ('federate:date(?x, "MDY")', ["04/06/1991", "13/06/1991"], "1991-04-06"),
         ('federate:date(STRAFTER(?x, "*"))', ["*04/06/1991", "*13/06/1991"], "1991-06-04"),
-        ("federate:date(?x)", ["13/06/21", "31/04/21"], None),
-        ("federate:date(?x)", ["13/06/21", "31/04/21", "01/02/99"], "2021-06-13"),
+        ('federate:date(?x, "", 2030)', ["13/06/21", "31/04/21"], None),
+        ('federate:date(?x, "", 2030)', ["13/06/21", "31/04/21", "01/02/99"], "2021-06-13"),
         ("federate:date(?x)", ["33403", "31049.5", "1991-06-14"], "1991-06-14"),
         ("federate:date(?x)", ["33403", "13/06/1991", "14/06/1991"], None),
         ("federate:date(?x)", ["24123", "24124"], None),
@@ -80,6 +80,13 @@ def test_problems_have_their_place_and_reason(tmp_path):
 def test_a_problem_does_not_quote_what_the_mapping_hides(tmp_path, binds, is_quoted):
     [problem] = exported(table(tmp_path, "id;x\n1;secret\n", binds), "problems")
     assert ("secret" in problem["reason"]) == is_quoted
+
+
+def test_a_century_is_never_guessed(tmp_path):
+    federation = column(tmp_path, "federate:date(?x)", "3/4/45", "13/4/1945")
+    reason = "'3/4/45' has a year of two digits; give the latest year that it can mean as argument 3"
+    assert any(reason in line for line in federation.build().warnings)
+    assert rows(federation, VALUES) == [("p/2", "1945-04-13")]
 
 
 def test_a_failure_inside_an_iri_is_listed_once(tmp_path):
