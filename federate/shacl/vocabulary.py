@@ -40,8 +40,7 @@ def check_vocabulary(
     """
     every = dict.fromkeys(one for top in shapes.targeted for one in (top, *_in_order(top.below)))
     uses = [(shape, iri, is_class) for shape in every for iri, is_class in _terms(shape)]
-    named, unused = {iri for _, iri, _ in uses}, dict[str, tuple[Shape, bool]]()
-    required = {shape.path for shape in every if _is_required(shape)}
+    unused: dict[str, tuple[Shape, bool]] = {}
     for shape, iri, is_class in uses:
         below = (hierarchy.subclasses if is_class else hierarchy.subproperties).get(iri, ())
         if not (any(map(is_used, (iri, *below))) or _is_declared(shapes, iri)):
@@ -53,8 +52,8 @@ def check_vocabulary(
             continue
         # All data has rdf:type, and rdfs:type is a slip for it, but dcterms:type is not.
         nearest = _nearest(iri, rivals if iri.startswith(RDFS) else rivals - {RDF_TYPE})
-        # Shapes that name both properties tell them apart, and a required one that is misspelt fails loudly.
-        if nearest and (is_class or nearest not in named) and Term(iri) not in required:
+        # A path that names both properties tells them apart.
+        if nearest and not {Term(iri), Term(nearest)} <= set(a.walk(shape.path, Term)):
             raise ConfigError(
                 f"{shape.label}: no source has <{iri}>. The nearest is <{nearest}>. If it is meant, declare "
                 f"it in ontologies/ as {'an rdfs:Class' if is_class else 'an rdf:Property'}."
@@ -79,10 +78,6 @@ def _terms(shape: Shape) -> Iterator[tuple[str, bool]]:
             yield from ((iri, False) for iri in sorted(constraint_predicates(one)))
 
 
-def _is_required(shape: Shape) -> bool:
-    return any(one.name == "minCount" and int(one.terms[0].text) > 0 for one in shape.constraints)
-
-
 def _is_declared(shapes: Shapes, iri: str) -> bool:
     return any(not predicate.startswith(SH) for predicate in shapes.graph.about.get(Term(iri), ()))
 
@@ -90,11 +85,11 @@ def _is_declared(shapes: Shapes, iri: str) -> bool:
 def _nearest(iri: str, known: Collection[str]) -> str | None:
     """With a slip in its name, or under another namespace. address1 is no slip for address2."""
     name = _name_in(iri)
-    slips, rivals = 1 + (len(name) >= _LONG_NAME), {one: _name_in(one) for one in known}
+    rivals = {one: _name_in(one) for one in known}
     near = [
         (distance, one)
         for one, its in rivals.items()
-        if (distance := OSA.distance(name, its)) <= slips
+        if (distance := OSA.distance(name, its)) <= 1 + (max(len(name), len(its)) >= _LONG_NAME)
         and re.findall(r"\d+", name) == re.findall(r"\d+", its)
     ]
     return min(near)[1] if near else None

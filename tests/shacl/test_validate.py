@@ -203,11 +203,21 @@ def test_a_term_that_is_meant_though_no_source_has_it(built):
     assert f"<{EX}S>: its targets find nothing" in idle
 
 
+@pytest.mark.parametrize(
+    "properties",
+    [
+        "[ sh:path :email ; sh:minCount 1 ], [ sh:path :emial ; sh:pattern '@' ]",
+        "[ sh:path :emial ; sh:minCount 1 ]",  # which no record would fail, and so none be quarantined
+    ],
+)
+def test_a_slip_is_refused_beside_the_right_name_and_when_required(built, properties):
+    with pytest.raises(ConfigError, match=f"The nearest is <{EX}email>"):
+        shaped(built, f":S sh:targetClass :Person ; sh:property {properties} .").validate()
+
+
 def test_a_required_property_that_no_source_has_gives_violations(built):
-    report = shaped(built, PERSON.replace(":email", ":emails")).validate()
-    assert report.warnings == [
-        f"The shapes name what no source has: <{EX}emails> (the nearest is <{EX}email>)."
-    ]
+    report = shaped(built, PERSON.replace(":email", ":pager")).validate()
+    assert report.warnings == [f"The shapes name what no source has: <{EX}pager>."]
     assert sum(item.constraint == "minCount" for item in report.items) == 3
 
 
