@@ -25,7 +25,7 @@ from federate.lift.templates import Solutions
 from federate.partitions.spilling import concatenated_texts, end_to_end, gathered
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.columns import Batch, Column, batches_of, large
-from federate.rdf.terms import RESOURCE, XSD_STRING, Term
+from federate.rdf.terms import RESOURCE, XSD_STRING, Term, to_oxigraph
 from federate.sparql import algebra as a
 from federate.sparql import reference
 from federate.sparql.functions import expand_casts
@@ -83,7 +83,8 @@ class GraphInput:
     def for_oxigraph(self, database: Database, select: a.Select) -> tuple[a.Select, ox.Store]:
         store = ox.Store()
         rows = zip(*(column.to_pylist() for column in self._triples.columns), strict=True)
-        store.extend(reference.quad(Term(s), Term(p), Term(text, kind)) for s, p, text, kind in rows)
+        triples = ((Term(s), Term(p), Term(text, kind)) for s, p, text, kind in rows)
+        reference.load(store, (list(map(to_oxigraph, triple)) for triple in triples), ox.DefaultGraph())
         return select, store
 
 

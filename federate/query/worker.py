@@ -53,7 +53,7 @@ def answer(job: Job) -> Iterator[Batch]:
             for chunk in write_graph(plan.batches(scope.cursor()), "nt", {}):
                 # Unlike Store.load, parse keeps the labels of blank nodes.
                 triples = ox.parse(chunk, ox.RdfFormat.N_TRIPLES, lenient=True)
-                store.extend(ox.Quad(t.subject, t.predicate, t.object, graph) for t in triples)
+                reference.load(store, ((t.subject, t.predicate, t.object) for t in triples), graph)
     try:
         yield from batches_of(reference.solutions(job.select, store, snapshot.functions))
     except (SyntaxError, RuntimeError) as error:

@@ -1,6 +1,6 @@
 """Evaluates algebra with Oxigraph, which defines the right answer wherever SQL cannot."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import pyoxigraph as ox
@@ -10,6 +10,7 @@ from federate.cleaning.columns import Memo
 from federate.errors import FunctionError
 from federate.rdf.terms import XSD, XSD_STRING, Term, from_oxigraph, to_oxigraph
 from federate.sparql import algebra as a
+from federate.sparql.spelling import FUNCTIONS, masks, unmasked, with_masks
 from federate.sparql.writer import variable_name, write, write_select
 
 if TYPE_CHECKING:
@@ -21,21 +22,27 @@ Solution = tuple[Term | None, ...]
 _FRACTIONS = (XSD + "decimal", XSD + "float", XSD + "double")
 
 
-def solutions(select: a.Select, store: ox.Store, functions: Functions, **dataset: Any) -> Iterator[Solution]:
+def load(store: ox.Store, triples: Iterable[Sequence[Any]], graph: ox.NamedNode | ox.DefaultGraph) -> None:
+    """Adds triples of Oxigraph's terms, in the form that `solutions` reads."""
+    triples = list(triples)
+    kept = masks(triple[2] for triple in triples)
+    store.extend(ox.Quad(s, p, kept.get(o, o), graph) for s, p, o in triples)
+
+
+def solutions(select: a.Select, store: ox.Store, functions: Functions) -> Iterator[Solution]:
     custom: Any = {ox.NamedNode(iri): _adapted(function) for iri, function in functions.items()}
     # Oxigraph swallows a function's exception, so it is kept and raised before the next row.
     failures: list[FunctionError] = []
     for name in {call.name for call in a.walk(select, a.Call)}:
         if function := find_function(name):
             custom[ox.NamedNode(name)] = _cleaning(function, failures)
-    results: Any = store.query(
-        write_select(select), base_iri=base_of(select), custom_functions=custom, **dataset
-    )
+    text = write_select(with_masks(select, (name.value for name in custom)))
+    results: Any = store.query(text, base_iri=base_of(select), custom_functions=custom | FUNCTIONS)
     names = [variable_name(variable) for variable in select.variables]
     for row in results:
         if failures:
             break
-        yield tuple(None if (term := row[name]) is None else from_oxigraph(term) for name in names)
+        yield tuple(None if (term := row[name]) is None else unmasked(term) for name in names)
     if failures:
         raise failures[0]
 
@@ -86,7 +93,7 @@ def _cleaning(function: "Function", failures: list[FunctionError]) -> Callable[.
         if failures or not all(isinstance(argument, ox.Literal) for argument in arguments):
             return None
         first, *rest = (argument.value for argument in arguments)
-        if function.reads_numbers and arguments[0].datatype.value in _FRACTIONS and "e" not in first.lower():
+        if function.reads_numbers and unmasked(arguments[0]).type in _FRACTIONS and "e" not in first.lower():
             first += "e0"
         try:
             [result] = memo.answers("", [(first, *rest)], function.many)
@@ -96,8 +103,3 @@ def _cleaning(function: "Function", failures: list[FunctionError]) -> Callable[.
         return None if result is None else to_oxigraph(Term(result, function.result))
 
     return on_terms
-
-
-def quad(*terms: Term) -> ox.Quad:
-    parts: list[Any] = list(map(to_oxigraph, terms))
-    return ox.Quad(*parts)
