@@ -32,6 +32,7 @@ class Context:
     functions: Functions = field(default_factory=dict)
     delegated: set[str] = field(default_factory=set)  # the operators that Oxigraph evaluates
     inlined_lengths: dict[str, int] = field(default_factory=dict)  # see Scope
+    bundled_joins: int = 0  # see stars.py; these make no long chain
     _parameters: dict[tuple[str, Any], str] = field(default_factory=dict)
     _names: "count[int]" = field(default_factory=count)
 
@@ -52,7 +53,7 @@ class Context:
 
     def statement(self, sql: str) -> Statement:
         used = set(re.findall(r"\$(p\d+)", checked_length(sql)))
-        if sql.count(" JOIN ") > MAX_JOINS:
+        if sql.count(" JOIN ") - self.bundled_joins > MAX_JOINS:
             raise UntranslatableError(f"its SQL would have more than {MAX_JOINS} joins")
         values = {name: value for (_, value), name in self._parameters.items() if name in used}
         return Statement(sql, {name: list(v) if isinstance(v, tuple) else v for name, v in values.items()})

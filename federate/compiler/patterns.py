@@ -1,9 +1,10 @@
 """Compiles graph patterns and selections into relations."""
 
 from dataclasses import dataclass, replace
+from functools import partial, reduce
 from itertools import groupby
 
-from federate.compiler import paths, sql
+from federate.compiler import paths, sql, stars
 from federate.compiler.context import Context, UntranslatableError
 from federate.compiler.dataset import Dataset
 from federate.compiler.expressions import Expressions, is_volatile
@@ -79,6 +80,8 @@ class _Compiler:
         nodes = {end for end in ends if isinstance(end, a.Var)}
         # Parts that share no variable are joined last, when a filter may turn their product into a join.
         islands = []
+        # A star's most selective arms are joined one by one, and so narrow all the others.
+        later = len(parts) - stars.BUNDLE
         while parts or repeats:
             known = relation.values.keys()
             linked = [part for part in parts if part.values.keys() & known]
@@ -94,27 +97,38 @@ class _Compiler:
                 part = paths.repeated(
                     self.graph, _Compiler(self.graph, self.rows).block, step, relation, nodes
                 )
-            relation = self._filtered_early(join(self.context, relation, part), pending)
+            relation = join(self.context, relation, part)
+            if len(parts) <= later:
+                attach = partial(join, self.context)
+                relation, parts = stars.with_arms(self.context, relation, parts, lambda p: p.values, attach)
+            relation = self._filtered_early(relation, pending)
         for island in islands:
             relation = self._filtered_early(join(self.context, relation, island), pending)
         return relation
 
     def _applied(self, relation: Relation, steps: list[a.Step]) -> Relation:
-        for are_binds, run in groupby(steps, lambda step: isinstance(step, a.Bind)):
+        for kind, run in groupby(steps, type):
             found = tuple(run)
-            if are_binds:
+            if kind is a.Bind:
                 relation = self._bound(relation, [step for step in found if isinstance(step, a.Bind)])
+            optionals = [step for step in found if isinstance(step, a.Optional)]
+            if not is_volatile(tuple(optionals)):
+                relation, optionals = stars.with_arms(
+                    self.context, relation, optionals, a.mentioned, self._optional
+                )
+            relation = reduce(self._optional, optionals, relation)
             for step in found:
-                if isinstance(step, a.Optional):
-                    right, condition = self._open_block(step.pattern, relation)
-                    self._uncorrelated(a.mentioned(step), relation.certain())
-                    relation = left_join(self.context, relation, right, condition)
-                elif isinstance(step, a.Minus):
+                if isinstance(step, a.Minus):
                     self._uncorrelated(a.mentioned(step), relation.certain() if self.given else set())
                     relation = minus(self.context, relation, self.block(step.pattern))
                 elif isinstance(step, a.Split):
                     relation = self._split(relation, step)
         return relation
+
+    def _optional(self, relation: Relation, step: a.Optional) -> Relation:
+        right, condition = self._open_block(step.pattern, relation)
+        self._uncorrelated(a.mentioned(step), relation.certain())
+        return left_join(self.context, relation, right, condition)
 
     def _bound(self, relation: Relation, binds: list[a.Bind]) -> Relation:
         self._uncorrelated({bind.variable for bind in binds}, set())

@@ -39,6 +39,9 @@ def check_complexity(query: a.Query) -> None:
             operators += len(node.args) // _ITEMS_TO_AN_OPERATOR if node.name == "IN" else 0
         elif isinstance(node, a.Select):
             operators += len(node.order)
+        elif isinstance(node, a.Optional):
+            # With its first triple, it makes one join.
+            patterns -= any(isinstance(step, a.Triple) for step in node.pattern.steps)
         elif isinstance(node, a.Path | a.Block):
             patterns += len(node.parts if isinstance(node, a.Path) else node.steps + node.filters)
     if patterns + len(query.template) > MAX_PATTERNS:

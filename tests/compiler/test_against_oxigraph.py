@@ -7,6 +7,7 @@ from collections import Counter
 import pyoxigraph as ox
 import pytest
 
+from federate.compiler import stars
 from federate.query.lookups import look_up
 from federate.sparql.parser import parse_query
 from tests.compiler.random_sparql import ANYTHING, NODES, PREFIXES, Expressions, Queries, random_triples
@@ -86,6 +87,22 @@ def test_look_ups(seed, tmp_path):
     for query in [*queries[:10], *(one for one, found in walked.items() if found is not None)]:
         assert_same(federation, store, query)
     assert sum(map(bool, walked.values())) > 20
+
+
+@pytest.mark.parametrize("seed", SEEDS[:2])
+def test_stars_in_bundles(seed, tmp_path, monkeypatch):
+    monkeypatch.setattr(stars, "BUNDLE", 2)
+    rng = random.Random(seed)
+    federation, store = merged_data(rng, tmp_path)
+
+    def arm(number):
+        subject = rng.choice(["?s"] * 6 + ["?t", "?v0"])
+        object_ = rng.choice([f"?v{number}"] * 8 + ["?t", "?v1"])
+        return f"{subject} {rng.choice([':link', ':count', ':size', ':name'])} {object_} ."
+
+    for required in (0, 0, 0, 0, 2, 5, 6, 7):
+        steps = [arm(n) if n < required else f"OPTIONAL {{ {arm(n)} }}" for n in range(7)]
+        assert_same(federation, store, f"SELECT * {{ ?s :link ?t . {' '.join(steps)} }}")
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -118,6 +118,13 @@ def test_a_chain_of_optionals_stays_compiled(federation):
     assert federation.prepare(f"SELECT * {{ ?v0 :q ?z {chain} }}").is_compiled
 
 
+@pytest.mark.parametrize("arm", ["?s :c{0} ?v{0} .", "OPTIONAL {{ ?s :c{0} ?v{0} }}"])
+def test_a_star_over_a_wide_table_stays_compiled(federation, arm):
+    assert federation.prepare(
+        f"SELECT * {{ ?s :q ?z . {' '.join(map(arm.format, range(499)))} }}"
+    ).is_compiled
+
+
 def test_times_sort_by_instant_at_any_precision(federation):
     found = [str(row.at)[-12:] for row in federation.query("SELECT ?at { :t :at ?at } ORDER BY ?at")]
     assert found == ["01T00:00:00Z", ":00.0000001Z", ":00.0000002Z", ":00:00-02:00"]
