@@ -73,17 +73,17 @@ def serve(
     paths = _paths_of(context.obj, folders or [Path()])
     settings = Settings(
         list(map(str, paths)),
-        host,
-        timeout,
-        memory,
-        max_queries,
-        workers,
-        public,
-        public_url and checked_public_url(public_url),
-        list(map(checked_origin, allow_origin or ())),
-        max_rate,
-        grace,
-        replica,
+        host=host,
+        timeout=timeout,
+        memory=memory,
+        max_queries=max_queries,
+        workers=workers,
+        public=public,
+        public_url=public_url and checked_public_url(public_url),
+        origins=list(map(checked_origin, allow_origin or ())),
+        max_rate=max_rate,
+        grace=grace,
+        is_replica=replica,
     )
     if replica and (refresh or watch):
         raise ConfigError(

@@ -8,7 +8,7 @@ const MOST_DRAWN = 150;
 const LONGEST_LABEL = 24;
 
 export const pairKey = (link) => JSON.stringify([link.a.record, link.b.record].sort());
-export const isApplied = (link) => !link.refused && link.strategy !== "exception";
+const isApplied = (link) => !link.refused && link.strategy !== "exception";
 
 /** In depth-first order, so that linked records are neighbours and few lines cross. */
 function ringOrder(links) {

@@ -10,7 +10,7 @@ const PAGE = 100;
 const LONGEST_TEXT = 400;
 const NUMERIC = /^http:\/\/www\.w3\.org\/2001\/XMLSchema#(decimal|double|float|\w*(integer|int|long|short|byte))$/i;
 
-export const duration = (seconds) => (seconds < 1 ? `${Math.ceil(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
+const duration = (seconds) => (seconds < 1 ? `${Math.ceil(seconds * 1000)} ms` : `${seconds.toFixed(1)} s`);
 
 function Literal({ term }) {
   const [isOpen, setOpen] = useState(false);
