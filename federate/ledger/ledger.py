@@ -6,6 +6,7 @@ unlike a write-ahead log, keeps it one file that a read-only or shared folder ca
 
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
@@ -138,9 +139,12 @@ class Ledger:
         """One writer at a time, across processes. What it wrote is on disk when the block ends."""
         private_folder(self.folder)
         mode = "rw" if self.head().build else "rwc"
-        with self._writer, _translated_errors(), closing(self._connect(mode)) as connection:
+        with self._turn() as left, _translated_errors(), closing(self._connect(mode, left)) as connection:
             # Readers are locked out from the moment that changed pages leave memory.
             connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA cache_spill = off; BEGIN IMMEDIATE")
+            connection.execute(
+                f"PRAGMA busy_timeout = {_PATIENCE * 1000:.0f}"
+            )  # the commit waits for readers
             if not _has_tables(connection):
                 for statement in _SCHEMA.split(";"):
                     connection.execute(statement)
@@ -161,10 +165,21 @@ class Ledger:
             )
         return Head()
 
-    def _connect(self, mode: str = "rw") -> Transaction:
+    @contextmanager
+    def _turn(self) -> Iterator[float]:
+        """Among this process's writers. It gives the seconds that are left to wait for other processes."""
+        end = time.monotonic() + _PATIENCE
+        if not self._writer.acquire(timeout=_PATIENCE):
+            raise _busy()
+        try:
+            yield end - time.monotonic()
+        finally:
+            self._writer.release()
+
+    def _connect(self, mode: str = "rw", patience: float = _PATIENCE) -> Transaction:
         address = f"{self._file.as_uri()}?mode={mode}"
         return sqlite3.connect(
-            address, timeout=_PATIENCE, isolation_level=None, check_same_thread=False, uri=True
+            address, timeout=patience, isolation_level=None, check_same_thread=False, uri=True
         )
 
 
@@ -200,7 +215,7 @@ def _translated_errors() -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_BUSY:
-            raise LimitError(f"Another write has held the ledger for {_PATIENCE} s. Try again.") from None
+            raise _busy() from None
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
             raise DamagedError(f"{FILE} is damaged") from None
         if code in (
@@ -213,3 +228,7 @@ def _translated_errors() -> Iterator[None]:
                 f"Cannot use {FILE}: {error}. Check its permissions and the disk's space."
             ) from None
         raise
+
+
+def _busy() -> LimitError:
+    return LimitError(f"Another write has held the ledger for {_PATIENCE} s. Try again.")

@@ -16,6 +16,7 @@ from federate.server.admission.bodies import BodyLimit
 from federate.server.admission.callers import Door
 from federate.server.admission.headers import CrossOrigin, SafeHeaders
 from federate.server.admission.sessions import Sessions
+from federate.server.admission.writers import WriterThreads
 from federate.server.background.dedupe_jobs import MOST_RUNNING, Jobs
 from federate.server.background.warming import Warmer
 from federate.server.logs import log
@@ -78,6 +79,7 @@ def create_app(settings: Settings, sessions: Sessions) -> ASGIApp:
         add_signing_in(apps[name], door, doors.values())
     app = _listing(apps, doors, list(warmers.values())) if len(apps) > 1 else next(iter(apps.values()))
     app.router.lifespan_context = lifespan
+    app.add_middleware(WriterThreads, settings)
     app.add_middleware(BodyLimit, settings)
     app.add_middleware(Access, settings, doors)
     # Outside the application, so that they also reach its reply to an unexpected failure.
