@@ -142,9 +142,8 @@ class Ledger:
         with self._turn() as left, _translated_errors(), closing(self._connect(mode, left)) as connection:
             # Readers are locked out from the moment that changed pages leave memory.
             connection.executescript("PRAGMA synchronous = EXTRA; PRAGMA cache_spill = off; BEGIN IMMEDIATE")
-            connection.execute(
-                f"PRAGMA busy_timeout = {_PATIENCE * 1000:.0f}"
-            )  # the commit waits for readers
+            # The commit must still be able to wait for readers.
+            connection.execute(f"PRAGMA busy_timeout = {_PATIENCE * 1000:.0f}")
             if not _has_tables(connection):
                 for statement in _SCHEMA.split(";"):
                     connection.execute(statement)
