@@ -47,7 +47,10 @@ def record_prefix(base: str, source: str) -> str:
 def record_name(base: str, source: str, iri: str) -> str:
     prefix = record_prefix(base, source)
     # A row that was kept apart from others with its IRI goes by its name already.
-    return iri if iri.startswith(prefix) else prefix + quote(iri, safe="")
+    if iri.startswith(prefix):
+        return iri
+    # `quote` and `unquote` are several times quicker where they find nothing to do.
+    return prefix + quote(iri, safe=":/").replace(":", "%3A").replace("/", "%2F")
 
 
 def named_record(base: str, sources: Sequence[str], name: str) -> tuple[int, str]:
@@ -55,7 +58,8 @@ def named_record(base: str, sources: Sequence[str], name: str) -> tuple[int, str
     if not name.startswith(record_namespace(base)):
         return NO_SOURCE, name
     source, _, encoded = name.removeprefix(record_namespace(base)).partition("/")
-    is_encoded = "/" not in encoded and ":" in unquote(encoded)
+    iri = unquote(encoded.replace("%3A", ":").replace("%2F", "/"))
+    is_encoded = "/" not in encoded and ":" in iri
     if source not in sources:
         return FORMER_SOURCE if is_encoded else NO_SOURCE, name
-    return sources.index(source), unquote(encoded) if is_encoded else name
+    return sources.index(source), iri if is_encoded else name

@@ -158,7 +158,7 @@ def pins(transaction: Transaction, since: int = -1, undone: bool = False) -> lis
 
 def _about(transaction: Transaction, query: str, table: str, records: Collection[str] | None) -> list[Any]:
     chosen = "" if records is None else f"AND ({table}.a IN {_LISTED} OR {table}.b IN {_LISTED})"
-    return transaction.execute(f"{query} {chosen}", {"listed": json.dumps(list(records or ()))}).fetchall()
+    return transaction.execute(f"{query} {chosen}", {"listed": json.dumps(sorted(records or ()))}).fetchall()
 
 
 def _listed(transaction: Transaction, condition: str, parameters: Any) -> list[Decision]:

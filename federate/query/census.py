@@ -91,9 +91,7 @@ def by_class(snapshot: Snapshot) -> dict[int, Ids]:
     if predicate is not None and len(kept) and not snapshot.is_widened:
         # A live source's records have the classes that the build saw.
         kept = kept.filter((np.asarray(kept["predicate"]) == predicate) & (np.asarray(kept["object"]) >= 0))
-        nodes, at = np.unique(kept["object"], return_inverse=True)
-        meanings = snapshot.tables.meanings(nodes.tolist())
-        classes = np.append(classes, np.array([meanings[node] for node in nodes.tolist()], np.int64)[at])
+        classes = np.append(classes, snapshot.tables.meanings(np.asarray(kept["object"])))
         entities = np.append(entities, snapshot.membership.of(np.asarray(kept["record"])))
     return _grouped(classes, entities)
 

@@ -1,14 +1,14 @@
 """Closes links transitively, refusing those that an exception or a `unique` source forbids."""
 
 from collections.abc import Collection, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 
-from federate.base.arrays import positions_in
+from federate.base.arrays import NO_IDS, Mask, positions_in, roots_of
 from federate.base.components import components
 from federate.base.records import SOURCE_SHIFT, Ids
 from federate.resolve.links import Links, Rank
@@ -46,37 +46,76 @@ def close(links: Links, exceptions: Links, unique_sources: Collection[int]) -> C
         return np.where(at < 0, ends, groups[at])
 
     broken = group_of(exceptions.a) == group_of(exceptions.b)
-    contested = [group_of(exceptions.a[broken])]
+    doubled = [NO_IDS]  # the groups with several records of a unique source
     for source in unique_sources:
         held = np.sort(groups[records >> SOURCE_SHIFT == source])
-        contested.append(held[1:][held[1:] == held[:-1]])
-    is_contested = np.isin(groups, np.concatenate(contested))
-    chosen = np.flatnonzero(np.isin(links.a, records[is_contested]))
+        doubled.append(held[1:][held[1:] == held[:-1]])
+    is_contested = np.isin(groups, np.concatenate([group_of(exceptions.a[broken]), *doubled]))
+    if not is_contested.any():
+        return Closure(records, groups, refusals)
 
-    entities = Groups(unique_sources, exceptions.take(broken))
-    refusals[chosen] = apply_in_order(links, chosen, entities)
-    groups[is_contested] = [entities.of(record).smallest for record in records[is_contested].tolist()]
+    exceptions, inside = exceptions.take(broken), records[is_contested]
+    chosen = np.flatnonzero(np.isin(links.a, inside))
+    chosen = chosen[order_of(links.take(chosen))]
+    own = links.take(chosen)
+    a, b = inside.searchsorted(own.a), inside.searchsorted(own.b)
+    is_bound = np.isin(inside, [exceptions.a, exceptions.b]) | np.isin(
+        inside >> SOURCE_SHIFT, list(unique_sources)
+    )
+    may_tie = (own.rank >= Rank.LINKMAP) & np.isin(group_of(own.a), np.concatenate(doubled))
+    leader = _leaders(a, b, is_bound, may_tie)
+    is_open, entities = leader[a] != leader[b], Groups(unique_sources, exceptions)
+    between = replace(own, a=inside[leader[a]], b=inside[leader[b]]).take(is_open)
+    refusals[chosen[is_open]] = apply_in_order(between, entities)
+
+    leaders, at = np.unique(inside[leader], return_inverse=True)
+    joined = np.array([entities.of(record).smallest for record in leaders.tolist()])[at]
+    _, first, entity = np.unique(joined, return_index=True, return_inverse=True)
+    groups[is_contested] = inside[first][entity]
     return Closure(records, groups, refusals)
+
+
+def order_of(links: Links) -> Ids:
+    """The order in which they apply."""
+    return np.lexsort([links.b, links.a, -links.score, links.rank])
+
+
+def _leaders(a: Ids, b: Ids, is_bound: Mask, may_tie: Mask) -> Ids:
+    """For each position, one that it surely joins. The links a[i]-b[i] are in order.
+
+    A group that no constraint binds always takes its first link, unless that may tie, and taking it early
+    changes no verdict. As in Borůvka's algorithm, all do so at once until none can. A bound one leads.
+    """
+    leader = np.arange(len(is_bound))
+    while len(between := np.flatnonzero(leader[a] != leader[b])):
+        a, b, may_tie = leader[a[between]], leader[b[between]], may_tie[between]
+        first = np.full(len(leader), len(a))
+        for ends in (a, b):
+            np.minimum.at(first, ends, np.arange(len(a)))
+        free = np.flatnonzero(~is_bound & ~np.append(may_tie, True)[first])
+        if not len(free):
+            break
+        parent = np.arange(len(leader))
+        parent[free] = a[first[free]] + b[first[free]] - free
+        # Of two that chose each other, the smaller leads.
+        mutual = free[(parent[parent[free]] == free) & (free < parent[free])]
+        parent[mutual] = mutual
+        leader = roots_of(parent)[leader]
+    return leader
 
 
 class _Link(NamedTuple):
     rank: int
-    badness: float
+    score: float
     a: int
     b: int
     position: int
 
 
-def apply_in_order(links: Links, chosen: Ids, entities: "Groups") -> list[Refusal]:
-    columns = [
-        links.rank[chosen],
-        -links.score[chosen],
-        links.a[chosen],
-        links.b[chosen],
-        np.arange(len(chosen)),
-    ]
-    in_order = sorted(map(_Link, *(column.tolist() for column in columns)))
-    refusals = [Refusal.NONE] * len(chosen)
+def apply_in_order(links: Links, entities: "Groups") -> list[Refusal]:
+    columns = [links.rank, links.score, links.a, links.b, np.arange(len(links.a))]
+    in_order = map(_Link, *(column.tolist() for column in columns))
+    refusals = [Refusal.NONE] * len(links.a)
     for (rank, _), equals in groupby(in_order, lambda link: link[:2]):
         batch = list(equals)
         if rank >= Rank.LINKMAP and batch[1:]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, fields
 
 import numpy as np
 
-from federate.base.arrays import NO_IDS, run_starts
+from federate.base.arrays import NO_IDS, Mask, run_starts
 from federate.base.records import Ids, Nodes, renumbered
 
 NONE = -1
@@ -43,7 +43,7 @@ class History:
         )
         return History(record, entity, node, leads, self.born, namer)
 
-    def take(self, members: Ids | slice, names: Ids | slice) -> "History":
+    def take(self, members: Ids | Mask | slice, names: Ids | Mask | slice) -> "History":
         about = (column[names] for column in (self.node, self.leads, self.born, self.namer))
         return History(self.record[members], self.entity[members], *about)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from federate.base.arrays import Mask
+from federate.base.arrays import Mask, run_starts
 from federate.base.records import Ids, Nodes, renumbered
 from federate.partitions.workers import UNBOUNDED, Workers
 
@@ -112,7 +112,8 @@ class Links:
         return Links(self.origins, self.origin[kept], self.a[kept], self.b[kept], self.score[kept])
 
     def distinct(self) -> "Links":
-        return self.take(np.unique(np.stack([self.origin, self.a, self.b], 1), axis=0, return_index=True)[1])
+        ordered = self.take(np.lexsort([self.b, self.a, self.origin]))
+        return ordered.take(run_starts(ordered.origin, ordered.a, ordered.b))
 
     @property
     def rank(self) -> Ids:

@@ -5,17 +5,20 @@ generation's rows, so a query reads one state from start to end while writes go 
 """
 
 import threading
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from federate.base.arrays import distinct
 from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.compiler.dataset import Statistics, total
 from federate.compiler.literals import spelling_of, stored_values
 from federate.rdf.terms import RESOURCE, SAME_AS, Term
+from federate.resolve.history import NONE
 from federate.snapshot.stored import StoredBuild, among
+from federate.snapshot.table import as_ids
 from federate.snapshot.tables import Stated, Tables
 
 BUILT = "build.statements"
@@ -57,20 +60,21 @@ class Overlay:
     def view_of(self, tables: Tables) -> View:
         with self._lock:
             stated = tables.stated.changes(self._tables.stated)
-            changed = [
-                row[0]
+            members, names, voided = (
+                getattr(tables, name).changes(getattr(self._tables, name))
                 for name in ("members", "names", "voided")
-                for row in getattr(tables, name).changes(getattr(self._tables, name))
-            ]
-            if nodes := {record & NODE_MASK for record in (*changed, *(row.record for row in stated))}:
-                self._advance(tables, nodes, [row for row, is_added in stated.items() if is_added])
+            )
+            if stated or members or names or voided:
+                restated = _nodes(row.record for row in (*stated, *voided))
+                entities = self._affected(
+                    tables, _nodes(row.record for row in members), _nodes(row.node for row in names), restated
+                )
+                self._advance(tables, entities, [row for row, is_added in stated.items() if is_added])
             self._tables = tables
             return self._view
 
-    def _advance(self, tables: Tables, nodes: set[int], pushed: list[Stated]) -> None:
-        entities = self._affected(tables, nodes)
-        rows, generation = merged_rows(self._build, tables, entities), self._generation + 1
-        ids = np.fromiter(entities, np.int64)
+    def _advance(self, tables: Tables, ids: Ids, pushed: list[Stated]) -> None:
+        rows, generation = merged_rows(self._build, tables, ids), self._generation + 1
         built = ids[ids < len(self._is_masked)]
         unmasked = built[~self._is_masked[built]].tolist()
         with self._build.cursor() as cursor:
@@ -94,22 +98,15 @@ class Overlay:
         predicates = with_terms(self._view.predicates, [(SAME_AS, Term("")), *said])
         self._generation, self._view = generation, View(self._table(generation, predicates), predicates)
 
-    def _affected(self, tables: Tables, nodes: set[int]) -> set[int]:
+    def _affected(self, tables: Tables, regrouped: Ids, renamed: Ids, restated: Ids) -> Ids:
         """The nodes' entities, before and after, and those that refer to a node whose entity changed."""
-        states = [(state.entities_of(nodes), state.meanings(nodes)) for state in (self._tables, tables)]
-        (records_then, meanings_then), (records, meanings) = states
-        moved = {
-            key & NODE_MASK
-            for key, _ in (records_then.items() ^ records.items())
-            | (meanings_then.items() ^ meanings.items())
-        }
-        referrers = set(self._build.referrers(tables, moved)["record"].to_pylist())
-        referring = tables.entities_of(referrers)
-        return {
-            *nodes,
-            *(entity for state in states for found in state for entity in found.values()),
-            *(referring.get(record, record & NODE_MASK) for record in referrers),
-        }
+        nodes = np.concatenate([regrouped, renamed, restated])
+        moved = np.append(regrouped, renamed[self._tables.meanings(renamed) != tables.meanings(renamed)])
+        referrers = np.asarray(self._build.referrers(tables, distinct(moved))["record"])
+        found = [nodes, tables.entities_at(referrers, referrers & NODE_MASK)]
+        for state in (self._tables, tables):
+            found += [state.members.arrays("record", nodes)[1], state.meanings(nodes)]
+        return distinct(np.concatenate(found))
 
     def _table(self, generation: int, predicates: dict[str, Statistics]) -> str:
         # The built column is an enum, which is faster than text but cannot take a new type.
@@ -121,11 +118,15 @@ class Overlay:
             WHERE born <= {generation} AND died > {generation})"""
 
 
-def merged_rows(build: StoredBuild, tables: Tables, entities: Collection[int]) -> pa.Table:
+def _nodes(records: Iterable[int]) -> Ids:
+    return distinct(as_ids(records) & NODE_MASK)
+
+
+def merged_rows(build: StoredBuild, tables: Tables, entities: Ids) -> pa.Table:
     """The entities' statements and aliases."""
-    members = {member.record & NODE_MASK for member in tables.members.find("entity", entities)}
-    known = np.array([node for node in entities if node < len(tables.dictionary)], np.int64)
-    said = build.said_about(tables, members.union(known[tables.dictionary.are_blank(known)].tolist()))
+    members = _nodes(tables.members.arrays("entity", entities)[0])
+    known = entities[entities < len(tables.dictionary)]
+    said = build.said_about(tables, np.append(members, known[tables.dictionary.are_blank(known)]))
     records, objects = np.asarray(said["record"]), np.asarray(said["object"])
     subjects = meant(tables, records)
     is_literal = objects < 0
@@ -139,13 +140,9 @@ def merged_rows(build: StoredBuild, tables: Tables, entities: Collection[int]) -
         "subject": records & NODE_MASK,
         "object": pa.array(objects, mask=is_literal),
     }
-    wanted = set(entities)
-    pairs = [
-        (entity, node)
-        for node, entity in tables.meanings(members).items()
-        if entity != node and entity in wanted
-    ]
-    s, o = np.array(pairs, np.int64).reshape(-1, 2).T
+    meanings = tables.meanings(members)
+    is_alias = (meanings != members) & np.isin(meanings, entities)
+    s, o = meanings[is_alias], members[is_alias]
     aliases = {
         "p": np.full(len(s), tables.dictionary.find(SAME_AS), np.int32),
         "s": s,
@@ -153,17 +150,15 @@ def merged_rows(build: StoredBuild, tables: Tables, entities: Collection[int]) -
         "type": pa.repeat(pa.scalar(RESOURCE, pa.large_string()), len(s)),
         "source": np.full(len(s), NO_SOURCE),
     }
-    own = pa.table(columns).filter(np.isin(subjects, list(entities)))
+    own = pa.table(columns).filter(np.isin(subjects, entities))
     return pa.concat_tables([own, pa.table(aliases)], promote_options="default")
 
 
 def meant(tables: Tables, records: Ids) -> Ids:
     """By a source and an IRI: that record's entity where there is one, and else the IRI's meaning."""
-    distinct, at = np.unique(records, return_inverse=True)
-    entities = tables.entities_of(distinct.tolist())
-    meanings = tables.meanings(record & NODE_MASK for record in distinct.tolist() if record not in entities)
-    found = [entities[r] if r in entities else meanings[r & NODE_MASK] for r in distinct.tolist()]
-    return np.array(found, np.int64)[at]
+    entities = tables.entities_at(records, NONE)
+    entities[entities == NONE] = tables.meanings(records[entities == NONE] & NODE_MASK)
+    return entities
 
 
 def with_terms(predicates: dict[str, Statistics], said: Iterable[tuple[str, Term]]) -> dict[str, Statistics]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 import unicodedata
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
@@ -180,6 +180,14 @@ class Snapshot:
         """The record of a name, whether or not it exists, or else the IRI with NO_SOURCE."""
         source, iri = self.policy.named(name)
         return None if (node := self.dictionary.find(iri)) is None else source << SOURCE_SHIFT | node
+
+    def references(self, names: Iterable[str]) -> list[int | None]:
+        parts = list(map(self.policy.named, names))
+        nodes = self.dictionary.find_all([iri for _, iri in parts]).tolist()
+        return [
+            None if node < 0 else source << SOURCE_SHIFT | node
+            for (source, _), node in zip(parts, nodes, strict=True)
+        ]
 
     def name_of(self, record: int) -> str:
         return self.policy.name_of(record, self.tables.iri(record))

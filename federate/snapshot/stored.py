@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from federate.base.arrays import distinct
 from federate.base.database import Database
 from federate.base.disk import replacing, sync
 from federate.base.records import NO_SOURCE, NODE_MASK, SOURCE_SHIFT
@@ -25,7 +26,7 @@ from federate.snapshot.builds import DATABASE, INDEX
 from federate.snapshot.index import Index
 from federate.snapshot.leases import lease
 from federate.snapshot.manifest import Manifest
-from federate.snapshot.table import as_batch, as_list, as_rows
+from federate.snapshot.table import as_batch, as_ids, as_list, as_rows
 from federate.snapshot.tables import Said, Tables
 from federate.sparql.reference import Functions
 
@@ -102,34 +103,32 @@ class StoredBuild:
         except OSError:  # the folder is read-only, full or pruned
             return made or list(map(pa.array, make()))
 
-    def said_about(self, now: Tables, nodes: Collection[int]) -> pa.Table:
+    def said_about(self, now: Tables, nodes: Iterable[int]) -> pa.Table:
         """All that the sources say `now` about these IRIs and blank nodes, except owl:sameAs."""
-        wanted = np.fromiter(nodes, np.int64)
+        wanted = as_ids(nodes)
         built = wanted[wanted < len(self.tables.dictionary)]
-        entities = {
-            *self.tables.entities_of(built).values(),
-            *built[now.dictionary.are_blank(built)].tolist(),
-        }
-        stored = self._statements(among("s", entities))
+        _, entities = self.tables.members.arrays("record", built)
+        subjects = distinct(np.append(entities, built[now.dictionary.are_blank(built)]))
+        stored = self._statements(among("s", subjects))
         records = np.asarray(stored["record"])
-        voided = [row.record for row in now.voided.find("record", nodes)]
+        voided = [row.record for row in now.voided.find("record", wanted)]
         stored = stored.filter(np.isin(records & NODE_MASK, wanted) & ~np.isin(records, voided))
         stated = {
-            row[2:] for row in now.stated.find_added("record", nodes) | now.stated.exactly("record", voided)
+            row[2:] for row in now.stated.find_added("record", wanted) | now.stated.exactly("record", voided)
         }
         same_as = now.dictionary.find(SAME_AS)
         pushed = as_batch([row for row in stated if row[1] != same_as or row[2] < 0], SAID)
         return _distinct(pa.concat_tables([stored, pa.table(pushed)])) if stated else stored
 
-    def referrers(self, now: Tables, nodes: Collection[int]) -> pa.Table:
+    def referrers(self, now: Tables, nodes: Iterable[int]) -> pa.Table:
         """The statements that have one of these IRIs, as its source gave it, for their object."""
-        built = [node for node in nodes if node < len(self.tables.dictionary)]
-        stored = self._statements(among("object", built))
-        subjects = np.unique(stored["record"]).tolist()
-        voided = {row.record for row in now.voided.exactly("record", subjects)}
-        stored = stored.filter(~np.isin(stored["record"], list(voided)))
-        stated = now.stated.find_added("object", nodes) | now.stated.exactly("record", voided)
-        wanted, same_as = set(nodes), now.dictionary.find(SAME_AS)
+        ids = as_ids(nodes)
+        stored = self._statements(among("object", ids[ids < len(self.tables.dictionary)]))
+        records = np.asarray(stored["record"])
+        voided = [row.record for row in now.voided.find("record", records)]
+        stored = stored.filter(~np.isin(records, voided))
+        stated = now.stated.find_added("object", ids) | now.stated.exactly("record", voided)
+        wanted, same_as = set(ids.tolist()), now.dictionary.find(SAME_AS)
         pushed = {row[2:] for row in stated if row.object in wanted and row.predicate != same_as}
         return _distinct(pa.concat_tables([stored, pa.table(as_batch(pushed, SAID))])) if pushed else stored
 
@@ -166,7 +165,8 @@ def fragments_of(
 
 def among(column: str, nodes: Collection[Any]) -> str:
     """A short list lets DuckDB skip row groups, but a long one is slow to parse."""
-    listed = ", ".join(str(int(node)) for node in nodes if node is not None)
+    numbers = nodes.tolist() if isinstance(nodes, np.ndarray) else nodes
+    listed = ", ".join([str(int(node)) for node in numbers if node is not None])
     if len(nodes) > _LONGEST_LIST:
         return f"{column} IN (SELECT unnest('[{listed}]'::INTEGER[]))"
     return f"{column} IN ({listed})" if listed else "false"

@@ -1,15 +1,16 @@
 """A build's table with the rows that were added or removed since. A change gives a new value."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
 from copy import copy
 from itertools import repeat
+from operator import attrgetter, itemgetter
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import Any, Generic, NamedTuple, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
 
-from federate.base.arrays import distinct, pack, spans
+from federate.base.arrays import NO_IDS, Mask, distinct, is_among, pack, runs_of, spans
 from federate.base.records import Ids
 from federate.partitions.stepping import computed
 from federate.partitions.workers import UNBOUNDED, Workers
@@ -17,6 +18,29 @@ from federate.partitions.workers import UNBOUNDED, Workers
 Row = TypeVar("Row", bound=tuple[Any, ...])
 # An index knows a value by these bits: a node's id, also within a record's, or part of a hash.
 _KEY = (1 << 31) - 1
+
+
+class _Added(NamedTuple):
+    """The rows that were added since the build, in order of their keys in one column."""
+
+    value_of: Callable[[Any], int]
+    keys: Ids = NO_IDS
+    rows: np.ndarray = np.zeros(0, object)
+
+    def find(self, keys: Ids) -> list[Any]:
+        return [*self.rows[spans(*runs_of(self.keys, keys))]] if len(self.keys) else []
+
+    def patched(self, dropped: Set[Any], new: Set[Any]) -> "_Added":
+        keys, rows = self.keys, self.rows
+        if dropped:
+            suspects = spans(*runs_of(keys, _keys(map(self.value_of, dropped))))
+            gone = suspects[_are_in(dropped, rows[suspects])]
+            keys, rows = np.delete(keys, gone), np.delete(rows, gone)
+        if new:
+            keys = np.append(keys, as_ids(map(self.value_of, new)) & _KEY)
+            order = np.argsort(keys, kind="stable")  # which is quick on what is sorted already
+            keys, rows = keys[order], np.append(rows, np.fromiter(new, object))[order]
+        return _Added(self.value_of, keys, rows)
 
 
 class Table(Generic[Row]):
@@ -31,7 +55,8 @@ class Table(Generic[Row]):
         self._indexes = {name.removeprefix("by "): stored[name].to_numpy() for name in names}
         self.removed: frozenset[Row] = frozenset()
         self.added: frozenset[Row] = frozenset()
-        self._added: dict[str, dict[int, frozenset[Row]]] = {name: {} for name in self._indexes}
+        self._added = {name: _Added(attrgetter(name)) for name in self._indexes}
+        self._removed_at: Ids | None = None  # found when first needed
 
     @classmethod
     def of(cls, row: type[Row], columns: pa.RecordBatch, indexed: Sequence[str]) -> "Table[Row]":
@@ -64,25 +89,31 @@ class Table(Generic[Row]):
         """The rows with one of the values. In a column of records, a node finds them in every source."""
         keys = _keys(values)
         found = self._rows(self._positions(column, keys)) - self.removed
-        found.update(*self._added_with(column, keys))
+        found.update(self._added[column].find(keys))
         return found
 
+    def arrays(self, column: str, values: Iterable[int]) -> list[Any]:
+        """What `find` gives, as an array for each column. Only for a table of numbers."""
+        keys = _keys(values)
+        positions = self._standing(self._positions(column, keys))
+        found = [np.asarray(one.take(positions)) for one in self._arrays]
+        if added := self._added[column].find(keys):
+            found = list(map(np.append, found, as_arrays(added, *(one.dtype for one in found))))
+        return [one.astype(np.int64, copy=False) if one.dtype.kind == "i" else one for one in found]
+
     def find_added(self, column: str, values: Iterable[int]) -> set[Row]:
-        return set[Row]().union(*self._added_with(column, _keys(values)))
+        return set(self._added[column].find(_keys(values)))
 
     def exactly(self, column: str, values: Collection[int]) -> set[Row]:
         wanted = set(values)
         return {row for row in self.find(column, wanted) if getattr(row, column) in wanted}
 
-    def positions(self, column: str, values: Iterable[int]) -> Ids:
-        """In `stored`."""
-        return self._positions(column, _keys(values))
-
     def whole(self) -> pa.Table:
-        column, kept = next(iter(self._indexes)), np.ones(len(self._columns), bool)
-        suspects = self.positions(column, {getattr(row, column) for row in self.removed})
-        kept[suspects] = [row not in self.removed for row in self._tuples(suspects)]
-        stored = self._columns.filter(kept) if len(suspects) else self._columns
+        stored = self._columns
+        if self.removed:
+            kept = np.ones(len(stored), bool)
+            kept[self._removed_positions()] = False
+            stored = stored.filter(kept)
         return pa.Table.from_batches([stored, as_batch(self.added, stored.schema)])
 
     def patched(self, removed: Collection[Row], added: Collection[Row]) -> "Table[Row]":
@@ -91,15 +122,8 @@ class Table(Generic[Row]):
         table = copy(self)
         table.removed = _toggled(self.removed, (set(removed) - dropped) | (set(added) - new))
         table.added = _toggled(self.added, new | dropped)
-        table._added, toggled = {}, new | dropped
-        for column, index in self._added.items():
-            changed, at = dict[int, list[Row]](), self._row._fields.index(column)
-            for row in toggled:
-                changed.setdefault(row[at] & _KEY, []).append(row)
-            own = table._added[column] = index | dict(
-                zip(changed, map(frozenset, changed.values()), strict=True)
-            )
-            own.update((key, own[key] ^ index[key]) for key in changed.keys() & index.keys())
+        table._added = {name: index.patched(dropped, new) for name, index in self._added.items()}
+        table._removed_at = None
         return table
 
     def _positions(self, column: str, keys: Ids) -> Ids:
@@ -107,8 +131,19 @@ class Table(Generic[Row]):
         starts = index.searchsorted(keys)
         return np.asarray(index[spans(starts, index.searchsorted(keys | 0xFFFFFFFF) - starts)] & 0xFFFFFFFF)
 
-    def _added_with(self, column: str, keys: Ids) -> Iterable[frozenset[Row]]:
-        return filter(None, map(self._added[column].get, keys.tolist())) if self.added else ()
+    def _standing(self, positions: Ids) -> Ids:
+        if not self.removed:
+            return positions
+        if len(positions) < len(self.removed):
+            return positions[~_are_in(self.removed, self._tuples(positions))]
+        return positions[~is_among(positions, self._removed_positions())]
+
+    def _removed_positions(self) -> Ids:
+        if self._removed_at is None:
+            column = next(iter(self._indexes))
+            suspects = self._positions(column, _keys(map(attrgetter(column), self.removed)))
+            self._removed_at = np.sort(suspects[_are_in(self.removed, self._tuples(suspects))])
+        return self._removed_at
 
     def _rows(self, positions: Ids) -> set[Row]:
         return set(as_rows(self._row, self._tuples(positions))) if len(positions) else set()
@@ -133,9 +168,13 @@ def as_batch(rows: Collection[tuple[Any, ...]], schema: pa.Schema) -> pa.RecordB
     return pa.record_batch(list(zip(*rows, strict=True)) or [() for _ in schema], schema=schema)
 
 
-def as_arrays(rows: Collection[tuple[Any, ...]], *types: type) -> list[Any]:
+def as_arrays(rows: Collection[tuple[Any, ...]], *types: Any) -> list[Any]:
     """A numpy array for each column."""
-    return [np.array([row[at] for row in rows], type) for at, type in enumerate(types)]
+    return [np.fromiter(map(itemgetter(at), rows), type, len(rows)) for at, type in enumerate(types)]
+
+
+def as_ids(values: Iterable[int]) -> Ids:
+    return values.astype(np.int64) if isinstance(values, np.ndarray) else np.fromiter(values, np.int64)
 
 
 def _is_numbers(column: pa.Array | pa.ChunkedArray) -> bool:
@@ -143,7 +182,11 @@ def _is_numbers(column: pa.Array | pa.ChunkedArray) -> bool:
 
 
 def _keys(values: Iterable[int]) -> Ids:
-    return distinct(np.fromiter(values, np.int64) & _KEY)
+    return distinct(as_ids(values) & _KEY)
+
+
+def _are_in(rows: Set[Any], asked: Iterable[Any]) -> Mask:
+    return np.fromiter(map(rows.__contains__, asked), bool)
 
 
 def _toggled(rows: frozenset[Row], some: set[Row]) -> frozenset[Row]:

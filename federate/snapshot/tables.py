@@ -1,19 +1,23 @@
 """The tables that say who is who and why, and the patches by which a write changes them."""
 
 import json
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from federate.base.arrays import positions_in
 from federate.base.disk import replacing
-from federate.base.records import NODE_MASK, SOURCE_SHIFT
+from federate.base.records import NODE_MASK, SOURCE_SHIFT, Ids
 from federate.partitions.spilling import one_column
 from federate.partitions.workers import UNBOUNDED, Workers
 from federate.rdf.dictionary import Dictionary
-from federate.snapshot.table import Table
+from federate.snapshot.table import Table, as_ids, as_rows
 
 _NODES = "nodes.arrow"
 
@@ -210,12 +214,14 @@ class Patch:
     @classmethod
     def loads(cls, texts: Iterable[str]) -> "Patch":
         """The sum of the patches."""
-        patch = cls()
+        patch, changes = cls(), defaultdict[str, list[Any]](list)
         for nodes, tables in map(json.loads, texts):
             patch.nodes += nodes
-            for table, changes in tables.items():
-                make = LAYOUTS[table][0]._make
-                patch.note(table, ((make(row), is_added) for row, is_added in changes))
+            for table, own in tables.items():
+                changes[table] += own
+        for table, own in changes.items():
+            rows, signs = zip(*own, strict=True)
+            patch.note(table, zip(as_rows(LAYOUTS[table][0], rows), signs, strict=True))
         return patch
 
 
@@ -269,22 +275,28 @@ class Tables:
 
     def entities_of(self, records: Iterable[int]) -> dict[int, int]:
         """Of these records, and of the others with their IRIs."""
-        return dict(self.members.find("record", records))
+        found, entities = self.members.arrays("record", records)
+        return dict(zip(found.tolist(), entities.tolist(), strict=True))
 
-    def meanings(self, nodes: Iterable[int]) -> dict[int, int]:
-        meanings = {node: node for node in nodes}
-        return meanings | {name.node: name.meaning for name in self.names.find("node", meanings)}
+    def entities_at(self, records: Ids, otherwise: Ids | int) -> Ids:
+        found, entities = self.members.arrays("record", records)
+        return _values_at(found, entities, records, otherwise)
+
+    def meanings(self, nodes: Ids) -> Ids:
+        node, meaning, *_ = self.names.arrays("node", nodes)
+        return _values_at(node, meaning, nodes, nodes)
 
     def records_of(self, entity: int) -> list[int]:
         """In the order of their sources and IRIs, with the IRIs that links pass through."""
-        return self.in_order(member.record for member in self.members.find("entity", [entity]))
+        return self.in_order(self.members.arrays("entity", [entity])[0])
 
     def in_order(self, records: Iterable[int]) -> list[int]:
-        ordered = sorted(records)
-        if max((record & NODE_MASK for record in ordered), default=0) >= len(self.dictionary.texts):
+        ordered = np.sort(as_ids(records))
+        if (ordered & NODE_MASK).max(initial=0) >= len(self.dictionary.texts):
             # Only the IRIs that came after the build have ids out of their order.
-            ordered.sort(key=lambda record: (record >> SOURCE_SHIFT, self.iri(record)))
-        return ordered
+            texts = self.dictionary.take(ordered & NODE_MASK)
+            ordered = ordered[np.lexsort([pc.rank(texts), ordered >> SOURCE_SHIFT])]
+        return cast(list[int], ordered.tolist())
 
     def links_of(self, records: Iterable[int]) -> set[Link]:
         wanted = set(records)
@@ -297,3 +309,9 @@ class Tables:
 
     def iri(self, record: int) -> str:
         return self.dictionary.text(record & NODE_MASK)
+
+
+def _values_at(keys: Ids, values: Ids, wanted: Ids, otherwise: Ids | int) -> Ids:
+    order = np.argsort(keys)
+    at = positions_in(keys[order], wanted)
+    return np.where(at < 0, otherwise, np.append(values[order], 0)[at])

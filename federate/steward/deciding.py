@@ -1,18 +1,13 @@
 """Stewards' decisions: each is checked, resolved and stored in one transaction."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 
 import pyarrow as pa
 
 from federate.base.records import ABSENT
-from federate.errors import (
-    ConfigError,
-    FederateError,
-    LimitError,
-    choices,
-)
+from federate.errors import ConfigError, FederateError, LimitError, choices
 from federate.ledger import changes, decisions, proposals
 from federate.ledger.decisions import Decision
 from federate.ledger.ledger import Transaction
@@ -26,8 +21,8 @@ from federate.steward.forestalling import refuse_answered
 from federate.steward.pinning import pinned_value
 from federate.steward.reclosing import Reclosed, reclose
 from federate.steward.reissued import apply_answers
-from federate.steward.rulings import apply_decisions, refuse_contradictions, refuse_refusals
-from federate.steward.sides import names_meant, parted, sides_of
+from federate.steward.rulings import apply_decisions, refuse_contradictions, refuse_refusals, settle_refused
+from federate.steward.sides import names_meant, pairs_meant, sides_of
 from federate.steward.texts import LONGEST_TEXT, checked_text
 
 VERDICTS = ("same", "different", "unsure")
@@ -96,42 +91,19 @@ class Desk:
                 f"An import has at most {MOST_IMPORTED:,} pairs. Put a larger file in linksets/.", 413
             )
         refuse_import(self._transaction, rows)
-        wanted, verdicts = [], dict[decisions.Pair, str]()
-        for row in rows.to_pylist():
-            try:
-                a, b = (names_meant(self._snapshot, row[end], may_be_absent=True) for end in "ab")
-                if a == b and row["verdict"] != "different":  # as an export links records that share an IRI
-                    b = b[1:]
-                if not b:
-                    continue
-                a, b = parted(a, b)
-                if row["verdict"] != "unsure":
-                    for pair in product(a, b):
-                        if verdicts.setdefault(decisions.pair(*pair), row["verdict"]) != row["verdict"]:
-                            raise ConfigError(f"<{row['a']}> and <{row['b']}> are both same and different.")
-                wanted.append((a, b, row))
-            except FederateError as error:
-                place = f", line {row['line']}" if row["line"] else ""
-                raise ConfigError(f"{row['file']}{place}: {error}") from None
-        # Being unsure of a pair yields to any verdict on it, whatever the order of the lines.
-        wanted = [
-            (a, b, row)
-            for a, b, row in wanted
-            if row["verdict"] != "unsure"
-            or not any(decisions.pair(*pair) in verdicts for pair in product(a, b))
-        ]
+        wanted = pairs_meant(self._snapshot, rows)
         named = {name for a, _, _ in wanted for name in a}
         standing = {ruling[:2]: ruling.verdict for ruling in decisions.rulings(self._transaction, named)}
-        numbers = []
+        made = {}
         for a, b, row in wanted:
             pairs = [decisions.pair(*pair) for pair in product(a, b)]
             if any(standing.get(pair) != row["verdict"] for pair in pairs):
                 note, author = self._signed(row["note"], row["author"], keep_authors)
-                numbers.append(self._add(row["verdict"], a, b, note, author))
+                made[self._add(row["verdict"], a, b, note, author)] = row["verdict"], a, b
                 standing |= dict.fromkeys(pairs, row["verdict"])
         reclosed = self._resolve("decision", None)
-        self._settle(decisions.by_id(self._transaction, numbers).values())
-        return Imported(len(numbers), len(rows) - len(numbers), len(reclosed.events))
+        settle_refused(self._draft, self._transaction, made)
+        return Imported(len(made), len(rows) - len(made), len(reclosed.events))
 
     def adopt_pins(self, pins: Sequence[ListedPin], keep_authors: bool) -> Imported:
         """All or none, in the file's order, since the latest pin on an entity wins."""
@@ -189,7 +161,9 @@ class Desk:
         reclosed = self._resolve(cause, number)
         decision = decisions.get(self._transaction, number)
         if cause == "decision":
-            self._settle([decision])
+            settle_refused(
+                self._draft, self._transaction, {number: (decision.verdict, decision.a, decision.b)}
+            )
         named = [
             record
             for name in (*decision.a, *decision.b)
@@ -199,35 +173,13 @@ class Desk:
 
     def _resolve(self, cause: changes.Cause, number: int | None) -> Reclosed:
         published = apply_answers(self._draft, self._transaction, self._snapshot.version)
-        refuse_contradictions(self._transaction, self._snapshot.version, self._last)
-        apply_decisions(self._draft, self._transaction, self._snapshot.version)
+        applied = apply_decisions(self._draft, self._transaction, self._snapshot.version)
+        refuse_contradictions(self._transaction, applied, self._last)
         reclosed = reclose(self._draft, published)
         refuse_refusals(self._draft, self._transaction, self._last)
         changes.add(self._transaction, reclosed.events, cause, number)
         self._draft.store(self._transaction)
         return reclosed
-
-    def _settle(self, made: Iterable[Decision]) -> None:
-        """Who keeps two entities apart has also answered for the refused links between them."""
-        draft = self._draft
-        for decision in (one for one in made if one.verdict in ("different", "unsure")):
-            ids, tables = draft.references([*decision.a, *decision.b]), draft.tables
-            entities = tables.entities_of(ids.values())
-            left, right = (
-                {
-                    row.record
-                    for row in tables.members.find(
-                        "entity", {entities[ids[n]] for n in side if ids[n] in entities}
-                    )
-                }
-                for side in (decision.a, decision.b)
-            )
-            between = (link for link in tables.links_between(left, right) if link.refusal)
-            pairs = {
-                decisions.pair(*(draft.policy.name_of(end, tables.iri(end)) for end in (k.a, k.b)))
-                for k in between
-            }
-            decisions.settle(self._transaction, decision.id, pairs)
 
 
 def _credited(credit: str, note: str) -> str:

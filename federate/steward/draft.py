@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from federate.base.arrays import run_starts
 from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT, Ids
 from federate.ledger import history
 from federate.ledger.ledger import Transaction
@@ -37,7 +38,7 @@ class Draft:
         return nodes
 
     def references(self, names: Iterable[str]) -> dict[str, int]:
-        parts = {name: self.policy.named(name) for name in names}
+        parts = {name: self.policy.named(name) for name in dict.fromkeys(names)}
         nodes = self.nodes([iri for _, iri in parts.values()]).tolist()
         return {
             name: source << SOURCE_SHIFT | node
@@ -52,6 +53,20 @@ class Draft:
         self.tables = self.tables.patched(Patch(rows={table: changes}))
         self.patch.note(table, changes.items())
         return set(changes)
+
+    def replace_arrays(self, table: str, old: Sequence[Any], new: Sequence[Any]) -> None:
+        """As `replace`, for columns of numbers. Only what differs is made into rows."""
+        columns = list(map(np.append, old, new))
+        order = np.lexsort(columns)
+        is_new, starts = order >= len(old[0]), run_starts(*(column[order] for column in columns))
+        # The sort is stable, so of equal rows the old ones come first.
+        differs = is_new[starts] == is_new[np.roll(starts, -1)]
+        changed, is_added = order[starts][differs], is_new[starts][differs]
+        removed, added = (
+            list(as_rows(LAYOUTS[table][0], zip(*(one[at].tolist() for one in columns), strict=True)))
+            for at in (changed[~is_added], changed[is_added])
+        )
+        self.replace(table, removed, added)
 
     def keyed_statements(self, records: Collection[int]) -> set[Stated]:
         """All that the view has about the records, with the keys of the rows that say it."""

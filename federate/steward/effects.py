@@ -3,8 +3,10 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 
+from federate.base.arrays import by_group
 from federate.base.records import ABSENT, NODE_MASK
 from federate.query.records import Record, record_of
+from federate.snapshot.table import as_ids
 from federate.snapshot.tables import Tables
 from federate.steward.draft import Draft
 from federate.steward.reclosing import Reclosed
@@ -57,11 +59,8 @@ def effect_of(draft: Draft, reclosed: Reclosed, named: Collection[int]) -> Effec
     for record, entity in now.items():
         places.setdefault(record & NODE_MASK, set()).add(entity)
     split = {record & NODE_MASK for record in moved if len(places.get(record & NODE_MASK, ())) > 1}
-    said, meanings, iri = (
-        draft.build.referrers(draft.tables, split),
-        draft.tables.meanings(split),
-        draft.tables.iri,
-    )
+    said, iri = draft.build.referrers(draft.tables, split), draft.tables.iri
+    meanings = dict(zip(split, draft.tables.meanings(as_ids(split)).tolist(), strict=True))
     stranded = sorted(
         (record, predicate, node)
         for record, predicate, node in zip(*(column.to_pylist() for column in said.columns[:3]), strict=True)
@@ -78,16 +77,14 @@ def effect_of(draft: Draft, reclosed: Reclosed, named: Collection[int]) -> Effec
 
 
 def _groups(draft: Draft, tables: Tables, entities: Collection[int]) -> list[Group]:
-    members: dict[int, list[int]] = {}
-    for record, entity in tables.members.find("entity", entities):
-        if record < ABSENT:
-            members.setdefault(entity, []).append(record)
+    records, entity = tables.members.arrays("entity", entities)
+    records, entity = records[records < ABSENT], entity[records < ABSENT]
     groups = [
         Group(
-            tables.iri(entity),
-            [record_of(draft.policy, tables, r) for r in tables.in_order(records)[:MOST_LISTED]],
-            len(records),
+            tables.iri(int(entity[own[0]])),
+            [record_of(draft.policy, tables, one) for one in tables.in_order(records[own])[:MOST_LISTED]],
+            len(own),
         )
-        for entity, records in members.items()
+        for own in by_group(entity)
     ]
     return sorted(groups, key=lambda group: group.iri)

@@ -64,7 +64,7 @@ def publish(transaction: Transaction, built: Built) -> None:
         draft.unsettle(noted.tolist())
         reclosed = reclose(draft, _as_tables(History.layered([built.past, notes.history.renumbered(noted)])))
         draft.store(transaction)
-        redone = set(map(draft.tables.iri, reclosed.nodes))
+        redone = set(draft.tables.dictionary.take(reclosed.nodes).to_pylist())
         events = [*(event for event in events if event.iri not in redone), *reclosed.events]
     else:
         store_patch(transaction, Patch())

@@ -1,10 +1,16 @@
 """The records that the two sides of a decision or a proposal mean."""
 
+from itertools import product
+from typing import Any
+
+import pyarrow as pa
+
 from federate.base.former_holders import is_former
 from federate.base.records import NO_SOURCE, SOURCE_SHIFT
-from federate.errors import ConfigError
+from federate.errors import ConfigError, FederateError
+from federate.ledger.decisions import Pair, pair
 from federate.query.census import of_class
-from federate.query.records import find_records
+from federate.query.records import RecordFinder, find_records
 from federate.rdf.terms import BLANK_PREFIX
 from federate.snapshot.snapshot import Snapshot
 from federate.steward.texts import checked_text
@@ -17,14 +23,43 @@ def sides_of(snapshot: Snapshot, a: str, b: str, verdict: str) -> tuple[list[str
     return left, right
 
 
-def names_meant(snapshot: Snapshot, given: str, may_be_absent: bool = False) -> list[str]:
+def pairs_meant(snapshot: Snapshot, rows: pa.Table) -> list[tuple[list[str], list[str], dict[str, Any]]]:
+    """The sides of each of a LinkSet's rows that says something, and the row."""
+    finder = RecordFinder(snapshot, (given for end in "ab" for given in rows[end].to_pylist()))
+    found, verdicts = [], dict[Pair, str]()
+    for row in rows.to_pylist():
+        try:
+            a, b = (names_meant(snapshot, row[end], finder) for end in "ab")
+            if a == b and row["verdict"] != "different":  # as an export links records that share an IRI
+                b = b[1:]
+            if not b:
+                continue
+            a, b = parted(a, b)
+            if row["verdict"] != "unsure":
+                for ends in product(a, b):
+                    if verdicts.setdefault(pair(*ends), row["verdict"]) != row["verdict"]:
+                        raise ConfigError(f"<{row['a']}> and <{row['b']}> are both same and different.")
+            found.append((a, b, row))
+        except FederateError as error:
+            place = f", line {row['line']}" if row["line"] else ""
+            raise ConfigError(f"{row['file']}{place}: {error}") from None
+    # Being unsure of a pair yields to any verdict on it, whatever the order of the lines.
+    return [
+        (a, b, row)
+        for a, b, row in found
+        if row["verdict"] != "unsure" or not any(pair(*ends) in verdicts for ends in product(a, b))
+    ]
+
+
+def names_meant(snapshot: Snapshot, given: str, imported: RecordFinder | None = None) -> list[str]:
+    """An import has looked up all that it names, and may name a record that is absent."""
     iri = snapshot.expand(checked_text(given, "IRI"))
     if iri.startswith(BLANK_PREFIX):
         raise ConfigError(f"{iri} is a blank node, which is no record. Mint an IRI for it in a mapping.")
     source, own = snapshot.policy.named(iri)
-    if source != NO_SOURCE and (may_be_absent or (is_former(iri) and snapshot.reference(iri) is not None)):
+    if source != NO_SOURCE and (imported or (is_former(iri) and snapshot.reference(iri) is not None)):
         return [snapshot.policy.name_of(source << SOURCE_SHIFT, own)]
-    return [snapshot.name_of(record) for record in find_records(snapshot, iri)]
+    return list(map(snapshot.name_of, imported.records(given) if imported else find_records(snapshot, iri)))
 
 
 def parted(a: list[str], b: list[str]) -> tuple[list[str], list[str]]:

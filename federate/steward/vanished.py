@@ -35,7 +35,7 @@ def marked(snapshot: Snapshot, found: Sequence[Decision]) -> list[Decision]:
 
 
 def _gone(snapshot: Snapshot, names: Collection[str]) -> set[str]:
-    tables, records = snapshot.tables, {name: snapshot.reference(name) for name in names}
+    tables, records = snapshot.tables, dict(zip(names, snapshot.references(names), strict=True))
     known = [record for record in records.values() if record is not None]
     there = {record for record in tables.entities_of(known) if record < ABSENT}
     bare = {record & NODE_MASK for record in known if record >> SOURCE_SHIFT == NO_SOURCE}

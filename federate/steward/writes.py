@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from federate.base.arrays import NO_IDS
 from federate.base.records import record_ids
 from federate.errors import ConfigError, DataError, NotFoundError
 from federate.ledger import changes, pushes
@@ -76,7 +77,7 @@ def push(latest: Latest, source: str, given: Sequence[Push], rebuild: Callable[[
     nodes = draft.before.dictionary.find_all(lifted.nodes)
     records = set(record_ids(draft.before.sources.index(source), nodes[nodes >= 0]).tolist())
     effect, withheld = (
-        effect_of(draft, Reclosed(set(), []), records),
+        effect_of(draft, Reclosed(NO_IDS, []), records),
         quarantined(draft.before, records, True),
     )
     return Pushed(len(rows), _problems(rows, lifted), effect, True, withheld)
