@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from federate.deduping.counters import only_counts
 from federate.deduping.options import Options
 from federate.deduping.stack import Slot, Stack, slots_of
 from federate.errors import ConfigError, choices
@@ -22,7 +23,7 @@ def compared_tables(stack: Stack, options: Options, workers: Workers) -> list[Ta
     passed = {
         c: option for option in ("pass_through", "id") for c in stack.named(option, getattr(options, option))
     }
-    asked = {c: option for option in _COMPARING for c in stack.named(option, getattr(options, option))}
+    asked = _asked(stack, options)
     for column in asked:
         if column in passed:
             raise ConfigError(
@@ -40,6 +41,18 @@ def compared_tables(stack: Stack, options: Options, workers: Workers) -> list[Ta
     return [Table(name, rows, name in options.unique) for name, rows in texts]
 
 
+def _asked(stack: Stack, options: Options) -> dict[str, str]:
+    return {c: option for option in _COMPARING for c in stack.named(option, getattr(options, option))}
+
+
+def row_counters(
+    stack: Stack, tables: Sequence[Table], fields: Sequence[Field], options: Options
+) -> list[Field]:
+    """The fields to pass over as if `id` named them."""
+    asked = {at for column in _asked(stack, options) for at in holding(fields, column)}
+    return [own for at, own in enumerate(fields) if at not in asked and only_counts(own, fields, tables)]
+
+
 def fields_of(stack: Stack, tables: Sequence[Table], options: Options) -> list[Field]:
     kinds = {column: kind for item, kind in options.kind.items() for column in stack.named("kind", [item])}
     respected: dict[str, list[str]] = {}
@@ -55,10 +68,10 @@ def holding(fields: Sequence[Field], column: str) -> list[int]:
     return [at for at, field in enumerate(fields) if any(column in own for own in field.columns.values())]
 
 
-def compared_slots(tables: Sequence[Table], fields: Sequence[Field]) -> list[Slot]:
+def compared_slots(tables: Sequence[Table], fields: Sequence[Field], passed: Sequence[Field]) -> list[Slot]:
     """Every compared column, beside those of other inputs that hold the same."""
     slots = [slot for field in fields for slot in slots_of(field)]
-    placed = {place for slot in slots for place in slot.items()}
+    placed = {place for field in (*fields, *passed) for slot in slots_of(field) for place in slot.items()}
     others: dict[str, dict[str, str]] = {}
     for table in tables:
         for column in table.rows.column_names:

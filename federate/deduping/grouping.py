@@ -8,7 +8,7 @@ import numpy as np
 
 from federate.base.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
 from federate.base.records import Ids
-from federate.deduping.columns import compared_slots, fields_of, holding
+from federate.deduping.columns import compared_slots, fields_of, holding, row_counters
 from federate.deduping.conditions import TOLERANCE, Conditions
 from federate.deduping.options import Options
 from federate.deduping.representatives import Demands, Represented, represent
@@ -27,16 +27,17 @@ class Grouped(NamedTuple):
     twins: Twins
     uncertain: Scored
     comparisons: int
+    counters: Sequence[Field] = ()
 
 
 def group_rows(
     stack: Stack, tables: Sequence[Table], options: Options, workers: Workers, step: Callable[[str], None]
 ) -> Grouped:
-    compared = workers.run(_compared, stack, tables, options) if len(stack) > 1 else None
-    if not compared:
+    fields, counters = workers.run(_fields, stack, tables, options) if len(stack) > 1 else ([], [])
+    if not fields:
         rows, nothing = np.arange(len(stack)), Scored(NO_IDS, NO_IDS, np.zeros(0))
         return Grouped(None, Represented(rows, np.ones(len(rows))), Twins(NO_IDS, rows), nothing, 0)
-    fields, conditions = compared
+    conditions = workers.run(Conditions, stack, fields, options)
     is_strict = bool(conditions or options.threshold)
     matcher = Matcher.learn(
         tables, fields, within=not options.across, progress=step, workers=workers, mends_crowds=not is_strict
@@ -51,16 +52,16 @@ def group_rows(
     step("Choosing representatives")
     if matcher.has_mended:  # scores are of the values that the rows really have
         matcher = Matcher(matcher.model, tables, workers)
-    slots = compared_slots(tables, fields)
+    slots = compared_slots(tables, fields, counters)
     chosen = workers.run(_represented, stack, slots, matcher, grouping, conditions, options)
-    return Grouped(matcher, *chosen, grouping.compared)
+    return Grouped(matcher, *chosen, grouping.compared, counters)
 
 
-def _compared(
-    stack: Stack, tables: Sequence[Table], options: Options
-) -> tuple[list[Field], Conditions] | None:
+def _fields(stack: Stack, tables: Sequence[Table], options: Options) -> tuple[list[Field], list[Field]]:
+    """Those to compare, and those that only count the rows."""
     fields = fields_of(stack, tables, options)
-    return (fields, Conditions(stack, fields, options)) if fields else None
+    counters = row_counters(stack, tables, fields, options)
+    return [field for field in fields if field not in counters], counters
 
 
 def _represented(

@@ -98,6 +98,10 @@ def _report(stack: Stack, grouped: "Grouped", options: Options, seconds: float) 
         ]
     warnings = [note for one in stack.inputs.values() for note in one.notes]
     warnings += [f"{name} has no rows." for name, size in sizes.items() if not size]
+    warnings += [
+        f"'{field.name}' only counts the rows, so it is not compared. To compare it, set its `kind`."
+        for field in grouped.counters
+    ]
     warnings += ["No column has values to compare."] * (len(stack) > 1 and not fields)
     return Report(
         rows=len(stack),

@@ -140,3 +140,39 @@ def test_wrong_options(options, message):
     with pytest.raises(FederateError, match=message) as caught:
         dedupe(records(), **options)
     assert caught.value.exit_code == 2
+
+
+def _two_lists(ids, order):
+    people = [{name: cell for name, cell in row.items() if name != "id"} for row in records()]
+    people = [people[at] for at in (0, 1, 3, 5)]
+    return [
+        [{"id": number} | people[at] for number, at in zip(ids, own, strict=True)]
+        for own in (range(4), order)
+    ]
+
+
+@pytest.mark.parametrize("ids", [["1", "2", "3", "4"], ["C012", "C010", "C011", "C015"]])
+def test_an_id_that_only_counts_the_rows_is_passed_over(ids):
+    lists = _two_lists(ids, [2, 3, 0, 1])
+    rows, report, _ = dedupe(*lists)
+    assert (rows, report.exact_duplicates) == (dedupe(*lists, id="id").rows, 4)
+    assert "'id' only counts the rows" in report.warnings[0]
+    assert "id" in [field.name for field in dedupe(*lists, kind={"id": "identifier"}).report.fields]
+
+
+@pytest.mark.parametrize(
+    ("ids", "order"),
+    [(["1", "2", "3", "4"], [0, 1, 2, 3]), (["71", "208", "350", "944"], [2, 3, 0, 1])],
+    ids=["shared by the inputs", "no running number"],
+)
+def test_another_id_is_compared(ids, order):
+    report = dedupe(*_two_lists(ids, order)).report
+    assert "id" in [field.name for field in report.fields]
+    assert not report.warnings
+
+
+def test_a_running_number_is_compared_where_nothing_else_is_common():
+    names = [{"id": at, "name": row["name"]} for at, row in enumerate(records())]
+    emails = [{"id": at, "email": row["email"]} for at, row in enumerate(records())]
+    for inputs in ([names, emails], [[{"id": at} for at in range(4)]]):
+        assert "id" in [field.name for field in dedupe(*inputs).report.fields]
