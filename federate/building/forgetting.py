@@ -6,7 +6,6 @@ import numpy as np
 
 from federate.base.arrays import NO_IDS
 from federate.base.records import Ids
-from federate.learn.comparers import comparers_of
 from federate.learn.comparers.counts import Counts, Frequencies
 from federate.learn.matcher import Matcher
 from federate.resolve.trained import Trained
@@ -15,10 +14,9 @@ from federate.resolve.trained import Trained
 def without_unused(trained: Trained, matcher: Matcher | None) -> Trained:
     """`matcher` has the model and all the records, if there are any."""
     model, kept = trained.model, []
-    comparers = comparers_of(model.measures, matcher.values, model.frequencies) if matcher else None
     for at, known in enumerate(model.frequencies):
         counts = [known.values, *known.tokens]
-        used = comparers[at].counted_keys(len(known.tokens)) if comparers else [NO_IDS] * len(counts)
+        used = matcher.comparers[at].counted_keys(len(known.tokens)) if matcher else [NO_IDS] * len(counts)
         values, *tokens = map(_only, counts, used)
         kept.append(Frequencies(values, tokens, known.documents))
     return replace(trained, model=replace(model, frequencies=kept))

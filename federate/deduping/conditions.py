@@ -1,7 +1,6 @@
 """What the options demand of two rows. A missing value agrees only with another missing one."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +13,7 @@ from federate.deduping.options import Options
 from federate.deduping.stack import Slot, Stack
 from federate.errors import ConfigError
 from federate.learn.fields import Field
-
-if TYPE_CHECKING:
-    from federate.learn.matcher import Matcher
+from federate.learn.matcher import Matcher
 
 TOLERANCE = 1e-6  # similarities may be single-precision
 _BATCH = 1 << 18
@@ -52,7 +49,7 @@ class Conditions:
     def __bool__(self) -> bool:
         return bool(self._keys or self._least)
 
-    def hold(self, matcher: "Matcher", a: Ids, b: Ids) -> Mask:
+    def hold(self, matcher: Matcher, a: Ids, b: Ids) -> Mask:
         held = np.ones(len(a), np.bool_)
         for codes in self._keys:
             held &= codes[a] == codes[b]
@@ -61,17 +58,16 @@ class Conditions:
             held[at] = self._are_close(matcher, a[at], b[at])
         return held
 
-    def _are_close(self, matcher: "Matcher", a: Ids, b: Ids) -> Mask:
+    def _are_close(self, matcher: Matcher, a: Ids, b: Ids) -> Mask:
         names = [field.name for field in matcher.model.fields]
         own = [names.index(field.name) for field, _ in self._least]
         least = np.array([[least] for _, least in self._least])
-        found = matcher.similarities(a, b)[own]
+        found = matcher.similarities(a, b, own)
         is_close = found >= least - TOLERANCE
         at = np.flatnonzero(np.isnan(found).any(0))
         # A row is unlike itself only where it has no value.
-        is_close[:, at] |= np.isnan(matcher.similarities(a[at], a[at])[own]) & np.isnan(
-            matcher.similarities(b[at], b[at])[own]
-        )
+        a_lacks, b_lacks = (np.isnan(matcher.similarities(end[at], end[at], own)) for end in (a, b))
+        is_close[:, at] |= a_lacks & b_lacks
         return np.asarray(is_close.all(0))
 
 

@@ -11,6 +11,7 @@ from federate.base.arrays import Floats, Mask, mix, order_by, run_starts
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
 from federate.deduping.stack import Slot, Stack
+from federate.learn.schema.samples import sorted_by
 
 # [byte, bit]
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
@@ -78,10 +79,9 @@ def _sorted(
         if not placed.issuperset(slot.items()):
             cells = taken(slot)
             keys += [pc.binary_length(cells), cells]  # so that the id 9 comes before 10
-    names = list(map(str, range(len(keys))))
-    order = np.asarray(pc.sort_indices(pa.table(keys, names=names), [(name, "ascending") for name in names]))
+    order = sorted_by(keys)
     is_new = run_starts(runs[order])
     for cells in texts:
         at = np.flatnonzero(~is_new)
         is_new[at] = np.asarray(pc.not_equal(cells.take(order[at]), cells.take(order[at - 1])))
-    return order.astype(np.int64), is_new
+    return order, is_new

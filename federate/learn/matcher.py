@@ -1,6 +1,6 @@
 """A model applied to some rows: their candidates, evidence and groups."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from math import isnan
 from typing import NamedTuple
@@ -27,9 +27,11 @@ from federate.learn.weights.sampling import NO_LABELS, Labels
 from federate.learn.weights.scoring import FLOOR, in_batches, probability, total
 from federate.match.encoding import codes_of
 from federate.match.pairing import Pairing
-from federate.partitions.workers import UNBOUNDED, Workers
+from federate.partitions.workers import ONE_THREAD, UNBOUNDED, Workers
 
 __all__ = ["Grouping", "Keys", "Labels", "Matcher", "Scored", "Share"]
+# Reading so few is mostly Python, where threads only wait for each other.
+_FEW_ROWS = 5000
 
 
 class Share(NamedTuple):
@@ -44,13 +46,15 @@ class Share(NamedTuple):
 class Matcher:
     """Rows are numbered from 0 across the tables, end to end."""
 
-    # Whether it reads some rows as others, of which they are near-copies. See crowds.py.
+    # Whether it reads some rows as others, of which they are near-copies. See rows/crowds.py.
     has_mended = False
 
     def __init__(self, model: Model, tables: Sequence[Table], workers: Workers = UNBOUNDED) -> None:
         self.model = model
+        if workers is UNBOUNDED and sum(table.rows.num_rows for table in tables) <= _FEW_ROWS:
+            workers = ONE_THREAD
         self._records = read_records(model.fields, tables, model.sources, model.pairing, workers)
-        self._comparers = comparers_of(model.measures, self._records.values, model.frequencies, workers)
+        self.comparers = comparers_of(model.measures, self._records, model.frequencies, workers)
         self._found: Candidates | None = None
 
     @classmethod
@@ -76,15 +80,14 @@ class Matcher:
         a, b, same = labels or NO_LABELS
         a, b = np.sort([records.of_row[a], records.of_row[b]], axis=0)
         order = np.lexsort([same, b, a])
-        self.model, self._comparers, self._found = train(
+        self.model, self.comparers, self._found = train(
             sources, fields, records, budget, Labels(a[order], b[order], same[order]), progress, workers
         )
         progress("Comparing the candidates")
         return self
 
-    @property
-    def values(self) -> list[pa.DictionaryArray]:
-        return on_all_cores(lambda values: values.take(self._records.of_row), self._records.values)
+    def values(self, field: int, rows: Ids) -> pa.DictionaryArray:
+        return self._records.values[field].take(self._records.of_row[rows])
 
     @property
     def profiles(self) -> Hashes:
@@ -109,7 +112,7 @@ class Matcher:
 
     def keys(self) -> Keys:
         records = self._records
-        owner, *rest = all_keys(records, self._comparers, self.model.passes)
+        owner, *rest = all_keys(records, self.comparers, self.model.passes)
         size = records.size[owner]
         return Keys(records.rows[spans(records.start[owner], size)], *(np.repeat(r, size) for r in rest))
 
@@ -117,17 +120,19 @@ class Matcher:
         """Of each pair by itself, before any rival is heard."""
         return probability(self._bits(self._records.of_row[a], self._records.of_row[b]))
 
-    def similarities(self, a: Ids, b: Ids) -> Floats:
+    def similarities(self, a: Ids, b: Ids, fields: Sequence[int] | None = None) -> Floats:
         """[field, pair], from 0 to 1, and NaN where a value is missing."""
         ends = self._records.of_row[a], self._records.of_row[b]
-        return np.hstack(in_batches(lambda a, b: np.array(list(self._similarities(a, b))), *ends))
+        chosen = self._by_field if fields is None else [self._by_field[at] for at in fields]
+        return np.hstack(in_batches(lambda a, b: np.array([_similarity(own, a, b) for own in chosen]), *ends))
 
     def similarity(self, a: Ids, b: Ids) -> Floats:
         """The mean over the fields that both have, by their importance."""
 
         def mean(a: Ids, b: Ids) -> Floats:
             sums, weight = np.zeros((2, len(a)))
-            found = self._similarities(self._records.of_row[a], self._records.of_row[b])
+            a, b = self._records.of_row[a], self._records.of_row[b]
+            found = (_similarity(own, a, b) for own in self._by_field)
             for importance, own in zip(self.model.importance, found, strict=True):
                 weight += (importance + 1e-6) * ~np.isnan(own)
                 sums += (importance + 1e-6) * np.fmax(own, 0)
@@ -138,9 +143,9 @@ class Matcher:
     def shares(self, a: Ids, b: Ids) -> list[list[Share]]:
         """For each pair, the prior and then each measure. Their bits add up to the pair's log2 odds."""
         a, b = self._records.of_row[a], self._records.of_row[b]
-        prior, *terms = self.model.judge.terms(self._records, self._comparers, a, b)
+        prior, *terms = self.model.judge.terms(self._records, self.comparers, a, b)
         found = [[Share("prior", None, None, "", None, bits)] for bits in prior.tolist()]
-        for c, bits in zip(self._comparers, terms, strict=True):
+        for c, bits in zip(self.comparers, terms, strict=True):
             if c.measure.role == "whole" and not bits.any():
                 continue
             left, right = (
@@ -192,7 +197,7 @@ class Matcher:
             found = Scored(*map(np.concatenate, zip(*parts, strict=True))) if parts[1:] else parts[0]
             if min_similarity is not None:
                 return by_similarity(records, found, min_similarity, compared)
-            return by_probability(self.model, records, self._comparers, found, permitted, compared)
+            return by_probability(self.model, records, self.comparers, found, permitted, compared)
 
         return workers.run(grouped, workers.map(plausible, candidates))
 
@@ -201,36 +206,35 @@ class Matcher:
             return given_candidates(self._records, of_rows, workers)
         if crowded is None and self._found:
             return self._found
-        return find_candidates(self._records, self._comparers, self.model.passes, crowded, workers)
+        return find_candidates(self._records, self.comparers, self.model.passes, crowded, workers)
 
     def _bits(self, a: Ids, b: Ids) -> Floats:
-        return self.model.judge.bits(self._records, self._comparers, a, b)
+        return self.model.judge.bits(self._records, self.comparers, a, b)
 
     def _weighed(self, a: Ids, b: Ids, twins: bool = False) -> Scored:
         bits = self._bits(a, b)
-        if twins and self._comparers:
+        if twins and self.comparers:
             at = np.flatnonzero(a == b)
             filled = np.mean([np.asarray(own.is_valid())[a[at]] for own in self._records.values], axis=0)
             bits[at] = np.where(filled >= 0.5, np.maximum(bits[at], -FLOOR), bits[at])
         return Scored(a, b, bits).take(bits > FLOOR)
 
-    def _similarities(self, a: Ids, b: Ids) -> Iterator[Floats]:
-        """By field. That of a name is the mean over the parts that both have."""
-        for comparers in self._by_field:
-            found = [comparer.similarities(a, b) for comparer in comparers]
-            if len(found) == 1:
-                yield found[0]
-            else:
-                parts = np.reshape(found, (len(found), len(a)))
-                count = (~np.isnan(parts)).sum(0)
-                yield total(np.fmax(parts, 0)) / np.where(count, count, np.nan)
-
     @cached_property
     def _by_field(self) -> list[list[Comparer]]:
         """Also of the fields that the model passes over as copies of others."""
-        own = [comparer for comparer in self._comparers if comparer.measure.is_field]
-        values = self._records.values
-        wanted = (m for m in all_measures(self.model.fields, values) if m.is_field)
+        own = [comparer for comparer in self.comparers if comparer.measure.is_field]
+        fields = self.model.fields
+        wanted = (m for m in all_measures(fields, self._records.values) if m.is_field)
         known = {(c.measure.fields[0], c.measure.part) for c in own}
-        own += comparers_of([m for m in wanted if (m.fields[0], m.part) not in known], values, None)
-        return [[c for c in own if c.measure.fields[0] == at] for at in range(len(values))]
+        own += comparers_of([m for m in wanted if (m.fields[0], m.part) not in known], self._records, None)
+        return [[c for c in own if c.measure.fields[0] == at] for at in range(len(fields))]
+
+
+def _similarity(comparers: Sequence[Comparer], a: Ids, b: Ids) -> Floats:
+    """In one field. That of a name is the mean over the parts that both have."""
+    found = [comparer.similarities(a, b) for comparer in comparers]
+    if len(found) == 1:
+        return found[0]
+    parts = np.reshape(found, (len(found), len(a)))
+    count = (~np.isnan(parts)).sum(0)
+    return total(np.fmax(parts, 0)) / np.where(count, count, np.nan)

@@ -29,7 +29,7 @@ def surveyed(
     useless: Collection[int] = (),
 ) -> "Survey":
     measures = workers.run(choose_measures, fields, records.values, useless)
-    comparers = comparers_of(measures, records.values, None, workers)
+    comparers = comparers_of(measures, records, None, workers)
     passes = workers.run(plan_passes, records, comparers, budget or default_budget(len(records)))
     parts = find_candidates(records, comparers, passes, None, workers)
     return workers.run(Survey, records, comparers, passes, parts)

@@ -1,12 +1,14 @@
 """The outline of learning a model."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
 from federate.base.arrays import Pairs
+from federate.base.cores import on_all_cores
 from federate.learn.candidates.passes import Candidates
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.priors import among_matches, prior_bits
@@ -119,8 +121,8 @@ def _importance(
     """By field, its share of the bits that a match gets beyond a pair of strangers."""
     rng = np.random.default_rng(0)
     a, b = (end[:: len(end) // IMPORTANCE_PAIRS + 1] for end in candidates)
-    terms = judge.terms(records, comparers, a, b)
-    gains = (terms - judge.terms(records, comparers, a, rng.permutation(b)))[1:] @ probability(terms.sum(0))
+    terms, of_strangers = on_all_cores(partial(judge.terms, records, comparers, a), [b, rng.permutation(b)])
+    gains = (terms - of_strangers)[1:] @ probability(terms.sum(0))
     shares = np.zeros(fields)
     for comparer, gain in zip(comparers, gains, strict=True):
         if comparer.measure.role != "whole":

@@ -73,7 +73,12 @@ class Workers:
         return database
 
 
-UNBOUNDED = Workers()
+class _OneThread(Workers):
+    def map(self, function: Callable[..., T], items: Collection[Any], *others: Collection[Any]) -> list[T]:
+        return list(map(function, items, *others))
+
+
+UNBOUNDED, ONE_THREAD = Workers(), _OneThread()
 
 
 class Bounded(Workers):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from federate.config.kinds import Kind
 from federate.learn.fields import Field, Spelling, Table
-from federate.learn.forms.reading import read_field
+from federate.learn.forms.quantities import read_amount, read_amounts
+from federate.learn.forms.reading import read_field, read_texts
 from federate.learn.schema.aligning import infer_fields
 from federate.learn.schema.headers import role_by_name
 
@@ -204,6 +205,22 @@ def test_values_are_distinct_across_tables_that_may_lack_the_field():
     found = read_field(Field("x", "word", {"a": ["x"], "c": ["z"], "d": ["gone"], "e": ["x"]}), tables)
     assert found.to_pylist() == ["ann", "ann", None, None, "ann", "bo", None]
     assert found.dictionary.equals(pa.array(["ann", "bo"], pa.large_string()))
+
+
+@pytest.mark.parametrize("decimal_comma", [False, True])
+def test_plain_numbers_read_as_those_that_need_a_close_look(decimal_comma):
+    draw = random.Random(0)
+    texts = ["".join(draw.choices("0012789.,-", k=draw.randrange(8))) for _ in range(2000)]
+    slowly = [read_amount(f" {text}", decimal_comma) for text in texts]
+    assert [read_amount(text, decimal_comma) for text in texts] == slowly
+    assert read_amounts(pa.array(texts, pa.large_string()), decimal_comma).to_pylist() == slowly
+
+
+@pytest.mark.parametrize("kind", ["number", "point"])
+def test_missing_cells_are_not_read_one_by_one(kind, monkeypatch):
+    monkeypatch.setattr("federate.learn.forms.quantities.plain", pytest.fail)
+    texts = pa.array([""] * 3, pa.large_string())
+    assert read_texts(texts, Field("f", kind, {}), "t") == texts
 
 
 def test_a_long_column_of_different_values():

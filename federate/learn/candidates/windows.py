@@ -10,6 +10,7 @@ from federate.base.records import Ids
 from federate.errors import ConfigError, DataError, choices
 from federate.learn.fields import Field
 from federate.learn.matcher import Matcher
+from federate.match.encoding import codes_of
 from federate.match.windows import duplicates, fellows, neighbours
 
 DEFAULT_PASSES = 3
@@ -67,9 +68,9 @@ def _position(fields: Sequence[Field], name: str) -> int:
 
 def _ranks(matcher: Matcher, field: int, rows: Ids) -> Ids:
     """The rows' places among a field's distinct values, or -1."""
-    values = matcher.values[field]
+    values = matcher.values(field, rows)
     places = np.asarray(pc.rank(values.dictionary, tiebreaker="dense"), np.int64)
-    return np.append(places, -1).take(np.asarray(values.indices.fill_null(-1), np.int64)[rows])
+    return np.append(places, -1).take(codes_of(values.indices))
 
 
 def _check(pairs: int) -> None:

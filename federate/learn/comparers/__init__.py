@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 
-import pyarrow as pa
-
 from federate.learn.comparers.base import Comparer
 from federate.learn.comparers.counts import Frequencies
 from federate.learn.comparers.measures import Measure, Method
 from federate.learn.comparers.quantities import Number, Point
 from federate.learn.comparers.short import Code, Date, Email, GivenName, Spelling, Street
-from federate.partitions.workers import UNBOUNDED, Workers
+from federate.learn.rows.records import Column, Records
+from federate.partitions.workers import ONE_THREAD, UNBOUNDED, Workers
 
 _PLAIN: dict[str, type[Comparer]] = {
     "given": GivenName,
@@ -25,7 +24,7 @@ _PLAIN: dict[str, type[Comparer]] = {
 
 def comparers_of(
     measures: Sequence[Measure],
-    by_field: Sequence[pa.DictionaryArray],
+    records: Records,
     known: Sequence[Frequencies] | None,
     workers: Workers = UNBOUNDED,
 ) -> list[Comparer]:
@@ -33,8 +32,10 @@ def comparers_of(
 
     def made(at: int) -> Comparer:
         measure = measures[at]
-        values = measure.values(by_field)
-        return comparer_for(measure.method)(measure, values, known[at] if known else None).prepared()
+        values, column = measure.values(records.values), records.columns[measure.fields[0]]
+        column = column if values is column.values else Column.of(values)
+        comparer = comparer_for(measure.method)(measure, column, known[at] if known else None)
+        return comparer if workers is ONE_THREAD else comparer.prepared()
 
     comparers = workers.map(made, range(len(measures)))
     for comparer in comparers:

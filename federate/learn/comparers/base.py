@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
 from federate.base.arrays import Floats, Hashes
 from federate.base.records import Ids
-from federate.cleaning.hashing import hashes_of
 from federate.learn.comparers.counts import Counts, Frequencies
 from federate.learn.comparers.measures import Measure
+from federate.learn.rows.records import Column
+from federate.match.encoding import codes_of
 
 Codes = NDArray[np.int32]
 Levels = NDArray[np.uint8]
@@ -44,19 +44,19 @@ class Comparer:
     # The cached properties that many models never ask for.
     on_demand: ClassVar = {"by_band", "_words", "_in_full"}
 
-    def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
-        self.measure, self.texts = measure, values.dictionary
-        self.codes: NDArray[np.int32] = np.asarray(values.indices.fill_null(-1))
-        self.hashes = hashes_of(self.texts)
+    def __init__(self, measure: Measure, column: Column, known: Frequencies | None) -> None:
+        self.measure, self.texts, self.hashes = measure, column.values.dictionary, column.hashes[:-1]
+        self.codes = codes_of(column.values.indices)
         keys = self._value_keys
         self.counts = known.values if known else Counts.of(keys, self.occurrences)
         self.bands = np.minimum(self.counts.log2(keys) // 2, BANDS - 1).astype(np.uint8)
 
     def prepared(self) -> Self:
         """With its caches filled, so that they are spilled with it, and no later task fills them again."""
-        for name in {name for kind in type(self).__mro__ for name in vars(kind)} - self.on_demand:
-            if isinstance(getattr(type(self), name, None), cached_property):
-                getattr(self, name)
+        for kind in type(self).__mro__:
+            for name, member in vars(kind).items():
+                if isinstance(member, cached_property) and name not in self.on_demand:
+                    getattr(self, name)
         return self
 
     def frequencies(self, with_last_feature: bool) -> Frequencies:

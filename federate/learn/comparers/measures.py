@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from federate.base.arrays import distinct
 from federate.cleaning.hashing import row_hashes
 from federate.config.kinds import Kind
 from federate.learn.fields import Field
@@ -158,15 +159,13 @@ def _without_copies(measures: list[Measure], by_field: Sequence[pa.DictionaryArr
     """Of measures that mostly hold the same value in a record, the one that the most records have."""
     sampled = [values[:: len(values) // COPY_SAMPLE + 1] for values in by_field]
     sampled = [values.dictionary_decode().dictionary_encode() for values in sampled]
-    hashes = [row_hashes(measure.values(sampled)) for measure in measures]
+    hashes = np.array([row_hashes(measure.values(sampled)) for measure in measures])
+    field = np.array([measure.fields[0] for measure in measures])
     kept: list[int] = []
     for at in sorted(range(len(measures)), key=lambda at: -np.count_nonzero(hashes[at])):
         own = hashes[at][has := hashes[at] != 0]
-        is_varied = len(np.unique(own)) > COPY_VALUES
-        is_copy = is_varied and any(
-            measures[other].fields != measures[at].fields and (hashes[other][has] == own).mean() >= COPY_SHARE
-            for other in kept
-        )
+        equal = np.count_nonzero((hashes[kept] == hashes[at]) & has, axis=1)[field[kept] != field[at]]
+        is_copy = len(distinct(own)) > COPY_VALUES and equal.max(initial=0) / len(own) >= COPY_SHARE
         if (len(own) or not measures[at].part) and not is_copy:
             kept.append(at)
     return [measures[at] for at in sorted(kept)]

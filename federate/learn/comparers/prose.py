@@ -19,6 +19,7 @@ from federate.learn.comparers.base import PRESENT, Codes, Comparer, Continuous, 
 from federate.learn.comparers.counts import Counts, Frequencies, log2_of, tally
 from federate.learn.comparers.measures import LONG_TEXT, MOST_CHARACTERS, Measure
 from federate.learn.comparers.short import scored
+from federate.learn.rows.records import Column
 
 SHORTEST_WITH_TYPO = 8
 _BATCH = 5_000
@@ -118,8 +119,8 @@ class Trigrams(Continuous):
     feature_names: ClassVar = ["present", "cosine", "containment", "cosine of words"]
     split = staticmethod(trigrams_of)
 
-    def __init__(self, measure: Measure, values: pa.DictionaryArray, known: Frequencies | None) -> None:
-        super().__init__(measure, values, known)
+    def __init__(self, measure: Measure, column: Column, known: Frequencies | None) -> None:
+        super().__init__(measure, column, known)
         self._known = known
         self.documents = known.documents if known else len(self.texts)
         self.tokens = Tokens(self.texts, self.split, known.tokens[0] if known else None, self.documents)

@@ -11,6 +11,9 @@ from federate.cleaning.characters import change, each, holding
 from federate.cleaning.dates import full_year, read_date
 from federate.cleaning.readers import plain, read_number, read_point, ungrouped
 
+# Two-digit years below these are in this century.
+BIRTH_PIVOT, PIVOT = 30, 50
+_WHOLE = re.compile(r"[1-9][0-9]{0,20}")
 _CLOCK = re.compile(r"(?:(\d{1,4}):)?(\d{1,4}):(\d\d(?:\.\d+)?)")
 _SPAN = re.compile(
     r"(?:pt)?(?:(\d+) ?h(?:ours?|rs?)?[., ]*)?(?:(\d+) ?m(?:inutes?|ins?)?[., ]*)?"
@@ -39,13 +42,15 @@ def _seconds(text: str) -> Decimal | None:
 
 def read_amount(text: str, decimal_comma: bool = False) -> str:
     """Empty where the text holds no one number."""
+    if _WHOLE.fullmatch(text):
+        return text
     text = plain(text)
     if len(text) > 60:
         return ""
     if (seconds := _seconds(text)) is not None:
         return _decimal(seconds)
     if re.fullmatch(r"['’]\d\d", text):
-        return full_year(text[1:], 50)
+        return full_year(text[1:], PIVOT)
     if not (found := _AMOUNT.fullmatch(text)):
         return _decimal(read_number(text))
     negative = "-" in found["before"] and not re.search("[a-z]-", found["before"])
@@ -57,10 +62,11 @@ def _without_last_zeros(texts: pa.Array) -> pa.Array:
 
 
 def read_amounts(texts: pa.Array, decimal_comma: bool) -> pa.Array:
+    """Plain numbers and empty texts, which may be most of a column, need no call of `read_amount`."""
     if decimal_comma:
-        simple = pc.match_substring_regex(texts, r"^[1-9]\d{0,30}$")
+        simple = pc.match_substring_regex(texts, r"^(?:[1-9]\d{0,30})?$")
     else:
-        simple = pc.match_substring_regex(texts, r"^(?:0|-?[1-9]\d{0,30})(?:\.\d{1,30})?$")
+        simple = pc.match_substring_regex(texts, r"^(?:(?:0|-?[1-9]\d{0,30})(?:\.\d{1,30})?)?$")
         texts = change(texts, pc.and_(simple, pa.array(holding(texts, "."))), _without_last_zeros)
     return change(texts, pc.invert(simple), each(lambda text: read_amount(text, decimal_comma)))
 
@@ -78,7 +84,7 @@ def years_of_dates(texts: pa.Array) -> pa.Array:
 
 def full_years(amounts: pa.Array) -> pa.Array:
     short = pc.match_substring_regex(amounts, r"^\d\d?$")
-    return change(amounts, short, each(lambda year: full_year(year, 50)))
+    return change(amounts, short, each(lambda year: full_year(year, PIVOT)))
 
 
 def _degrees(whole: str, minutes: str | None, seconds: str | None, side: str) -> float:
@@ -106,5 +112,5 @@ def read_position(text: str) -> str:
 
 def read_positions(texts: pa.Array) -> pa.Array:
     decimals = r"(?:\.\d{0,8}[1-9])?"
-    simple = pc.match_substring_regex(texts, rf"^-?[1-8]?\d{decimals} -?(?:1[0-7]|[1-9])?\d{decimals}$")
+    simple = pc.match_substring_regex(texts, rf"^(?:-?[1-8]?\d{decimals} -?(?:1[0-7]|[1-9])?\d{decimals})?$")
     return change(texts, pc.invert(simple), each(read_position))

@@ -18,7 +18,15 @@ from federate.learn.fields import Field, Table
 from federate.learn.forms.contacts import read_emails, read_phones, read_streets
 from federate.learn.forms.names import read_name_parts, read_whole_names
 from federate.learn.forms.placeholders import is_placeholder
-from federate.learn.forms.quantities import full_years, read_amounts, read_positions, scaled, years_of_dates
+from federate.learn.forms.quantities import (
+    BIRTH_PIVOT,
+    PIVOT,
+    full_years,
+    read_amounts,
+    read_positions,
+    scaled,
+    years_of_dates,
+)
 from federate.learn.forms.titles import read_titles
 from federate.learn.forms.words import read_identifiers, read_words
 from federate.learn.schema.headers import role_by_name
@@ -27,8 +35,6 @@ from federate.partitions.spilling import gathered
 from federate.partitions.stepping import filled, slices
 from federate.partitions.workers import UNBOUNDED, Workers
 
-# Two-digit years below these are in this century.
-_BIRTH_PIVOT, _PIVOT = 30, 50
 _DATES: tuple[Kind, ...] = ("birth_date", "date")
 _PROBE = 2048
 _COPIES = 5  # that reading makes of the cells
@@ -49,7 +55,7 @@ def read_texts(texts: pa.Array, field: Field, table: str) -> pa.Array:
         case "person_name":
             return read_whole_names(texts, field.spelling)
         case "birth_date" | "date":
-            pivot = _PIVOT if field.kind == "date" else _BIRTH_PIVOT
+            pivot = PIVOT if field.kind == "date" else BIRTH_PIVOT
             return read_dates(texts, table in field.month_first, pivot)
         case "email":
             return read_emails(texts, field.spelling)
@@ -93,9 +99,10 @@ def cells_of(rows: pa.Table, columns: Sequence[str], kind: Kind) -> pa.Array:
 def _encoded(cells: pa.Array) -> tuple[pa.Array, pa.Array | None]:
     """The texts to read, and each row's position among them, unless there is one for each row."""
     # Hashing twice costs more than it saves where few values repeat. Either way gives the same values.
-    probe = cells[:_PROBE].drop_null()
-    if len(cells) > _PROBE and len(probe.unique()) > 0.99 * len(probe) > _PROBE / 4:
-        return cells.fill_null(""), None
+    if len(cells) > _PROBE:
+        probe = cells[:_PROBE].drop_null()
+        if len(probe.unique()) > 0.99 * len(probe) > _PROBE / 4:
+            return cells.fill_null(""), None
     encoded = cells.dictionary_encode()
     return encoded.dictionary, encoded.indices
 
@@ -106,10 +113,13 @@ def read_field(field: Field, tables: Sequence[Table], workers: Workers = UNBOUND
     def pieces() -> Iterator[_Piece]:
         for table in tables:
             columns = field.columns.get(table.name, [])
-            size = sum(table.rows[name].nbytes for name in columns if name in table.rows.column_names)
-            step = table.rows.num_rows // workers.parts(_COPIES * size) + 1
-            for at in range(0, table.rows.num_rows, step):
-                texts, indices = _encoded(cells_of(table.rows[at : at + step], columns, field.kind))
+            # Only these, as slicing a table takes time for each of its columns.
+            rows = table.rows.select(
+                [name for name in columns if table.rows.schema.get_field_index(name) >= 0]
+            )
+            step = rows.num_rows // workers.parts(_COPIES * rows.nbytes) + 1
+            for at in range(0, rows.num_rows, step):
+                texts, indices = _encoded(cells_of(rows[at : at + step], columns, field.kind))
                 read = partial(read_texts, field=field, table=table.name)
                 yield _Piece(on_all_cores(read, list(slices(texts))), indices)
 

@@ -10,23 +10,24 @@ import pyarrow as pa
 from federate.base.arrays import Hashes, Mask, mix, run_starts
 from federate.base.cores import on_all_cores
 from federate.base.records import Ids
-from federate.cleaning.hashing import row_hashes
+from federate.cleaning.hashing import hashes_of
 from federate.learn.fields import Field, Table
 from federate.learn.forms.reading import read_field
+from federate.match.encoding import codes_of
 from federate.match.pairing import Pairing
 from federate.partitions.stepping import stretches
 from federate.partitions.workers import Workers
 
 
 class Column(NamedTuple):
-    """One field, by row."""
+    """One field's values, and the hashes of the distinct ones, followed by 0 for a missing one."""
 
     values: pa.DictionaryArray
     hashes: Hashes
 
     @classmethod
     def of(cls, values: pa.DictionaryArray) -> "Column":
-        return cls(values, row_hashes(values))
+        return cls(values, np.append(hashes_of(values.dictionary), np.uint64(0)))
 
 
 def read_records(
@@ -56,13 +57,14 @@ class Records:
     """A record here stands for all the rows of one source that read the same."""
 
     def __init__(self, columns: Sequence[Column], source: Ids, source_count: int, pairing: Pairing) -> None:
-        """`source` is by row."""
+        """The columns and `source` are by row."""
         self.pairing, self.source_count = pairing, source_count
 
         def profiles(rows: slice) -> Hashes:
-            return reduce(mix, (column.hashes[rows] for column in columns), mix(source[rows], 0))
+            by_field = (hashes.take(codes_of(values.indices[rows])) for values, hashes in columns)
+            return reduce(mix, by_field, mix(source[rows], 0))
 
-        self.profiles = np.concatenate(on_all_cores(profiles, [slice(0, 0), *stretches(len(source))]))
+        self.profiles = np.concatenate(on_all_cores(profiles, list(stretches(len(source))) or [slice(0, 0)]))
         self.rows = _in_order(self.profiles)
         is_first = run_starts(self.profiles[self.rows])
         # A record's rows are the `size` entries of `rows` from `start` on.
@@ -73,9 +75,9 @@ class Records:
         self.first_row = self.rows[self.start]
         self.source = source[self.first_row]
         self._narrow_source = self.source.astype(np.min_scalar_type(source_count**2))  # stays in the cache
-        self.values: list[pa.DictionaryArray] = on_all_cores(
-            lambda column: column.values.take(self.first_row), columns
-        )
+        first_rows = pa.array(self.first_row)
+        self.columns = on_all_cores(lambda own: Column(own.values.take(first_rows), own.hashes), columns)
+        self.values: list[pa.DictionaryArray] = [column.values for column in self.columns]
         every = np.arange(source_count)
         # [source, source]
         self.allowed = pairing.allows(*np.meshgrid(every, every))

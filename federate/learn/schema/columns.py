@@ -23,6 +23,7 @@ _SAMPLE = 3000
 # Shares are measured on this many values, in Python.
 _CLOSE_LOOK = 200
 _LONGEST = 400
+_DIGIT, _LETTERS = re.compile(r"\d"), re.compile(r"[^\W\d]+")
 _NO_VALUE = pa.array(sorted(NO_VALUE | NO_VALUE_OUTSIDE_NAMES), pa.large_string())
 
 
@@ -92,20 +93,20 @@ class Column:
     @cached_property
     def shapes(self) -> Counter[str]:
         """The values with each digit as 9 and each run of letters as a."""
-        return Counter(re.sub(r"\d", "9", re.sub(r"[^\W\d]+", "a", text[:40])) for text in self.texts)
+        return Counter(_DIGIT.sub("9", _LETTERS.sub("a", text[:40])) for text in self.texts)
 
     def share(self, test: Callable[[str], object]) -> float:
-        return sum(1 for text in self.texts if test(text)) / max(1, len(self.texts))
+        return sum(map(bool, map(test, self.texts))) / max(1, len(self.texts))
 
     def share_shaped(self, pattern: str) -> float:
         matches = re.compile(pattern).fullmatch
         return sum(count for shape, count in self.shapes.items() if matches(shape)) / max(1, len(self.texts))
 
     def share_of_words(self, test: Callable[[list[str]], object]) -> float:
-        return sum(1 for words in self.words if words and test(words)) / max(1, len(self.words))
+        return sum(map(bool, map(test, filter(None, self.words)))) / max(1, len(self.words))
 
     def share_with(self, vocabulary: frozenset[str] | set[str]) -> float:
-        return self.share_of_words(lambda words: not vocabulary.isdisjoint(words))
+        return (len(self.words) - sum(map(vocabulary.isdisjoint, self.words))) / max(1, len(self.words))
 
     def contains(self, other: "Column") -> float:
         """How often this column repeats what another column of the table says in the same row."""

@@ -87,10 +87,6 @@ def _whole_name_among(columns: Sequence[Column], known: set[str]) -> Column | No
     return None
 
 
-def _mentions(line: Column, part: Column) -> float:
-    return line.share_with(part.vocabulary)
-
-
 def _position(line: Column, part: Column) -> float:
     """Where in the lines the part's words tend to come, from 0 to 1."""
     places = [
@@ -143,7 +139,11 @@ def face_lines(tables: Sequence[list[Column]]) -> list[Column]:
         rest = [part for part in columns if line.share_with(part.vocabulary - main.vocabulary) >= 0.2]
         if not rest or line.mean_words < main.mean_words + 0.5:
             return []
-        parts = [part for part in columns if part is main or part in rest or _mentions(line, part) >= 0.2]
+        parts = [
+            part
+            for part in columns
+            if part is main or part in rest or line.share_with(part.vocabulary) >= 0.2
+        ]
         faces.append(combine(sorted(parts, key=lambda part: (_position(line, part), part.name)), "title"))
     for columns in single:
         columns[0].become("title")

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from federate.cleaning.dates import read_dates
+from federate.learn.forms.quantities import PIVOT
 from federate.learn.schema import evidence
 from federate.learn.schema.columns import Column
 
@@ -26,7 +27,7 @@ def _lean_to_month_first(column: Column) -> int | None:
 
 
 def _dates(column: Column, month_first: bool) -> set[str]:
-    return set(read_dates(column.values, month_first, 50).to_pylist())
+    return set(read_dates(column.values, month_first, PIVOT).to_pylist())
 
 
 def month_first_tables(columns: Sequence[Column]) -> list[str]:

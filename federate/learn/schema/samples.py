@@ -1,11 +1,15 @@
 """Samples chosen by content, so that the order of rows and columns changes nothing."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from federate.base.arrays import Hashes, mix
 from federate.base.cores import on_all_cores
+from federate.base.records import Ids
 from federate.cleaning.columns import one_array
 from federate.cleaning.hashing import LOW_BYTES, runs_of_bytes
 
@@ -42,9 +46,11 @@ def sample_rows(rows: pa.Table, size: int) -> pa.Table:
         is_chosen = hashes <= np.partition(hashes, size)[size]
         # Unlike `take`, this does not join each column's chunks first.
         rows, hashes = rows.filter(is_chosen).combine_chunks(), hashes[is_chosen]
-    keys = pa.table([hashes, *(rows[name] for name in sorted(rows.column_names))], names=_numbers(rows))
-    return rows.take(pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names])[:size])
+    return rows.take(sorted_by([hashes, *(rows[name] for name in sorted(rows.column_names))])[:size])
 
 
-def _numbers(rows: pa.Table) -> list[str]:
-    return [str(number) for number in range(rows.num_columns + 1)]
+def sorted_by(keys: Sequence[Any]) -> Ids:
+    """The order of the rows of these numpy or Arrow columns, first column first."""
+    names = list(map(str, range(len(keys))))
+    order = pc.sort_indices(pa.table(keys, names=names), [(name, "ascending") for name in names])
+    return np.asarray(order, np.int64)

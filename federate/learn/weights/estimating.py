@@ -199,7 +199,7 @@ def _ordered(bits: Floats, support: Floats, closeness: Floats) -> Floats:
 
 
 def _rising(values: Floats, weights: Floats) -> Floats:
-    """Isotonic regression, by its min-max formula."""
+    """Isotonic regression, by its min-max formula. scipy's takes longer to import than this to run."""
     spans = np.triu(np.ones((len(values),) * 2))
     means = (spans * values * weights).cumsum(1) / np.maximum((spans * weights).cumsum(1), 1e-300)
     least = np.minimum.accumulate(means[:, ::-1], 1)[:, ::-1]

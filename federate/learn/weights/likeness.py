@@ -149,12 +149,12 @@ class Likeness:
         """The more duplicates a source's records have, the less alike a pair needs to be."""
         records = self._records
         pairs = self._pairs * (records.source[self._a] == records.source[self._b] if only_within else 1)
-        sure, even, step, least = ALONE if self.stands_alone() else VOUCHED_FOR
+        sure, with_one, less_per_doubling, least = ALONE if self.stands_alone() else VOUCHED_FOR
         # The smallest input is taken to have a few.
         duplicates = 2 * (pairs @ (self._alike >= sure) + 1) / records.size.sum()
         # The more records, the more alike some are by chance, and only other fields can tell those apart.
         crowding = self.stands_alone() * PER_DOUBLING * max(0, np.log2(len(records) / CROWDED))
-        needed = np.clip(even - step * np.log2(duplicates) + crowding, least, MOST_NEEDED)
+        needed = np.clip(with_one - less_per_doubling * np.log2(duplicates) + crowding, least, MOST_NEEDED)
         # Many fields that vouch for a pair also bring many chances of a slip.
         return self._scoring(float(max(needed - np.interp(self._other_bits, STRONG_BITS, (0, SLACK)), least)))
 

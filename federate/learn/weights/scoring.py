@@ -137,14 +137,10 @@ def in_batches(function: Callable[[Ids, Ids], T], a: Ids, b: Ids, size: int = BA
 def levels_of(comparers: Sequence[Comparer], a: Ids, b: Ids) -> Levels:
     """[measure, pair]. The whole record has no level, as its parts are counted already."""
 
-    def of_batch(a: Ids, b: Ids) -> Levels:
-        levels = np.zeros((len(comparers), len(a)), np.uint8)
-        for at, comparer in enumerate(comparers):
-            if comparer.measure.role != "whole":
-                levels[at] = comparer.levels(a, b)
-        return levels
+    def of_measure(comparer: Comparer) -> Levels:
+        return np.zeros(len(a), np.uint8) if comparer.measure.role == "whole" else comparer.levels(a, b)
 
-    return np.concatenate(in_batches(of_batch, a, b), axis=1)
+    return np.array(on_all_cores(of_measure, comparers), np.uint8).reshape(len(comparers), len(a))
 
 
 def agreements(comparers: Sequence[Comparer], levels: Levels) -> NDArray[np.bool_]:
