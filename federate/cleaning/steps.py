@@ -67,6 +67,15 @@ def _to_one_space(texts: pa.Array, pattern: str) -> pa.Array:
     return _trim(pc.replace_substring_regex(texts, pattern, " "))
 
 
+def _not_a_word(texts: pa.Array) -> str:
+    """Arrow takes milliseconds to compile Unicode's classes, and does so on every call."""
+    return NOT_A_WORD if pc.string_is_ascii(texts).false_count else "[^A-Za-z0-9]+"
+
+
+def _not_a_letter(texts: pa.Array) -> str:
+    return r"[^\p{L}\p{M}]+" if pc.string_is_ascii(texts).false_count else "[^A-Za-z]+"
+
+
 def _collapse_whitespace(texts: pa.Array) -> pa.Array:
     return _to_one_space(texts, f"[{BLANKS}]+")
 
@@ -86,9 +95,9 @@ CLEANERS: dict[str, Callable[[pa.Array], pa.Array]] = {
     "collapse_whitespace": _collapse_whitespace,
     "fold": lambda texts: _beyond_ascii(pc.ascii_lower(texts), _fold_one),
     "digits": lambda texts: pc.replace_substring_regex(_beyond_ascii(texts, _only_digits), "[^0-9]+", ""),
-    "letters": lambda texts: pc.replace_substring_regex(texts, r"[^\p{L}\p{M}]+", ""),
-    "alphanumeric": lambda texts: pc.replace_substring_regex(texts, NOT_A_WORD, ""),
-    "words": lambda texts: _to_one_space(texts, NOT_A_WORD),
+    "letters": lambda texts: pc.replace_substring_regex(texts, _not_a_letter(texts), ""),
+    "alphanumeric": lambda texts: pc.replace_substring_regex(texts, _not_a_word(texts), ""),
+    "words": lambda texts: _to_one_space(texts, _not_a_word(texts)),
     "sort_tokens": _sort_tokens,
 }
 

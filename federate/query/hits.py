@@ -79,10 +79,9 @@ def _golden_values(snapshot: Snapshot, entities: list[int], words: Sequence[str]
     """The most telling first: those that were searched for, then those of the most varied properties."""
     golden = Golden(snapshot, entities)
     cursor = golden.cursor()
-    about = snapshot.statements_about(entities)
-    cursor.execute(f"CREATE TEMP TABLE own AS FROM {about} WHERE {among('s', entities)}")
     rows = cursor.execute(
-        f"""SELECT s, p, o, coalesce(text, ''), type::VARCHAR FROM {golden.table("own")}
+        f"""WITH own AS MATERIALIZED (FROM {snapshot.statements_about(entities)} WHERE {among("s", entities)})
+        SELECT s, p, o, coalesce(text, ''), type::VARCHAR FROM {golden.table("own")}
         WHERE coalesce(length(text), 0) <= {_LONGEST_DETAIL}
         QUALIFY row_number() OVER (PARTITION BY s, p ORDER BY text, o) <= {_MOST_DETAILS}"""
     ).fetchall()

@@ -53,9 +53,15 @@ def best_fits(
 ) -> tuple[dict[int, float], int, list[str]]:
     """A page of entities with their scores, the number of all that fit, and the words sought."""
     words = _words_in(text)
-    found = np.flatnonzero(filters.passed(snapshot) & bool(words or not text.strip()))
-    scores = np.ones(len(found))
-    for word in words:
+    passed = filters.passed(snapshot)
+    if words:  # one word leaves few entities, and then little else is done for all of them
+        first = _fit(snapshot, words[0])
+        found = np.flatnonzero(passed & (first[:-1] > 0))
+        scores = first[found].astype(np.float64)
+    else:
+        found = np.flatnonzero(passed & (not text.strip()))
+        scores = np.ones(len(found))
+    for word in words[1:]:
         fit = _fit(snapshot, word)[found]
         kept = np.flatnonzero(fit > 0)
         found, scores = found[kept], scores[kept] * fit[kept]
@@ -97,6 +103,6 @@ def _indexes_of(snapshot: Snapshot) -> list[tuple[Sequence[WordIndex], Ids]]:
     """For the build and for pushed rows: the indexes of names and of other texts, and each place's entity."""
     words, membership = snapshot.lineage.kept(SearchIndex), snapshot.membership
     pushed, records, voided = words.of_pushed(snapshot.tables)
-    entities: Ids = np.append(membership.of_built.astype(np.int64), NONE)
+    entities: Ids = np.append(membership.of_built, [NONE])
     entities[voided] = NONE
     return [(words.built, entities), (pushed, membership.of(records))]

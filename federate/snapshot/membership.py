@@ -40,7 +40,12 @@ class Membership:
             np.append(self._of_new[kept], entities[at == NONE]),
         )
         order = np.argsort(new)
-        return Membership(tables, self._built, of_built, new[order], of_new[order])
+        later = Membership(tables, self._built, of_built, new[order], of_new[order])
+        if "sizes" in vars(self) and (more := len(tables.dictionary) - len(self.sizes)) >= 0:
+            sizes = vars(later)["sizes"] = np.append(self.sizes, np.zeros(more, np.int64))
+            for row, is_added in changes.items():
+                sizes[row.entity] += (1 if is_added else -1) * (row.record < ABSENT)
+        return later
 
     def of(self, records: Ids) -> Ids:
         """NONE for one that does not exist."""

@@ -10,6 +10,7 @@ import pyarrow as pa
 from federate.cleaning.built_in import BUILT_IN
 from federate.cleaning.columns import Memo
 from federate.cleaning.function import Function, by_row
+from federate.cleaning.steps import clean
 
 SCALE = int(os.environ.get("FEDERATE_TEST_SEEDS", 1))
 
@@ -22,6 +23,13 @@ def taken(name, texts, *constants):
     slow = function.many([(text, *constants) for text in quick])
     assert quick == dict(zip(quick, slow, strict=True)), constants
     return len(quick)
+
+
+def test_ascii_is_cleaned_alike_beside_other_text():
+    draw = random.Random(1)
+    texts = ["".join(map(chr, draw.choices(range(128), k=8))) for _ in range(300)]
+    for step in ("words", "letters", "alphanumeric"):
+        assert clean(pa.array(texts), [step]) == clean(pa.array([*texts, "é"]), [step])[:-1]
 
 
 def test_phones():

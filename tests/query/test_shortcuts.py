@@ -1,12 +1,14 @@
 """The shortcuts that a query may take give what the long way does."""
 
 import os
+import random
 
 import pytest
 
 from federate.query import execution, lookups
 from federate.server.routes.latest_snapshot import LatestSnapshot
-from tests.support import graph_federation, rows
+from federate.snapshot.membership import Membership
+from tests.support import graph_federation, people_federation, rows
 
 
 @pytest.fixture(scope="module")
@@ -56,6 +58,21 @@ def test_many_scans_that_find_little_are_not_made_at_once(federation, monkeypatc
     assert (
         federation.prepare("SELECT * { ?a :rank 5 . ?b :rank 6 . ?c :age 7 . ?d :age 8 }").at_once() is None
     )
+
+
+def test_sizes_carried_through_writes_equal_those_counted_anew(tmp_path):
+    rng = random.Random(0)
+    federation = people_federation(tmp_path, {"t": "id,x\n0,a\n1,a\n2,a\n3,a\n"}, 'key = "id"\n')
+    for new in range(4, 8):
+        federation.push("t", [{"id": new, "x": "a"}])
+        federation.decide(
+            f"ex:t/{new}", f"ex:t/{rng.randrange(new - 3, new)}", rng.choice(["same", "same", "different"])
+        )
+        federation.remove("t", [str(new - 4)])
+        now = federation.snapshot()
+        assert list(now.membership.sizes) == list(
+            Membership.built(now.build.tables).moved_to(now.tables).sizes
+        )
 
 
 def test_a_snapshot_is_given_at_once_only_while_the_ledger_rests(tmp_path):
