@@ -56,7 +56,7 @@ class Services:
             raise QueryError(
                 f"SERVICE <{address.text}> is not allowed. List it under [services] in {FILE_NAME}."
             )
-        variables = [variable for variable in a.in_scope(pattern) if not variable.is_hidden]
+        variables = a.visible(pattern)
         certain = a.mentioned(tuple(step for step in pattern.steps if isinstance(step, a.Triple)))
         bounds = {
             variable: terms.union(

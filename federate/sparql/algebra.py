@@ -221,3 +221,8 @@ def in_scope(step: Step) -> list[Var]:
         case Group(_, keys, aggregates):
             found += (*keys, *(variable for variable, _ in aggregates))
     return list(dict.fromkeys(found))
+
+
+def visible(step: Step) -> list[Var]:
+    """What SELECT * gives."""
+    return [variable for variable in in_scope(step) if not variable.is_hidden]

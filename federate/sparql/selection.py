@@ -50,7 +50,7 @@ def selection(clauses: Clauses, cursor: Cursor, star: bool) -> a.Select:
             cursor.fail(f"?{variable.name} is selected but not grouped. Add it to GROUP BY, or aggregate it.")
         known.add(_variable(item))
 
-    visible = [variable for variable in a.in_scope(pattern) if not variable.is_hidden]
+    visible = a.visible(pattern)
     return a.Select(
         _extended(pattern, list(projection), cursor),
         tuple(dict.fromkeys(map(_variable, projection or visible))),
