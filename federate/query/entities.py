@@ -8,7 +8,7 @@ from federate.base.records import ABSENT, NO_SOURCE, SOURCE_SHIFT
 from federate.compiler import sql
 from federate.live.fetching import Fetcher
 from federate.live.wanted import Wanted
-from federate.query.evidence import Link, described, in_order
+from federate.query.evidence import Link, described, page_of_links
 from federate.query.golden import Golden
 from federate.query.labels import summaries
 from federate.query.quarantine import Quarantined, quarantined
@@ -126,7 +126,7 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
     members = tables.records_of(entity)
     former = [entity, *(name.node for name in tables.names.find("leads", [entity]))]
     asked = snapshot.reference(snapshot.expand(iri))
-    links = in_order(snapshot, tables.links_of(members))
+    links, links_total = page_of_links(snapshot, members, slice(offset, offset + limit))
     objects = [row[1] for row in (*values, *survivors) if row[1] is not None]
     known = summaries(snapshot, {entity, *objects, *(row[0] for row in (*incoming, *outgoing))}, fetcher)
 
@@ -181,8 +181,8 @@ def view_entity(snapshot: Snapshot, iri: str, limit: int, offset: int, partial: 
         incoming_total=incoming_total,
         outgoing=[Outgoing(*reference(*row)) for row in outgoing],
         outgoing_total=outgoing_total,
-        links=described(snapshot, links[offset : offset + limit]),
-        links_total=len(links),
+        links=described(snapshot, links),
+        links_total=links_total,
         missing=fetcher.missing,
         quarantined=quarantined(snapshot, [*members, *former, *([] if asked is None else [asked])]),
     )

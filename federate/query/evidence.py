@@ -19,6 +19,7 @@ from federate.resolve.closure import REASONS, Refusal
 from federate.resolve.links import Rank
 from federate.snapshot import tables
 from federate.snapshot.snapshot import Snapshot
+from federate.snapshot.table import as_arrays
 
 if TYPE_CHECKING:
     from federate.learn.matcher import Matcher
@@ -156,5 +157,20 @@ def decisions_on(snapshot: Snapshot, pairs: Sequence[tuple[int, int]]) -> list[D
 
 def in_order(snapshot: Snapshot, links: set[tables.Link]) -> list[tables.Link]:
     """The strongest evidence first."""
-    origins = snapshot.policy.origins
-    return sorted(links, key=lambda link: (origins[link.origin].rank, -link.score, link))
+    return _ranked(snapshot, as_arrays(links, int, int, int, float, int), slice(None))
+
+
+def page_of_links(snapshot: Snapshot, records: Sequence[int], page: slice) -> tuple[list[tables.Link], int]:
+    """Some of the records' links in order, and the number of all, which may be too many to make rows of."""
+    from_them, to_them = (snapshot.tables.links.arrays(end, records) for end in ("a", "b"))
+    is_leaving = np.isin(from_them[1], records)
+    is_entering = np.isin(to_them[2], records) & ~np.isin(to_them[1], records)
+    columns = [np.append(x[is_leaving], y[is_entering]) for x, y in zip(from_them, to_them, strict=True)]
+    return _ranked(snapshot, columns, page), len(columns[0])
+
+
+def _ranked(snapshot: Snapshot, columns: Sequence[np.ndarray], page: slice) -> list[tables.Link]:
+    origin, a, b, score, refusal = columns
+    ranks = np.array([one.rank for one in snapshot.policy.origins])[origin]
+    chosen = np.lexsort([refusal, b, a, origin, -score, ranks])[page]
+    return list(map(tables.Link, *(column[chosen].tolist() for column in columns)))

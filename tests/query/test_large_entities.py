@@ -24,6 +24,12 @@ def test_a_page_of_values_holds_whole_records(federation):
     assert [one.value for one in federation.entity(":r0", limit=4).values] == ["0@x", "N0", "1@x", "N1"]
 
 
+def test_pages_of_links_hold_each_once(federation):
+    pages = [federation.entity(":r0", limit=100, offset=offset) for offset in (0, 100, 200)]
+    assert len({link for page in pages for link in ((one.a, one.b) for one in page.links)}) == 299
+    assert {page.links_total for page in pages} == {299}
+
+
 @pytest.mark.parametrize("values", ["golden", "all"])
 def test_an_extension_loses_no_value_and_no_digit(federation, values):
     columns = [{"id": EX + name, "settings": {"values": values}} for name in ("tag", "worth")]
