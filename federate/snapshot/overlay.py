@@ -28,10 +28,10 @@ _CREATE = """CREATE TABLE masked (entity INTEGER, born INTEGER);
     CREATE TABLE overlay AS SELECT * REPLACE (type::VARCHAR AS type), 0 AS born, 0 AS died
     FROM build.statements LIMIT 0"""
 _INSERT = f"""INSERT INTO overlay SELECT p, s, o, text, type,
-        (row_number() OVER (PARTITION BY p, s, o, text, type ORDER BY source, subject, object) > 1)::INT
-        + (row_number() OVER (PARTITION BY p, s, o, text, type, source ORDER BY subject, object) > 1)::INT,
+        coalesce(1 + (source = lag(source) OVER alike)::INT, 0),
         source, subject, object, {stored_values("text", "type")}, ?, {_LIVING}
-    FROM merged ORDER BY p, s"""
+    FROM merged WINDOW alike AS (PARTITION BY p, s, o, text, type ORDER BY source, subject, object)
+    ORDER BY p, s"""
 
 
 @dataclass(frozen=True)
