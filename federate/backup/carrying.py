@@ -1,6 +1,7 @@
 """What a restore must not undo, and what else it would."""
 
 import filecmp
+import shutil
 from pathlib import Path
 
 from federate.backup.making import files_of
@@ -27,12 +28,17 @@ def writes_lost(present: Transaction, restored: Transaction) -> dict[str, int]:
 
 def files_lost(present: Ledger, restored: Ledger) -> list[str]:
     """Those that the backup has with another content, such as a model that was trained again."""
-    ours, theirs = files_of(present), files_of(restored)
-    return [
-        name
-        for name in sorted(ours.keys() & theirs.keys() - {Path(backups.FILE).name})
-        if not (name.startswith(f"{HISTORY}/") or filecmp.cmp(ours[name], theirs[name], shallow=False))
-    ]
+    ours, theirs = _lasting_files(present), _lasting_files(restored)
+    shared = sorted(ours.keys() & theirs.keys())
+    return [name for name in shared if not filecmp.cmp(ours[name], theirs[name], shallow=False)]
+
+
+def carry_files(present: Ledger, restored: Ledger) -> None:
+    """A key or a model from after the backup. Without it, the restore's build would make another."""
+    for name, file in _lasting_files(present).items():
+        if not (copy := restored.folder / name).exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(file, copy)
 
 
 def key_maps_lost(present: Transaction, restored: Transaction) -> list[str]:
@@ -57,3 +63,8 @@ def carry_over(present: Transaction, restored: Transaction) -> None:
     restored.execute("UPDATE head SET version = max(version, ?)", [head_of(present).version])
     carry_erasures(present, restored)
     continue_ids(present, restored)
+
+
+def _lasting_files(ledger: Ledger) -> dict[str, Path]:
+    rewritten = f"{HISTORY}/", Path(backups.FILE).name
+    return {name: file for name, file in files_of(ledger).items() if not name.startswith(rewritten)}

@@ -9,12 +9,15 @@ from tempfile import TemporaryDirectory
 
 from federate.backup.archive import Backup, pack
 from federate.backup.checking import check_ledger
-from federate.base.disk import replacing, sync
+from federate.base.digests import digest_of
+from federate.base.disk import sync
 from federate.config.project import Project
-from federate.errors import ConfigError, DataError, FederateError, LimitError
+from federate.errors import ConfigError, ConflictError, DataError, FederateError, LimitError
+from federate.ledger import erasures
 from federate.ledger.backups import Made, backups_made, note_backups
 from federate.ledger.ledger import FILE, FOLDER, Ledger, base_of, head_of, now
 from federate.snapshot.builds import Builds
+from federate.snapshot.leases import delete_unless_leased, lease
 
 DATABASE = Path(FILE).name
 
@@ -34,14 +37,19 @@ def back_up(folder: Path, file: Path, on_wait: Callable[[], None]) -> Backup:
         # Only the lock's holder changes the files beside the database. Decisions and pushes do not take it.
         with suppress(OSError):  # the folder is read-only
             stack.enter_context(builds.locked(on_wait))
+        if erasures.is_pending(builds.ledger):
+            raise ConflictError(
+                "An erasure is not finished, so a backup would still hold those people. "
+                "Run `federate build` first."
+            )
         return write_backup(builds, file)
 
 
 def write_backup(builds: Builds, file: Path, *, check: bool = True) -> Backup:
     """With `check`, a damaged ledger cannot take the place of a good backup."""
     ledger = builds.ledger
-    with _writing(file) as draft, TemporaryDirectory(prefix=f".{file.name}.", dir=file.parent) as scratch:
-        with closing(sqlite3.connect(copy := Path(scratch, DATABASE), isolation_level=None)) as database:
+    with _writing(builds, file) as draft:
+        with closing(sqlite3.connect(copy := draft.with_name(DATABASE), isolation_level=None)) as database:
             database.executescript("PRAGMA synchronous = off; PRAGMA journal_mode = off")
             with ledger.reading() as transaction:
                 build, base = head_of(transaction).build, base_of(transaction)
@@ -60,7 +68,7 @@ def write_backup(builds: Builds, file: Path, *, check: bool = True) -> Backup:
 def write_remains(builds: Builds, file: Path) -> None:
     """Keeps the files of a ledger that cannot be opened, as they are."""
     raw = {path.name: path for path in builds.ledger.folder.glob(f"{DATABASE}*")}
-    with _writing(file) as draft:
+    with _writing(builds, file) as draft:
         backup = pack(draft, about(builds, None), files_of(builds.ledger) | raw)
     _note(builds.ledger, backup, file)
 
@@ -91,11 +99,18 @@ def about(builds: Builds, base: str | None) -> Backup:
 
 
 @contextmanager
-def _writing(file: Path) -> Iterator[Path]:
+def _writing(builds: Builds, file: Path) -> Iterator[Path]:
+    """A draft in a private folder beside the file. Those that this federation's killed backups left go."""
+    prefix = f".federate-backup-{digest_of(str(builds.folder.resolve()))[:8]}-"
     try:
-        with replacing(file, 0o600) as draft:
+        for left in file.parent.glob(f"{prefix}*"):
+            delete_unless_leased(left)
+        with (scratch := TemporaryDirectory(prefix=prefix, dir=file.parent)) as folder:
+            lease(Path(folder), scratch)  # backups of a read-only federation do not take turns
+            (draft := Path(folder, "draft.zip")).touch(0o600)
             yield draft
             sync(draft)
+            draft.replace(file)
         sync(file.parent)
     except (OSError, sqlite3.OperationalError) as error:
         raise DataError(f"Cannot make {file}: {error}. Check the permissions and the disk's space.") from None

@@ -1,6 +1,5 @@
 """Restores a backup. It is built aside, and then becomes current together with that build, in one commit."""
 
-import shutil
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -8,13 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from federate.backup.archive import Backup, opened
-from federate.backup.carrying import carry_over, files_lost, key_maps_lost, writes_lost
+from federate.backup.carrying import carry_files, carry_over, files_lost, key_maps_lost, writes_lost
 from federate.backup.checking import is_whole
 from federate.backup.erasures import drop_unchecked
 from federate.backup.making import DATABASE, files_of, write_backup, write_remains
 from federate.backup.staging import Stage
 from federate.backup.tables import copy_tables
-from federate.base.disk import private_folder, replacing, sync
+from federate.base.disk import private_folder, sync
 from federate.building.order import Order
 from federate.building.recording import Recorder
 from federate.building.sweeping import sweep
@@ -60,6 +59,7 @@ def restore(project: Project, file: Path, order: Order, force: bool) -> Restored
                     warnings = [*drop_unchecked(present, restored), *key_maps_lost(present, restored)]
                     carry_over(present, restored)
                     is_replacing = _loses_writes(present, restored, builds.ledger, stage.ledger, force)
+            carry_files(builds.ledger, stage.ledger)
             account = _build(stage, order, builds.last_manifest() if present else None)
             replaced = _keep(builds, present is not None) if is_replacing else None
             erased = sum(bool(one.finished_at) for one in erasures.entries(builds.ledger)) if present else 0
@@ -131,7 +131,10 @@ def _put_in_place(stage: Stage, builds: Builds, present: Transaction | None) -> 
     ledger, build = builds.ledger, str(stage.ledger.head().build)
     staged, database = stage.ledger.folder / DATABASE, ledger.folder / DATABASE
     prune_files(stage.ledger.folder, [build])
-    incoming.deliver(ledger, build, files_of(stage.ledger))
+    # If the restore is killed, the next build clears away all that was delivered.
+    delivered = incoming.deliver(
+        ledger, build, files_of(stage.ledger) | ({} if present else {DATABASE: staged})
+    )
     builds.folder_of(build).parent.mkdir(exist_ok=True)
     stage.builds.folder_of(build).rename(builds.folder_of(build))
     sync(builds.folder_of(build).parent)
@@ -142,10 +145,8 @@ def _put_in_place(stage: Stage, builds: Builds, present: Transaction | None) -> 
         with closing(sqlite3.connect(staged)) as restored:
             copy_tables(restored, present)
     else:
-        with replacing(database, staged.stat().st_mode) as draft:
-            shutil.copyfile(staged, draft)
-            sync(draft)
-            # SQLite would roll the old file's journal back into the new one.
-            database.with_name(f"{DATABASE}-journal").unlink(missing_ok=True)
+        # SQLite would roll the old file's journal back into the new one.
+        database.with_name(f"{DATABASE}-journal").unlink(missing_ok=True)
+        (delivered / DATABASE).replace(database)
         sync(ledger.folder)
     return build

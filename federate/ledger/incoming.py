@@ -16,8 +16,8 @@ from federate.ledger.ledger import Ledger
 _PREFIX = ".incoming-"
 
 
-def deliver(ledger: Ledger, build: str, files: Mapping[str, Path]) -> None:
-    """`files` are by their path in ledger/."""
+def deliver(ledger: Ledger, build: str, files: Mapping[str, Path]) -> Path:
+    """`files` are by their path in ledger/. Gives the folder in which they wait."""
     folder = ledger.folder / f"{_PREFIX}{build}"
     folder.mkdir()
     for name, file in files.items():
@@ -25,6 +25,7 @@ def deliver(ledger: Ledger, build: str, files: Mapping[str, Path]) -> None:
         shutil.copy(file, folder / name)
     for path in (*folder.rglob("*"), folder, ledger.folder):
         sync(path)
+    return folder
 
 
 def move_in(ledger: Ledger, build: str | None) -> None:

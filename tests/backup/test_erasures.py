@@ -2,8 +2,9 @@
 
 import pytest
 
-from federate.errors import ConflictError
+from federate.errors import ConflictError, DataError
 from tests.backup.stored import clone
+from tests.erasing.household import unfinished
 from tests.steward.people import BY_PHONE, entities, people
 from tests.steward.test_real_time import stored_texts
 from tests.support import rows
@@ -50,6 +51,14 @@ def test_an_erasure_is_applied_to_an_older_backup(federation, tmp_path):
         assert (seen(federation), traces(federation)) == (erased, [])
     federation.build(full=True)
     assert (seen(federation), traces(federation)) == (erased, [])
+
+
+def test_no_backup_is_made_until_an_erasure_is_finished(federation, tmp_path):
+    with pytest.raises(DataError), unfinished():
+        federation.erase("ex:hr/zq")
+    with pytest.raises(ConflictError, match="erasure is not finished"):
+        federation.backup(tmp_path / "later.zip")
+    assert not (tmp_path / "later.zip").exists()
 
 
 def test_a_backups_erasure_reaches_a_ledger_that_lacks_it(federation, tmp_path):

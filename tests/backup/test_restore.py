@@ -4,11 +4,13 @@ import shutil
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 from zipfile import ZipFile
 
 import pytest
 
 from federate import FederateError, Federation
+from federate.backup import making
 from federate.errors import ConfigError, ConflictError, DataError, GoneError
 from federate.ledger.backups import backups_made
 from federate.snapshot.builds import Builds
@@ -112,6 +114,25 @@ def test_later_writes_need_force_and_are_kept_in_a_backup(federation, backup):
     assert state(federation) == before
 
 
+def test_a_hash_key_from_after_the_backup_stays(federation, backup):
+    (federation.folder / "crm.rq").write_text(TAXED)
+    federation.build()
+    key, before = (federation.folder / "ledger/hash.key").read_bytes(), entities(federation)
+    federation.restore(backup, force=True)
+    assert ((federation.folder / "ledger/hash.key").read_bytes(), entities(federation)) == (key, before)
+
+
+def test_a_backup_spares_the_drafts_of_one_that_is_under_way(federation, tmp_path, monkeypatch):
+    def pack_after_another(*given):
+        monkeypatch.undo()
+        making.write_backup(Builds(federation.folder), tmp_path / "second.zip")
+        return making.pack(*given)
+
+    monkeypatch.setattr(making, "pack", pack_after_another)
+    federation.backup(tmp_path / "first.zip")
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["first.zip", "live", "second.zip"]
+
+
 def test_builds_alone_need_no_force(federation, backup):
     federation.push("crm", [{"id": 2, "phone": 3}])
     federation.backup(backup)
@@ -155,6 +176,21 @@ def test_it_mends_a_lost_or_damaged_ledger_under_an_open_federation(federation, 
     if remains:
         with ZipFile(restored.replaced) as kept:
             assert kept.read(LEDGER) == remains
+
+
+def test_a_restore_that_is_cut_short_leaves_no_hidden_copy(federation, backup, tmp_path, monkeypatch):
+    file, replace = federation.folder / LEDGER, Path.replace
+
+    def killed_before_the_last_step(draft, target):
+        if target == file:
+            shutil.copytree(federation.folder, tmp_path / "killed")
+        return replace(draft, target)
+
+    file.write_bytes(b"not a database" * 100)
+    monkeypatch.setattr(Path, "replace", killed_before_the_last_step)
+    federation.restore(backup)
+    Federation(tmp_path / "killed").restore(backup)
+    assert list(tmp_path.glob("killed/ledger/**/*ledger.sqlite*")) == [tmp_path / "killed" / LEDGER]
 
 
 def test_a_build_that_fails_leaves_all_as_it_was(federation, backup):

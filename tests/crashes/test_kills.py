@@ -64,10 +64,13 @@ def test_a_restore_into_a_fresh_clone_can_be_run_again(federation, tmp_path):
 
 def test_a_backup_leaves_the_old_file_or_the_new(federation, tmp_path):
     federation.backup(federation.folder / "backup.zip")
-    old, is_old = (federation.folder / "backup.zip").read_bytes(), set()
+    old, is_old, drafts = (federation.folder / "backup.zip").read_bytes(), set(), []
     federation.decide("ex:hr/1", "ex:hr/2", "same")
     for copy in killed_copies(federation.folder, "backup", 6, file="backup.zip"):
         is_old.add((file := copy.folder / "backup.zip").read_bytes() == old)
         with opened(file) as archive:
             archive.unpack(copy.folder / "unpacked")
-    assert is_old == {True, False}
+        drafts += copy.folder.glob(".federate-*")
+        copy.backup(copy.folder / "next.zip")
+        assert [path.name for path in copy.folder.glob(".*")] == [".federate"]
+    assert is_old == {True, False} and drafts
