@@ -3,7 +3,7 @@
 import shutil
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -82,14 +82,12 @@ class Keys:
         if job.order.rekey and not self._is_rekeyed:
             from federate.building.rekeying import Rekeying
 
-            if not transaction:
-                raise NeedsBuildError
+            assert transaction
             past = Past(transaction, job.builds.ledger.folder, policy, self._renames)
             self._rekeying, self._is_rekeyed = Rekeying(job, transaction, past, job.order.rekey), True
             self._vouched[self._rekeying.source] = set(self._rekeying.new_of.values())
             self._vacated |= self._rekeying.vacated
-        if transaction:
-            marks = marks_in(transaction)  # no other connection sees yet what a key map or a renaming did
+            marks = marks_in(transaction)  # it has barred the erased people's new keys
             for lifter in lifters:
                 lifter.erased = marks
         if transaction and self._pending:
@@ -102,13 +100,13 @@ class Keys:
 
     def watch(self, sourced: Sourced, lifters: Sequence[Lifter], inherited: Inheritance) -> Watched:
         watched, found = Watched(self._job, inherited, self._renames), []
-        asked = []
+        asked, erased = [], self._erased(inherited.policy)
         for at, name in enumerate(lifter.name for lifter in lifters):
             if at in sourced.changed or name in self._vouched:
                 is_rekeyed = self._is_rekeyed and self._rekeying.source == name
                 before = self._rekeying.traits if is_rekeyed else watched.last_file(name)
-                erased, vouched = self._erased(inherited.policy, name), self._vouched.get(name, set())
-                asked.append(_Asked(at, lifters[at], before, erased, vouched))
+                vouched = self._vouched.get(name, set())
+                asked.append(_Asked(at, lifters[at], before, erased.get(name, []), vouched))
         look = partial(_look, self._job.matched.properties, sourced, inherited, self._job.workers)
         for one, seen in zip(asked, self._job.workers.map(look, asked), strict=True):
             if seen.watch:
@@ -124,12 +122,15 @@ class Keys:
             raise TurnoverError(found)
         return watched
 
-    def _erased(self, policy: Policy, source: str) -> list[str]:
+    def _erased(self, policy: Policy) -> dict[str, list[str]]:
+        """By source, the published IRIs that this build erases."""
         job, transaction = self._job, self._transaction
         if not (job.order.erasing and transaction):
-            return []
+            return {}
         iris = Past(transaction, job.builds.ledger.folder, policy, self._renames).dictionary.texts
-        return list(iris.filter(marks_in(transaction, only_pending=True).are_gone(iris, source)).to_pylist())
+        marks = marks_in(transaction, only_pending=True)
+        gone_from = cache(lambda source: iris.filter(marks.are_gone(iris, source)).to_pylist())
+        return {name: gone_from(name if marks.spares_some else None) for name in policy.sources}
 
     def start_over(self, error: TurnoverError) -> None:
         if not self._transaction:

@@ -27,15 +27,12 @@ class Linked:
 def link(job: Job, sourced: Sourced, given: Given) -> Linked:
     config, corpus, last = job.config, sourced.corpus, job.reusable
     stored, trained = read_models(job.project.home, config.learned), dict[str, bytes]()
-    positions, relinker = (
-        {name: at for at, name in enumerate(config.linkmaps)},
-        last and Relinker(last, corpus.dictionary, job.workers),
-    )
+    positions = {name: at for at, name in enumerate(config.linkmaps)}
+    relinker = last and Relinker(last, corpus.dictionary, job.workers)
 
     def shortcut(name: str) -> Shortcut:
-        if not (relinker and last) or last.manifest.recipes.get(name) != link_recipe(
-            job, name, stored.get(name)
-        ):
+        recipe = link_recipe(job, name, stored.get(name))
+        if not (relinker and last and last.manifest.recipes.get(name) == recipe):
             return lambda _: None
         # What a learned LinkMap reads of one source depends on the others.
         return partial(relinker.matches, name, None if name in config.learned else sourced.changed)

@@ -17,7 +17,7 @@ from federate.building.watching import Turnover
 from federate.errors import ConfigError
 from federate.ledger.ledger import Transaction
 from federate.ledger.lifters import lifter_of
-from federate.ledger.marks import load_marks
+from federate.ledger.marks import load_marks, marks_in
 from federate.linksets import read_linksets
 from federate.match.index import model_file
 from federate.partitions.workers import working
@@ -58,12 +58,13 @@ def make(
 def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str], keys: Keys) -> Built:
     started, project, config, folder = time.monotonic(), job.project, job.config, job.folder
     stamps = {name: source_fingerprint(project, name) for name in config.sources}
-    lifters, golden = (
-        [lifter_of(project, name, job.keyed_hash) for name in config.sources],
-        golden_rules(config),
-    )
-    linksets = read_linksets(project.folder, config.all_prefixes, config.base)
-    linksets = sifted_links(load_marks(project.home), linksets)
+    lifters = [lifter_of(project, name, job.keyed_hash) for name in config.sources]
+    golden = golden_rules(config)
+    # No other connection sees yet what a key map or a renaming did.
+    erased = marks_in(transaction) if transaction else load_marks(project.home)
+    for lifter in lifters:
+        lifter.erased = erased
+    linksets = sifted_links(erased, read_linksets(project.folder, config.all_prefixes, config.base))
     policy = Policy.of(config, linksets["file"].unique().to_pylist())
     keys.prepare(policy, linksets, lifters)
     inherited = Inheritance(job.builds.ledger, transaction, policy, linksets, job.order.pushing, renames)
@@ -74,7 +75,7 @@ def _make(job: Job, transaction: Transaction | None, renames: Mapping[str, str],
     guard = Guard(job, sourced, given.past)
     guard.check_sources(lifters, renames)
     watched = keys.watch(sourced, lifters, inherited)
-    guard.reasons += keys.reasons * (not job.order.accept and job.order.dry_run)
+    guard.reasons += [] if job.order.accept else keys.reasons  # only a dry run has gone on with any
     warnings = [
         *keys.warnings(),
         *guard.check_shapes(lifters),

@@ -63,12 +63,8 @@ class Job:
             for name, linkmap in self.config.linkmaps.items()
         }
         self.matched = matched_in(self.config, self.sides)
-        self.inputs, self._head, current = (
-            inputs_fingerprint(project),
-            builds.ledger.head(),
-            builds.manifest(),
-        )
-        last = builds.folder_of(str(self._head.build))
+        self.inputs, self._head = inputs_fingerprint(project), builds.ledger.head()
+        current, last = builds.manifest(), builds.folder_of(str(self._head.build))
         is_whole = current and current.files.items() <= sizes_in(last).items()
         self.reusable = LastBuild(last, current) if current and is_whole and not order.full else None
 

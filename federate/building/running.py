@@ -60,52 +60,60 @@ def build(project: Project, order: Order) -> Account:
 
 
 def _attempt(project: Project, order: Order, builds: Builds) -> Account:
-    if erasures.is_pending(builds.ledger):
-        return _finish_erasures(project, replace(order, full=True, erasing=True), builds)
+    if erasures.is_pending(builds.ledger):  # if that is cut short, it is simply run again
+        order = replace(order, full=True, erasing=True)
     try:
-        with builds.draft() as folder:
-            built = make(Job(project, order, builds, folder))
-            with installing(project.home, built.models), builds.ledger.writing() as transaction:
-                _retire(builds, Retired.of(transaction), built)
-                publish(transaction, built)
+        manifest = _until_published(project, order, builds).manifest
     except UnchangedError as same:
         return replace(same.account, unchanged=True)
-    except (NeedsBuildError, RenamedError) as error:  # the ledger must change first, or has meanwhile
-        renames = error.sources if isinstance(error, RenamedError) else {}
-        turnovers = error.found if isinstance(error, TurnoverError) else ()
-        built = _while_writers_wait(project, order, builds, renames, turnovers)
-    return built.manifest.account
+    if order.erasing:
+        order.progress("Deleting the older builds")
+        sweep(builds, manifest.models)
+    return manifest.account
 
 
-def _finish_erasures(project: Project, order: Order, builds: Builds) -> Account:
-    """If it is cut short, it is simply run again. No writer can name the people anew meanwhile."""
-    try:
-        built = _while_writers_wait(project, order, builds, {})
-    except RenamedError as error:
-        built = _while_writers_wait(project, order, builds, error.sources)
-    order.progress("Deleting the older builds")
-    sweep(builds, built.manifest.models)
-    return built.manifest.account
+def _until_published(project: Project, order: Order, builds: Builds) -> Built:
+    """If the ledger must change first, or has meanwhile, it builds again while the writers wait."""
+    writers_wait = order.erasing or bool(order.rekey)
+    renames: Mapping[str, str] | None = None
+    turnovers: Sequence[Turnover] = ()
+    while True:
+        try:
+            return _make_and_publish(project, order, builds, writers_wait, renames or {}, turnovers)
+        except RenamedError as error:
+            if renames is not None:
+                raise
+            renames = error.sources
+        except NeedsBuildError as error:
+            if writers_wait:
+                raise
+            turnovers = error.found if isinstance(error, TurnoverError) else ()
+        writers_wait = True
 
 
-def _while_writers_wait(
+def _make_and_publish(
     project: Project,
     order: Order,
     builds: Builds,
+    writers_wait: bool,
     renames: Mapping[str, str],
-    turnovers: Sequence[Turnover] = (),
+    turnovers: Sequence[Turnover],
 ) -> Built:
-    with builds.draft() as folder, ExitStack() as after, builds.ledger.writing() as transaction:
-        if order.erasing:
-            scrub(transaction, marks_in(transaction, only_pending=True))
-        # An erasure leaves no build to roll back to.
-        retired = None if order.erasing else replace(Retired.of(transaction), renames=dict(renames))
-        rename(transaction, project.config.base, renames)
-        built = make(Job(project, order, builds, folder), transaction, renames, turnovers)
-        after.enter_context(installing(project.home, built.models))
-        if retired:
-            _retire(builds, retired, built)
-        publish(transaction, built)
+    with builds.draft() as folder, ExitStack() as after_the_commit:
+        job = Job(project, order, builds, folder)
+        built = None if writers_wait else make(job)
+        with builds.ledger.writing() as transaction:
+            # An erasure leaves no build to roll back to.
+            retired = None if order.erasing else replace(Retired.of(transaction), renames=dict(renames))
+            if order.erasing:
+                scrub(transaction, marks_in(transaction, only_pending=True))
+            if not built:
+                rename(transaction, project.config.base, renames)
+                built = make(job, transaction, renames, turnovers)
+            after_the_commit.enter_context(installing(project.home, built.models))
+            if retired:
+                _retire(builds, retired, built)
+            publish(transaction, built)
     return built
 
 

@@ -76,11 +76,8 @@ def store(
             beside.result()
         predicates = workers.run(write_view)
     beside.result()
-    for left in (
-        *folder.glob(".*"),
-        *ledger.glob(f"{HISTORY}/{folder.name}/.*"),
-    ):  # by a task that was killed
-        left.unlink()
+    for draft in (*folder.glob(".*"), *ledger.glob(f"{HISTORY}/{folder.name}/.*")):
+        draft.unlink()  # a task that was killed left it
     return predicates
 
 

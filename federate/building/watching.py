@@ -17,12 +17,7 @@ from federate.building.source_traits import source_traits
 from federate.building.sourcing import Sourced
 from federate.cleaning.catalogue import is_users_own
 from federate.ledger.reissues import Reissue
-from federate.ledger.traits import (
-    Traits,
-    share_traits,
-    traits_file,
-    write_traits,
-)
+from federate.ledger.traits import Traits, share_traits, traits_file, write_traits
 from federate.lift.lifting import Lifter
 from federate.lift.placeholders import is_name
 from federate.lift.statements import Fragment

@@ -6,12 +6,11 @@ from itertools import compress
 from federate.building.order import Order
 from federate.building.running import build
 from federate.config.project import Project
-from federate.erasing.readings import Reading
+from federate.erasing.readings import Reading, read
 from federate.errors import ConfigError, ConflictError, NotFoundError
 from federate.ledger import erasures
 from federate.ledger.marks import add_admissions, marks_in
 from federate.lift.marks import Marks, key_text
-from federate.snapshot.as_built import as_built
 from federate.snapshot.builds import Builds
 from federate.snapshot.manifest import Account
 from federate.snapshot.snapshot import Snapshot
@@ -22,11 +21,10 @@ def admit(snapshot: Snapshot, source: str, names: Sequence[str], author: str, or
     if not names:
         raise ConfigError("No one was named.")
     project = Project.load(snapshot.build.project.folder)
-    builds, built = Builds(project.folder), as_built(project, source)
+    builds = Builds(project.folder)
     order.progress(f"Looking in {source}")
-    built.lifter.erased = Marks()
     with project.secrets.hidden_in_errors():
-        reading = Reading(built.lifter, built.lifter.read((), built.matched, ()))
+        reading = read(project, source, Marks())[0]
     with builds.locked(lambda: order.progress("Waiting for a build")):
         if erasures.is_pending(builds.ledger):
             raise ConflictError("An erasure is not finished. Run `federate build` first.")

@@ -1,5 +1,7 @@
 """Lists the records and statements that go, from the build and from the sources as they are now."""
 
+from functools import cache
+
 import numpy as np
 
 from federate.base.records import ABSENT, NODE_MASK, SOURCE_SHIFT
@@ -33,13 +35,11 @@ def from_build(held: Holdings, scope: Scope, snapshot: Snapshot) -> None:
 
 def _statements_in_build(held: Holdings, scope: Scope, snapshot: Snapshot, records: set[int]) -> None:
     """A source may have changed since the build read it. Blank nodes' labels differ from lift to lift."""
-    build, tables, text = snapshot.build, snapshot.tables, snapshot.tables.iri
+    build, tables, text = snapshot.build, snapshot.tables, cache(snapshot.tables.iri)
     nodes = {record & NODE_MASK for record in records}
     for one in (*rows_in(build.said_about(tables, nodes)), *rows_in(build.referrers(tables, nodes))):
-        source, iri = (
-            snapshot.sources[one.record >> SOURCE_SHIFT],
-            text(one.object) if one.object >= 0 else "",
-        )
+        source = snapshot.sources[one.record >> SOURCE_SHIFT]
+        iri = text(one.object) if one.object >= 0 else ""
         said = Statement(text(one.record), text(one.predicate), one.text or iri, one.type, None)
         if said.subject.startswith(BLANK_PREFIX) or iri.startswith(BLANK_PREFIX):
             continue

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from federate.ledger.backups import Made
 from federate.ledger.changes import Change
@@ -13,14 +13,12 @@ from federate.query.evidence import Link
 from federate.query.quarantine import Quarantined
 
 
-@dataclass(frozen=True, order=True)
-class HeldRecord:
+class HeldRecord(NamedTuple):
     source: str
     iri: str
 
 
-@dataclass(frozen=True, order=True)
-class HeldValue:
+class HeldValue(NamedTuple):
     source: str
     subject: str
     property: str
@@ -81,5 +79,8 @@ class Holdings:
             values[:] = sorted(set(values))
 
     def as_json(self) -> bytes:
-        content = asdict(self) | {"backups": [made._asdict() for made in self.backups]}
-        return f"{json.dumps(content, indent=2, ensure_ascii=False)}\n".encode()
+        content = vars(self) | {
+            name: [one._asdict() for one in getattr(self, name)]
+            for name in ("records", "dependents", "values", "references", "backups")
+        }
+        return f"{json.dumps(content, indent=2, ensure_ascii=False, default=asdict)}\n".encode()

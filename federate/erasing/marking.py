@@ -47,7 +47,8 @@ def _key_marks(
         for key in own_keys(scope, reading):
             if (source, key) not in others:
                 yield from (Mark("key", key_text(where, key)) for where in ("", source))
-                yield from [Mark("row", key_text(source, key))] * (key in shared)
+                if key in shared:
+                    yield Mark("row", key_text(source, key))
 
 
 def names_of(scope: Scope, snapshot: Snapshot) -> set[str]:
@@ -61,7 +62,7 @@ def names_of(scope: Scope, snapshot: Snapshot) -> set[str]:
 
 
 def telling_texts(held: Holdings, scope: Scope, snapshot: Snapshot, readings: Sequence[Reading]) -> set[str]:
-    """Their IRIs and whole names, and the values that no one else has."""
+    """Their prefixed IRIs and whole names, and the values that no one else has."""
     literals = [one for one in held.values if one.type != "iri"]
     own = {one.value for one in literals if len(one.value) >= _SHORTEST_TELLING}
     wanted, subjects = pa.array(list(own), pa.large_string()), {one.subject for one in held.values}
@@ -83,4 +84,4 @@ def telling_texts(held: Holdings, scope: Scope, snapshot: Snapshot, readings: Se
         for iri in iris
         if iri.startswith(namespace)
     }
-    return own | whole | short | names_of(scope, snapshot)
+    return own | whole | short

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
-from federate.base.records import SOURCE_SHIFT
 from federate.erasing.holdings import PushedRows
 from federate.erasing.readings import Reading, of_pushes
 from federate.erasing.scope import Scope
@@ -32,7 +31,7 @@ def pushed_about(scope: Scope, snapshot: Snapshot, own: Reading, pushed: Reading
 def _keys_in_build(scope: Scope, snapshot: Snapshot, source: str) -> set[int]:
     """A row that was kept apart from others with its IRI is known only by these."""
     tables = snapshot.tables
-    records = [one for one in scope.records if snapshot.sources.index(source) == one >> SOURCE_SHIFT]
+    records = [one for one in scope.records if snapshot.policy.source_of(one) == source]
     return {
         row.key
         for table in (tables.minted, tables.stated, tables.withheld)

@@ -12,6 +12,7 @@ from federate.base.arrays import Mask
 from federate.config.project import Project
 from federate.lift.lifted import Lifted
 from federate.lift.lifting import Lifter
+from federate.lift.marks import Marks
 from federate.lift.pushed import Push, followed
 from federate.lift.sieve import mentions, rows_describing
 from federate.rdf.terms import RESOURCE
@@ -75,10 +76,12 @@ class Reading:
         return np.asarray(pc.is_in(rows.column(key), pa.array(list(keys), pa.string())))
 
 
-def read(project: Project, source: str) -> list[Reading]:
+def read(project: Project, source: str, erased: Marks) -> list[Reading]:
     """Its own rows, whether or not a push overrides them, and then its pushed rows if it has any."""
     built = as_built(project, source)
-    lifter, own = built.lifter, built.lifter.read((), built.matched, ())
+    lifter = built.lifter
+    lifter.erased = erased
+    own = lifter.read((), built.matched, ())
     if not (built.pushes and lifter.key and own.is_table):
         return [Reading(lifter, own)]
     pushes = [followed(push, own.headers) for push in built.pushes]

@@ -64,13 +64,19 @@ def _renewed(snapshot: Snapshot, seen: Survey, order: Order) -> Survey:
             f"Nothing was erased, because the build without them needs source '{source}'. Mend it, or take "
             f"it out of federation.toml.\n{reason}"
         )
+    if now.unsearched and not order.accept:
+        raise ConflictError(
+            f"Nothing was erased, because the rows pushed to {', '.join(map(repr, now.unsearched))} cannot "
+            "be searched. Put that source and its `key` back, or build first if it was renamed. With "
+            "--accept, all those rows are deleted, whoever they are about."
+        )
     return now
 
 
 def _begin(transaction: Transaction, snapshot: Snapshot, seen: Survey, author: str) -> None:
     add_marks(transaction, seen.marks)
     erasures.begin(transaction, author, seen.held.counts)
-    clear_notes(transaction, seen.held)
+    clear_notes(transaction, seen.telling)
     for source in seen.unsearched:
         pushes.clear(transaction, source)
     for one in seen.held.pushed:

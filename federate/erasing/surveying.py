@@ -1,6 +1,6 @@
 """Finds what is held about some people, in the build, the ledger and the sources. It changes nothing."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import compress
 
@@ -28,14 +28,16 @@ class Survey:
     marks: list[Mark]
     head: Head  # of the state that it saw
     scope: Scope = field(default_factory=Scope)
+    telling: Collection[str] = ()  # a note that has one of these texts is about them
     unsearched: Sequence[str] = ()  # the sources whose pushed rows no mapping reads
 
 
 def survey(snapshot: Snapshot, names: Sequence[str], progress: Callable[[str], None]) -> Survey:
-    project, held = Project.load(snapshot.build.project.folder), Holdings()
-    [is_erased] = load_marks(project.folder).find(list(map(snapshot.expand, names)), "person")
     if not names:
         raise ConfigError("No one was named.")
+    project, held = Project.load(snapshot.build.project.folder), Holdings()
+    erased = load_marks(project.folder)
+    [is_erased] = erased.find(list(map(snapshot.expand, names)), "person")
     if is_erased.all():
         return Survey(names, held, [], snapshot.head)
     scope = named(snapshot, compress(names, ~is_erased))
@@ -44,7 +46,7 @@ def survey(snapshot: Snapshot, names: Sequence[str], progress: Callable[[str], N
         progress(f"Looking in {source}")
         try:
             with project.secrets.hidden_in_errors():
-                readings += read(project, source)
+                readings += read(project, source, erased)
         except FederateError as error:
             held.unread[source] = str(error)
     refuse_vocabulary(scope, readings)
@@ -53,18 +55,20 @@ def survey(snapshot: Snapshot, names: Sequence[str], progress: Callable[[str], N
     from_build(held, scope, snapshot)
     for own, reading in zip([None, *readings], readings, strict=False):
         from_reading(held, scope, reading)
-        if own and reading.pushes and own.source in snapshot.sources:
+        if own and reading.pushes:
             held.pushed.extend(pushed_about(scope, snapshot, own, reading))
     held.put_in_order()
-    known, telling = names_of(scope, snapshot), telling_texts(held, scope, snapshot, readings)
+    known = names_of(scope, snapshot)
+    telling = known | telling_texts(held, scope, snapshot, readings)
     with snapshot.build.ledger.reading() as transaction:
         verdicts.gather(transaction, held, known, telling)
         idle = pushes.stored(transaction).keys() - {one.source for one in readings if one.pushes}
     held.warnings.extend(
-        f"Source '{name}' is gone or has no `key`, so its pushed rows cannot be searched. All are deleted."
+        f"Source '{name}' is gone or has no `key`, so its pushed rows cannot be searched. "
+        "With --accept, all of them are deleted."
         for name in sorted(idle - held.unread.keys())
     )
     held.linksets.extend(linksets_naming(project, known))
     held.backups.extend(backups_of(project.folder))
     marks = list(marks_for(held, scope, snapshot, readings))
-    return Survey(names, held, marks, snapshot.head, scope, sorted(idle))
+    return Survey(names, held, marks, snapshot.head, scope, telling, sorted(idle))

@@ -37,8 +37,9 @@ def gather(
     )
 
 
-def clear_notes(transaction: Transaction, held: Holdings) -> None:
-    for note in held.notes:
+def clear_notes(transaction: Transaction, telling: Collection[str]) -> None:
+    """It searches anew, since a proposal or its rejection changes no version that a survey could go by."""
+    for note in list(_notes_with(transaction, telling)):
         transaction.execute(f"UPDATE {note['of']} SET {note['field']} = ? WHERE id = ?", [ERASED, note["id"]])
 
 

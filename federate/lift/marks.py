@@ -3,8 +3,9 @@
 import hmac
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, NamedTuple
 from urllib.parse import unquote
 
@@ -33,13 +34,15 @@ class Mark(NamedTuple):
 
 class Marks:
     def __init__(self, secret: bytes = b"", stored: Iterable[tuple[str, bytes, int, str]] = ()) -> None:
-        self._secret, self._hints = secret, dict[str, list[int]]()
+        self._secret, self._hints = secret, defaultdict[str, list[int]](list)
         self._spared: dict[tuple[str, bytes], list[str]] = {}
-        rows = list(stored)
+        rows, parsed = list(stored), cache(json.loads)  # nearly all spare no source, and share one list
         admitted = {digest: json.loads(sources) for kind, digest, _, sources in rows if kind == ADMITTED}
-        for kind, digest, hint, spared in (row for row in rows if row[0] != ADMITTED):
-            self._spared[kind, digest] = json.loads(spared) + admitted.get(digest, [])
-            self._hints.setdefault(kind, []).append(hint)
+        for kind, digest, hint, spared in rows:
+            if kind != ADMITTED:
+                own = parsed(spared)
+                self._spared[kind, digest] = own + admitted[digest] if digest in admitted else own
+                self._hints[kind].append(hint)
 
     def __bool__(self) -> bool:
         return bool(self._spared)

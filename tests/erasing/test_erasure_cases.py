@@ -13,11 +13,12 @@ import pytest
 from federate.base.records import record_name
 from federate.building import running, sweeping
 from federate.cleaning.hashing import hashes_of
-from federate.errors import DataError, GoneError, HeldError
+from federate.errors import ConflictError, DataError, GoneError, HeldError
 from federate.learn.comparers.counts import Counts
 from federate.ledger.traits import read_traits, traits_file
 from tests.erasing.decoding import traces
 from tests.erasing.household import mint, unfinished
+from tests.steward.people import people
 from tests.support import EX, HEAD, exported, groups, people_federation, rows, write
 
 NAMES = "SELECT ?name { ?s ex:name ?name }"
@@ -100,6 +101,30 @@ def test_someone_whose_row_was_deleted_first(tmp_path, is_refreshed):
     # Once a refresh has dropped both, nothing says whose job it was.
     federation.erase(["ex:p/k0x", *["ex:job/k0x"] * is_refreshed])
     assert traces(tmp_path, ["k0x", "Name0x"]) == []
+
+
+def test_a_note_that_is_written_while_the_preview_is_read(tmp_path):
+    federation = people_federation(tmp_path, {"a": numbered(3)})
+    seen = federation.holdings("ex:a/k0x")
+    federation.propose("ex:a/k1x", "ex:a/k2x", "same", note="So says Name0x")
+    federation.erase(seen)
+    assert traces(tmp_path, ["Name0x"]) == []
+
+
+@pytest.mark.parametrize("is_put_back", [False, True])
+def test_the_rows_pushed_to_a_source_that_was_taken_out(tmp_path, is_put_back):
+    federation = people(tmp_path, a=numbered(2), b="id,name,boss\n1,Bo,\n")
+    federation.push("b", [{"id": "2", "name": "Cy", "boss": "a/k0x"}])
+    settings = (tmp_path / "federation.toml").read_text()
+    write(tmp_path, {"federation.toml": settings.partition("[sources.b]")[0]}).build()
+    with pytest.raises(ConflictError, match="pushed to 'b' cannot be searched"):
+        federation.erase("ex:a/k0x")
+    assert federation.erasures() == []
+    if is_put_back:
+        write(tmp_path, {"federation.toml": settings})
+    federation.erase("ex:a/k0x", accept=not is_put_back)
+    assert (("Cy",) in rows(federation, NAMES)) == is_put_back
+    assert traces(tmp_path, ["k0x"]) == []
 
 
 def test_a_sole_employer_returns_with_its_next_employee(tmp_path):

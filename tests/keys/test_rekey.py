@@ -102,6 +102,14 @@ def test_iris_and_keys_of_a_source_without_a_key(tmp_path, lines):
     assert entities(federation)["crm/1"] == "crm/11 hr/7 hr/9"
 
 
+def test_a_map_while_another_source_is_renamed(tmp_path):
+    federation = started(tmp_path)
+    federation.build()
+    replace_in(federation.folder / "federation.toml", "sources.hr", "sources.staff")
+    federation.rekey("crm", renumber(federation, (11, 12, 13)))
+    assert entities(federation)["crm/1"] == "crm/11 hr/7"
+
+
 def test_a_bad_map_changes_nothing(tmp_path):
     federation = started(tmp_path)
     federation.decide("ex:crm/3", "ex:hr/9", "same")
