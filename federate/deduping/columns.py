@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from federate.deduping.counters import only_counts
+from federate.deduping.counters import without_counters
 from federate.deduping.options import Options
 from federate.deduping.stack import Slot, Stack, slots_of
 from federate.errors import ConfigError, choices
@@ -45,15 +45,16 @@ def _asked(stack: Stack, options: Options) -> dict[str, str]:
     return {c: option for option in _COMPARING for c in stack.named(option, getattr(options, option))}
 
 
-def row_counters(
-    stack: Stack, tables: Sequence[Table], fields: Sequence[Field], options: Options
-) -> list[Field]:
-    """The fields to pass over as if `id` named them."""
+def fields_and_counters(
+    stack: Stack, tables: Sequence[Table], options: Options
+) -> tuple[list[Field], list[Field]]:
+    """The fields to compare, and those to pass over as if `id` named them."""
+    fields = _fields_of(stack, tables, options)
     asked = {at for column in _asked(stack, options) for at in holding(fields, column)}
-    return [own for at, own in enumerate(fields) if at not in asked and only_counts(own, fields, tables)]
+    return without_counters(fields, tables, asked)
 
 
-def fields_of(stack: Stack, tables: Sequence[Table], options: Options) -> list[Field]:
+def _fields_of(stack: Stack, tables: Sequence[Table], options: Options) -> list[Field]:
     kinds = {column: kind for item, kind in options.kind.items() for column in stack.named("kind", [item])}
     respected: dict[str, list[str]] = {}
     for item in (item for item in options.respect if "=" in item):

@@ -8,7 +8,7 @@ import numpy as np
 
 from federate.base.arrays import NO_IDS, Floats, Mask, Pairs, best_of_each, distinct, pack, run_starts
 from federate.base.records import Ids
-from federate.deduping.columns import compared_slots, fields_of, holding, row_counters
+from federate.deduping.columns import compared_slots, fields_and_counters, holding
 from federate.deduping.conditions import TOLERANCE, Conditions
 from federate.deduping.options import Options
 from federate.deduping.representatives import Demands, Represented, represent
@@ -33,7 +33,9 @@ class Grouped(NamedTuple):
 def group_rows(
     stack: Stack, tables: Sequence[Table], options: Options, workers: Workers, step: Callable[[str], None]
 ) -> Grouped:
-    fields, counters = workers.run(_fields, stack, tables, options) if len(stack) > 1 else ([], [])
+    fields, counters = (
+        workers.run(fields_and_counters, stack, tables, options) if len(stack) > 1 else ([], [])
+    )
     if not fields:
         rows, nothing = np.arange(len(stack)), Scored(NO_IDS, NO_IDS, np.zeros(0))
         return Grouped(None, Represented(rows, np.ones(len(rows))), Twins(NO_IDS, rows), nothing, 0)
@@ -55,13 +57,6 @@ def group_rows(
     slots = compared_slots(tables, fields, counters)
     chosen = workers.run(_represented, stack, slots, matcher, grouping, conditions, options)
     return Grouped(matcher, *chosen, grouping.compared, counters)
-
-
-def _fields(stack: Stack, tables: Sequence[Table], options: Options) -> tuple[list[Field], list[Field]]:
-    """Those to compare, and those that only count the rows."""
-    fields = fields_of(stack, tables, options)
-    counters = row_counters(stack, tables, fields, options)
-    return [field for field in fields if field not in counters], counters
 
 
 def _represented(

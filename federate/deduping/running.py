@@ -1,7 +1,7 @@
 """The outline of a run."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib import import_module
@@ -98,10 +98,7 @@ def _report(stack: Stack, grouped: "Grouped", options: Options, seconds: float) 
         ]
     warnings = [note for one in stack.inputs.values() for note in one.notes]
     warnings += [f"{name} has no rows." for name, size in sizes.items() if not size]
-    warnings += [
-        f"'{field.name}' only counts the rows, so it is not compared. To compare it, set its `kind`."
-        for field in grouped.counters
-    ]
+    warnings += _passed_over(stack, grouped)
     warnings += ["No column has values to compare."] * (len(stack) > 1 and not fields)
     return Report(
         rows=len(stack),
@@ -117,6 +114,16 @@ def _report(stack: Stack, grouped: "Grouped", options: Options, seconds: float) 
         warnings=warnings,
         seconds=round(seconds, 2),
     )
+
+
+def _passed_over(stack: Stack, grouped: "Grouped") -> Iterator[str]:
+    inputs: dict[str, list[str]] = {}
+    for field in grouped.counters:
+        for name, [column] in field.columns.items():
+            inputs.setdefault(column, []).append(name)
+    for column, names in inputs.items():
+        where = f" of {', '.join(names)}" if len(names) < len(stack.slot(column)) else ""
+        yield f"'{column}'{where} only counts the rows, so it is not compared. To compare it, set its `kind`."
 
 
 def _pairs(rows: int) -> int:
