@@ -10,7 +10,7 @@ from federate.cleaning.columns import Memo
 from federate.errors import FunctionError
 from federate.rdf.terms import XSD, XSD_STRING, Term, from_oxigraph, to_oxigraph
 from federate.sparql import algebra as a
-from federate.sparql.spelling import FUNCTIONS, masks, unmasked, with_masks
+from federate.sparql.spelling import AGGREGATES, FUNCTIONS, masks, unmasked, with_masks
 from federate.sparql.writer import variable_name, write, write_select
 
 if TYPE_CHECKING:
@@ -37,7 +37,12 @@ def solutions(select: a.Select, store: ox.Store, functions: Functions) -> Iterat
         if function := find_function(name):
             custom[ox.NamedNode(name)] = _cleaning(function, failures)
     text = write_select(with_masks(select, (name.value for name in custom)))
-    results: Any = store.query(text, base_iri=base_of(select), custom_functions=custom | FUNCTIONS)
+    results: Any = store.query(
+        text,
+        base_iri=base_of(select),
+        custom_functions=custom | FUNCTIONS,
+        custom_aggregate_functions=AGGREGATES,
+    )
     names = [variable_name(variable) for variable in select.variables]
     for row in results:
         if failures:

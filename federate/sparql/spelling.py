@@ -6,7 +6,7 @@ back as it was written, and unmasked only where an operator needs its value.
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import pyoxigraph as ox
@@ -16,6 +16,7 @@ from federate.sparql import algebra as a
 
 _MASK = FEDERATE + "masked:"
 _VALUE, _DATATYPE, _TYPED = (_MASK + name for name in ("value", "datatype", "typed"))
+_EXTREMES = {name: _MASK + name for name in ("MIN", "MAX")}
 _ANY = ox.NamedNode(_MASK)
 # These read a term's text or identity, or hand it on.
 _OF_TERMS = frozenset(["STR", "SAMETERM", "BOUND", "COALESCE", "COUNT", "SAMPLE", "GROUP_CONCAT"])
@@ -53,7 +54,7 @@ def masked(term: Term) -> Term:
 
 
 def with_masks(select: a.Select, of_terms: Iterable[str]) -> a.Select:
-    """`of_terms` are further functions that take their arguments masked. It needs `FUNCTIONS`."""
+    """`of_terms` are further functions that take masked arguments. It needs `FUNCTIONS` and `AGGREGATES`."""
     textual = _OF_TERMS.union(of_terms)
 
     def term(node: Any) -> Any:
@@ -79,6 +80,8 @@ def with_masks(select: a.Select, of_terms: Iterable[str]) -> a.Select:
                 return a.call(_TYPED, *term(arguments))
             case a.Call(name, arguments) if name not in textual:
                 return a.call(name, *map(value, arguments))
+            case a.Aggregate(name, argument) if name in _EXTREMES:
+                return a.Aggregate(_EXTREMES[name], term(argument))
             case a.Aggregate(name, argument) if argument and name not in textual:
                 return replace(node, argument=value(argument))
             case a.Block(steps, filters):
@@ -106,4 +109,26 @@ def _typed(text: Any, datatype: Any) -> Any:
     return to_oxigraph(masked(Term(text.value, datatype.value)))
 
 
+class _Extreme:
+    """MIN or MAX. It gives the term and not just its value, so that the result still joins with the data."""
+
+    def __init__(self, name: str) -> None:
+        self._name, self._terms = name, dict[Any, None]()
+
+    def accumulate(self, term: Any) -> None:
+        self._terms[term] = None
+
+    def finish(self) -> Any:
+        terms = list(reversed(self._terms))  # a store gives the latest first, and the first of equals wins
+        if len(terms) < 2:
+            return next(iter(terms), None)
+        store = ox.Store()
+        store.extend(ox.Quad(ox.NamedNode(f"at:{at}"), _ANY, _value(term)) for at, term in enumerate(terms))
+        rows: Any = store.query(
+            f"SELECT ?at {{ {{ SELECT ({self._name}(?v) AS ?best) {{ ?s ?p ?v }} }} ?at {_ANY} ?best }}"
+        )
+        return terms[min(int(at.value.removeprefix("at:")) for (at,) in rows)]
+
+
+AGGREGATES: Any = {ox.NamedNode(iri): partial(_Extreme, name) for name, iri in _EXTREMES.items()}
 FUNCTIONS = {ox.NamedNode(_VALUE): _value, ox.NamedNode(_DATATYPE): _datatype, ox.NamedNode(_TYPED): _typed}

@@ -45,7 +45,7 @@ def write(node: a.Step | a.Expression | a.Path | None) -> str:
             if name == "GROUP_CONCAT" and argument:  # Oxigraph joins only strings
                 argument = a.call("STR", argument)
             option = f"; SEPARATOR={Term(separator, XSD_STRING)}" if name == "GROUP_CONCAT" else ""
-            return f"{name}({'DISTINCT ' * distinct}{write(argument) if argument else '*'}{option})"
+            return f"{_name(name)}({'DISTINCT ' * distinct}{write(argument) if argument else '*'}{option})"
         case a.Triple(subject, predicate, object_):
             return f"{_all((subject, predicate, object_))} ."
         case a.Block(steps, filters):
@@ -100,4 +100,8 @@ def _call(call: a.Call) -> str:
         flags = args[3].text if len(args) > 3 and isinstance(args[3], Term) else ""
         replacement = oxigraph_replacement(replacement_parts(args[2].text, flags))
         args = (*args[:2], args[2]._replace(text=replacement), *args[3:])
-    return f"{f'<{name}>' if ':' in name else name}({_all(args, ', ')})"
+    return f"{_name(name)}({_all(args, ', ')})"
+
+
+def _name(function: str) -> str:
+    return f"<{function}>" if ":" in function else function

@@ -38,6 +38,10 @@ def evaluator():
         "{ SELECT ?x { ?s <p> ?x FILTER(isNumeric(?x)) } ORDER BY DESC(?x) LIMIT 1 }",
         "{ SELECT (SUM(?x) AS ?a) (COUNT(DISTINCT ?x) AS ?b) { ?s <p> ?x FILTER(?x < 8) } }",
         "{ SELECT ?x (COUNT(*) AS ?n) { ?s <p> ?x } GROUP BY ?x }",
+        "{ SELECT (MAX(?y) AS ?x) { ?t <p> ?y FILTER(isNumeric(?y)) } } ?s <p> ?x",
+        "{ SELECT (MIN(?y) AS ?x) { ?t <p> ?y FILTER(?y > 1) } } ?s <p> ?x",
+        "{ SELECT ?s (MIN(?x) AS ?a) (MAX(?x) + 1 AS ?b) { ?s <p> ?x } GROUP BY ?s }",
+        "{ SELECT (MAX(?x) AS ?a) (COUNT(*) AS ?n) { ?s <none> ?x } }",
         *(
             f"?s <p> ?x BIND({expression} AS ?y)"
             for expression in (
