@@ -6,9 +6,11 @@ from pathlib import Path
 
 from federate.backup.making import files_of
 from federate.backup.tables import continue_ids, count_lacking, tables_of
+from federate.errors import DataError, NewerFormatError
 from federate.ledger import backups
 from federate.ledger.erasures import carry_erasures
 from federate.ledger.ledger import HISTORY, Ledger, Transaction, head_of
+from federate.resolve.trained import Trained
 
 # These follow from the other tables and the sources, or are carried over.
 _NEVER_LOST = {"head", "patches", "members", "names", "pairs", "settled", "changed", "proposed"}
@@ -36,7 +38,7 @@ def files_lost(present: Ledger, restored: Ledger) -> list[str]:
 def carry_files(present: Ledger, restored: Ledger) -> None:
     """A key or a model from after the backup. Without it, the restore's build would make another."""
     for name, file in _lasting_files(present).items():
-        if not (copy := restored.folder / name).exists():
+        if not ((copy := restored.folder / name).exists() or _is_damaged_model(name, file)):
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, copy)
 
@@ -68,3 +70,13 @@ def carry_over(present: Transaction, restored: Transaction) -> None:
 def _lasting_files(ledger: Ledger) -> dict[str, Path]:
     rewritten = f"{HISTORY}/", Path(backups.FILE).name
     return {name: file for name, file in files_of(ledger).items() if not name.startswith(rewritten)}
+
+
+def _is_damaged_model(name: str, file: Path) -> bool:
+    """It would fail the restore, which is the way out of damage."""
+    try:
+        if name.startswith("models/"):
+            Trained.loads(file.read_bytes())
+    except DataError as error:
+        return not isinstance(error, NewerFormatError)
+    return False

@@ -15,6 +15,7 @@ from federate.errors import ConfigError, ConflictError, DataError, GoneError
 from federate.ledger.backups import backups_made
 from federate.snapshot.builds import Builds
 from tests.backup.stored import TAXED, clone, lived_in, state
+from tests.steward.crowd import LEARN
 from tests.steward.people import entities, people, rebuilt, replace_in
 from tests.support import groups, run, serving
 
@@ -120,6 +121,21 @@ def test_a_hash_key_from_after_the_backup_stays(federation, backup):
     key, before = (federation.folder / "ledger/hash.key").read_bytes(), entities(federation)
     federation.restore(backup, force=True)
     assert ((federation.folder / "ledger/hash.key").read_bytes(), entities(federation)) == (key, before)
+
+
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_a_model_from_after_the_backup_stays_unless_it_is_damaged(tmp_path, is_damaged):
+    federation = people(tmp_path / "live", hr="id,name\n1,Ann Lee\n2,Bo Chen\n3,Cy Diaz\n")
+    federation.build()
+    federation.backup(tmp_path / "backup.zip")
+    replace_in(federation.folder / "federation.toml", "[sources.hr]", f"{LEARN}[sources.hr]")
+    federation.build()
+    trained, steps = (model := federation.folder / "ledger/models/people.json").read_bytes(), []
+    if is_damaged:
+        model.write_bytes(b"")
+    (federation.folder / LEDGER).write_bytes(b"not a database" * 100)
+    federation.restore(tmp_path / "backup.zip", steps.append)
+    assert (model.read_bytes(), "Training people" in steps) == (trained, is_damaged)
 
 
 def test_a_backup_spares_the_drafts_of_one_that_is_under_way(federation, tmp_path, monkeypatch):
