@@ -49,9 +49,9 @@ class _Numbers:
     @cached_property
     def is_running(self) -> bool:
         """In any order, such as 3, 1, 2 or C003, C001, C002."""
-        rows = len(self._cells)
+        rows, first = len(self._cells), _numbers_in(self._cells[:_PAIRS])
         # Most columns fail in their first rows.
-        if rows < 2 or (_numbers_in(self._cells[:_PAIRS]) < 0).mean() > 0.5:
+        if rows < 2 or (first < 0).mean() > 0.5 or np.ptp(first[first >= 0]) >= _MOST_SPREAD * rows:
             return False
         numbers = self.different
         return bool(len(numbers) >= _LEAST_NUMBERED * rows and np.ptp(numbers) < _MOST_SPREAD * rows)
@@ -81,7 +81,11 @@ def without_counters(
     if not set(counting).difference(asked) or len(counting) == len(fields):
         return list(fields), []
     # Two running numbers would vouch for each other.
-    witnesses = [f for f, own in zip(fields, numbers, strict=True) if sum(n.is_running for n in own) < 2]
+    witnesses = [
+        field
+        for field, own in zip(fields, numbers, strict=True)
+        if len(own) < 2 or sum(one.is_running for one in own) < 2
+    ]
     compared, passed = [], []
     for at, field in enumerate(fields):
         if at in asked or at not in counting:
