@@ -28,7 +28,13 @@ def erase(
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Export what is held, as JSON.")
     ] = None,
     yes: Annotated[bool, typer.Option("--yes", help="Erase without asking.")] = False,
-    accept: Accept = False,
+    accept: Annotated[
+        bool,
+        typer.Option(
+            "--accept",
+            help="Publish what the guards would hold, and delete pushed rows that cannot be searched.",
+        ),
+    ] = False,
     author: Author = None,
 ) -> None:
     """Show what is held about people, and erase it for good."""
