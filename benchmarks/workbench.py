@@ -8,7 +8,6 @@ The server has just started on a new build, so a figure includes whatever a firs
 import csv
 import os
 import secrets
-import time
 from collections.abc import Iterator
 from itertools import islice
 from statistics import median
@@ -21,6 +20,7 @@ from benchmarks.processes import run
 from benchmarks.report import figure, table
 from benchmarks.sparql.client import HOST
 from benchmarks.sparql.engines import Federate
+from benchmarks.timing import timed
 from benchmarks.workload import Workload
 
 CAP = 120  # seconds
@@ -29,10 +29,12 @@ PAIRS = 10
 
 def actions(tab: Tab, names: list[str]) -> Iterator[tuple[str, float]]:
     page = tab.page
-    start = time.perf_counter()
-    page.goto(tab.address)
-    page.locator(".headlines").wait_for()
-    yield "The overview, with an empty browser cache", (first := time.perf_counter() - start)
+
+    def show_overview() -> None:
+        page.goto(tab.address)
+        page.locator(".headlines").wait_for()
+
+    yield "The overview, with an empty browser cache", (first := timed(show_overview))
     yield "Its review count and quality report too", first + tab.timed(lambda: None)
     yield "The first search", tab.open(f"/search?q={names[0]}")
     yield "Another search", tab.open(f"/search?q={names[1]}&min_records=2")

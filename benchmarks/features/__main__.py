@@ -24,17 +24,12 @@ from benchmarks.features.calls import FEATURES, LAST, PAGES, Feature, archived_i
 from benchmarks.features.shapes import SHAPES, generated
 from benchmarks.report import figure, progress, table
 from benchmarks.sparql.engines import HOST, free_port
+from benchmarks.timing import timed
 from benchmarks.workload import FEDERATE
 from federate import FederateError, Federation
 
 WAYS = ["command", "python", "http", "page"]
 CAP = 120  # seconds
-
-
-def timed(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
 
 
 def shown(timing: Callable[[], float]) -> str:
