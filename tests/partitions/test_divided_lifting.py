@@ -1,7 +1,8 @@
 import shutil
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import fields, is_dataclass
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -75,7 +76,9 @@ def lifts(monkeypatch):
 
     def recorded(job, *rest):
         sourced = lift_sources(job, *rest)
-        assert not any(SECRET.encode() in f.read_bytes() for f in job.builds.work.iterdir() if f.is_file())
+        for file in filter(Path.is_file, job.builds.work.iterdir()):
+            with suppress(FileNotFoundError):  # the memory watcher may be a file's last user, and delete it
+                assert SECRET.encode() not in file.read_bytes()
         found.append(plain(sourced) | {"readings": [one.digest for one in sourced.readings.values()]})
         return sourced
 

@@ -3,8 +3,9 @@ import pyarrow as pa
 import pytest
 
 from federate.errors import LimitError
+from federate.partitions.memory import Budget
 from federate.partitions.parcels import packed, release_pages, unpacked
-from federate.partitions.workers import working
+from federate.partitions.workers import Bounded, working
 
 NUMBERS = np.arange(100_000)
 
@@ -31,15 +32,18 @@ def test_large_arrays_travel_by_their_place_and_are_written_once(tmp_path):
 
 
 def test_a_large_array_to_fill_lies_in_a_file_until_its_last_use(tmp_path):
-    with working(tmp_path / "work", 64 << 20, None) as workers:
-        filled = workers.zeros(20_000_000, np.int64)
-        filled[::2] = 7
-        release_pages()
-        kept = unpacked(packed(filled[1:], workers.folder))
-        del filled
-        assert workers.keep(kept).sum() == 7 * 9_999_999
-        del kept
-        assert not list(workers.folder.iterdir())
+    # Not `working`: its watcher holds each mapping while it releases pages, and so may be the last user.
+    workers = Bounded(tmp_path, Budget(64 << 20))
+    filled = workers.zeros(20_000_000, np.int64)
+    [file] = tmp_path.iterdir()
+    filled[::2] = 7
+    release_pages()
+    kept = unpacked(packed(filled[1:], tmp_path))
+    del filled
+    assert workers.keep(kept).sum() == 7 * 9_999_999
+    assert file.exists()
+    del kept
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_limit_that_is_passed_is_refused_by_name(tmp_path):
