@@ -6,10 +6,11 @@ from pathlib import Path
 
 from federate.backup.making import files_of
 from federate.backup.tables import continue_ids, count_lacking, tables_of
-from federate.errors import DataError, NewerFormatError
+from federate.errors import DamagedError, DataError, NewerFormatError
 from federate.ledger import backups
 from federate.ledger.erasures import carry_erasures
 from federate.ledger.ledger import HISTORY, Ledger, Transaction, head_of
+from federate.lift.keyed_hash import KEY_FILE, read_key
 from federate.resolve.trained import Trained
 
 # These follow from the other tables and the sources, or are carried over.
@@ -39,6 +40,8 @@ def carry_files(present: Ledger, restored: Ledger) -> None:
     """A key or a model from after the backup. Without it, the restore's build would make another."""
     for name, file in _lasting_files(present).items():
         if not ((copy := restored.folder / name).exists() or _is_damaged_model(name, file)):
+            if name == Path(KEY_FILE).name:
+                _refuse_damaged_key(file)
             copy.parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(file, copy)
 
@@ -70,6 +73,17 @@ def carry_over(present: Transaction, restored: Transaction) -> None:
 def _lasting_files(ledger: Ledger) -> dict[str, Path]:
     rewritten = f"{HISTORY}/", Path(backups.FILE).name
     return {name: file for name, file in files_of(ledger).items() if not name.startswith(rewritten)}
+
+
+def _refuse_damaged_key(file: Path) -> None:
+    """Unlike a model it cannot be made again, so only the user may give it up."""
+    try:
+        read_key(file)
+    except DamagedError:
+        raise DataError(
+            f"{KEY_FILE} is damaged, and this backup is from before it. Nothing was changed. Restore a later "
+            "backup, or delete the key to accept new IRIs from federate:keyedHash."
+        ) from None
 
 
 def _is_damaged_model(name: str, file: Path) -> bool:

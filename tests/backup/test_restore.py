@@ -123,6 +123,23 @@ def test_a_hash_key_from_after_the_backup_stays(federation, backup):
     assert ((federation.folder / "ledger/hash.key").read_bytes(), entities(federation)) == (key, before)
 
 
+def test_a_damaged_hash_key_needs_a_backup_that_has_it_or_must_be_deleted(federation, backup, tmp_path):
+    (federation.folder / "crm.rq").write_text(TAXED)
+    federation.build()
+    federation.backup(later := tmp_path / "later.zip")
+    whole = (key := federation.folder / "ledger/hash.key").read_bytes()
+    key.write_bytes(whole[:40])
+    with pytest.raises(DataError, match="this backup is from before it"):
+        federation.restore(backup, force=True)
+    assert key.read_bytes() == whole[:40]
+    federation.restore(later, force=True)
+    assert key.read_bytes() == whole
+
+    key.unlink()
+    federation.restore(backup, force=True)
+    assert key.read_bytes() != whole
+
+
 @pytest.mark.parametrize("is_damaged", [False, True])
 def test_a_model_from_after_the_backup_stays_unless_it_is_damaged(tmp_path, is_damaged):
     federation = people(tmp_path / "live", hr="id,name\n1,Ann Lee\n2,Bo Chen\n3,Cy Diaz\n")
