@@ -5,11 +5,12 @@ python -m benchmarks.databases [--people N]
 
 import csv
 import tempfile
-import time
+from functools import partial
 from pathlib import Path
 
 from benchmarks import options
 from benchmarks.report import figure, table
+from benchmarks.timing import timed
 from federate.base.process import relax_collector
 from federate.config.sources import Source
 from federate.sources import read_source
@@ -34,11 +35,9 @@ def fill(database: Database, date_type: str, rows: int) -> None:
     database.execute(f"CREATE TABLE people AS {numbers} SELECT {selected} FROM n")
 
 
-def seconds_to_read(source: Source, folder: Path, rows: int) -> float:
-    started = time.perf_counter()
+def read(source: Source, folder: Path, rows: int) -> None:
     parts = read_source(source, folder, COLUMNS, scope="people", base="urn:benchmark:")
     assert sum(len(batch) for part in parts for batch in part.batches) == rows
-    return time.perf_counter() - started
 
 
 def main() -> None:
@@ -56,7 +55,7 @@ def main() -> None:
             "PostgreSQL": Source(url=postgresql.url, table="people"),
         }
         best = {
-            kind: min(seconds_to_read(source, folder, args.people) for _ in range(args.runs))
+            kind: min(timed(partial(read, source, folder, args.people)) for _ in range(args.runs))
             for kind, source in sources.items()
         }
     table(f"Reading {args.people:,} rows", list(best), [list(map(figure, best.values()))])

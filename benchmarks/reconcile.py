@@ -8,7 +8,6 @@ import csv
 import hashlib
 import random
 import shutil
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +15,7 @@ from statistics import median
 
 from benchmarks import options
 from benchmarks.report import progress, table
+from benchmarks.timing import timing
 from benchmarks.workload import Workload, shared
 from federate import Federation
 from federate.base.deadline import Deadline
@@ -99,9 +99,8 @@ def answers(case: Case, properties: dict[str, str], seconds: list[float]) -> Ite
             }
             for at, (row, _) in enumerate(case.asked[start : start + BATCH])
         }
-        started = time.perf_counter()
-        replies = reconcile(case.federation.snapshot(), batch, Deadline())
-        seconds.append(time.perf_counter() - started)
+        with timing(seconds):
+            replies = reconcile(case.federation.snapshot(), batch, Deadline())
         for reply in replies.values():
             assert reply.keys() == {"result"}, reply
             yield reply["result"]

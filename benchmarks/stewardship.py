@@ -15,7 +15,6 @@ import random
 import secrets
 import shutil
 import sys
-import time
 from collections import defaultdict
 from http.client import HTTPConnection
 from itertools import count, islice
@@ -28,6 +27,7 @@ from benchmarks.processes import run
 from benchmarks.report import figure, progress, table
 from benchmarks.sparql.client import HOST
 from benchmarks.sparql.engines import Federate
+from benchmarks.timing import timing
 from benchmarks.workload import Workload
 
 CRM = "https://example.org/crm/"
@@ -81,10 +81,9 @@ class Steward:
 
     def round(self, seconds: dict[str, list[float]]) -> None:
         def timed(name: str, *steps: tuple) -> None:
-            start = time.perf_counter()
-            for function, *arguments in steps:
-                function(*arguments)
-            seconds[name].append(time.perf_counter() - start)
+            with timing(seconds[name]):
+                for function, *arguments in steps:
+                    function(*arguments)
 
         def get(path: str, query: dict) -> dict:
             return self.call("GET", path, **query)

@@ -1,10 +1,19 @@
-"""Time a call in this process."""
+"""Time work in this process."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def timing(seconds: list[float]) -> Iterator[None]:
+    """Adds the block's time to the list."""
+    start = time.perf_counter()
+    yield
+    seconds.append(time.perf_counter() - start)
 
 
 def timed(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
+    with timing(seconds := list[float]()):
+        call()
+    return seconds[0]

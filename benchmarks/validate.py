@@ -9,7 +9,6 @@ merged graph. pySHACL needs over a minute for 45,000 people; --alone leaves it o
 
 import shutil
 import sys
-import time
 from collections import Counter
 from pathlib import Path
 from statistics import median
@@ -21,6 +20,7 @@ import rdflib
 from benchmarks import options
 from benchmarks.processes import run
 from benchmarks.report import figure, progress, table
+from benchmarks.timing import timing
 from benchmarks.workload import Workload
 from federate import Federation
 from federate.shacl.findings import component_of
@@ -52,14 +52,13 @@ def on_merged_graph(violations: pa.Table) -> Results:
 def by_pyshacl(workload: Workload) -> tuple[float, Results]:
     rdflib.NORMALIZE_LITERALS = False
     data, shapes = rdflib.Graph().parse(workload.export("merged", "nt")), rdflib.Graph().parse(SHAPES)
-    started = time.perf_counter()
-    _, report, _ = pyshacl.validate(data, shacl_graph=shapes, inplace=True)
-    seconds = time.perf_counter() - started
+    with timing(seconds := list[float]()):
+        _, report, _ = pyshacl.validate(data, shacl_graph=shapes, inplace=True)
     parts = [rdflib.SH[name] for name in ("focusNode", "resultPath", "value", "sourceConstraintComponent")]
     rows = (
         [report.value(result, part) for part in parts] for result in report.objects(None, rdflib.SH.result)
     )
-    return seconds, Counter(
+    return seconds[0], Counter(
         tuple(None if term is None or isinstance(term, rdflib.BNode) else str(term) for term in row)
         for row in rows
     )
@@ -73,9 +72,8 @@ def main() -> None:
     workload, timings = with_shapes(Workload(arguments.work, arguments.people)), {}
     for _ in range(arguments.runs):
         for name in ("validate", "violations"):
-            started = time.perf_counter()
-            found = getattr(Federation(workload.federation), name)()
-            timings.setdefault(name, []).append(time.perf_counter() - started)
+            with timing(timings.setdefault(name, [])):
+                found = getattr(Federation(workload.federation), name)()
             progress(f"{name}: {timings[name][-1]:.2f} s")
     ours, seconds = on_merged_graph(found), median(timings["violations"])
     counts = [f"{ours.total():,}", f"{len(found) - ours.total():,}"]
